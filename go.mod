@@ -1,0 +1,3 @@
+module thinking-agent-mcp
+
+go 1.25.0

@@ -1,0 +1,132 @@
+// Thinking-agent-mcp is an MCP server that lets a thinking model hand
+// self-contained tasks to a cheap, fast model behind an OpenAI-compatible API.
+//
+// It needs SILICONFLOW_API_KEY and SILICONFLOW_MODEL, and for any provider but
+// SiliconFlow also SILICONFLOW_BASE_URL, in the environment or in .env. An MCP
+// client starts it with no arguments. To try it by hand:
+//
+//	thinking-agent-mcp check
+//	thinking-agent-mcp call "Name three prime numbers."
+//
+// A request goes straight down, and its answer straight back up:
+//
+//	stdin → jsonrpc.go → mcp.go → agent.go → chat.go → provider
+//
+// docs/design.md has the layers, and docs/learn-mcp.md follows one exchange.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+)
+
+const (
+	programName = "thinking-agent-mcp"
+	version     = "1.0.0"
+)
+
+const (
+	exitOK = iota
+	exitFailed
+	exitUsage
+)
+
+const synopsis = `Usage:
+  thinking-agent-mcp [-config FILE]       serve MCP on stdin and stdout
+  thinking-agent-mcp [...] call [-json] [-ARG VALUE]... [TEXT]
+                                          make one chat_agent call; without TEXT, read stdin
+  thinking-agent-mcp [...] check          show each setting, then make one tiny call
+  thinking-agent-mcp -version
+
+Set SILICONFLOW_API_KEY, SILICONFLOW_MODEL and, for another provider,
+SILICONFLOW_BASE_URL, in the environment or in .env. "call -h" lists the arguments.
+
+Flags:
+`
+
+// A process is all that the program takes from its surroundings, so that a
+// test can supply its own.
+type process struct {
+	args            []string
+	getenv          func(string) string
+	stdin           io.Reader
+	stdout, stderr  io.Writer
+	workDir, exeDir string
+	transport       func(connections int) http.RoundTripper
+}
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // Makes a closed stdout or stderr an error, not sudden death.
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	workDir, _ := os.Getwd()
+	exe, _ := os.Executable()
+	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), newTransport}))
+}
+
+// run is the whole program, and returns its exit status. When ctx is done it
+// winds up at once.
+func run(ctx context.Context, p process) int {
+	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	configFile := flags.String("config", "", "read settings from this `FILE`, in place of .env and test/config.json")
+	showVersion := flags.Bool("version", false, "print the version")
+
+	var call callCommand
+	err := flags.Parse(p.args)
+	command := flags.Arg(0)
+	switch {
+	case err != nil || flags.NArg() == 0:
+	case command == "call":
+		err = call.parse(flags, flags.Args()[1:])
+	case command == "check":
+		if err = flags.Parse(flags.Args()[1:]); err == nil && flags.NArg() > 0 {
+			err = fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
+		}
+	default:
+		err = fmt.Errorf("unknown command %q", command)
+	}
+	switch {
+	case err == flag.ErrHelp:
+		fmt.Fprint(p.stdout, synopsis)
+		flags.SetOutput(p.stdout)
+		flags.PrintDefaults()
+		return exitOK
+	case err != nil:
+		fmt.Fprintf(p.stderr, "%s: %v. Run it with -h for help.\n", programName, err)
+		return exitUsage
+	case *showVersion:
+		fmt.Fprintln(p.stdout, programName, version)
+		return exitOK
+	}
+
+	cfg := loadConfig(p.getenv, *configFile, p.workDir, p.exeDir)
+	log, flush := newLog(p.stderr, cfg.logLevel)
+	defer flush()
+	for _, problem := range cfg.unreadable {
+		log.Warn("a settings file was passed over", "why", problem)
+	}
+	a := &agent{cfg: cfg, provider: newProvider(cfg, p.transport(cfg.concurrency), log)}
+	switch command {
+	case "call":
+		return call.run(ctx, a, p)
+	case "check":
+		return check(ctx, a, p)
+	}
+
+	if isTerminal(p.stdin) {
+		fmt.Fprintf(p.stderr, "%s is waiting for an MCP client on stdin. To try it by hand, see -h. Ctrl-C quits.\n", programName)
+	}
+	for _, fault := range cfg.faults {
+		log.Error("calls will fail", "why", blankKey(fault, cfg.key))
+	}
+	s := &server{info: serverInfo{programName, version}, instructions: instructions, tools: a.tools(), log: log}
+	s.serve(ctx, p.stdin, p.stdout)
+	return exitOK
+}
