@@ -1,6 +1,10 @@
 package main
 
 // The tool chat_agent: arguments become a task, and the task a result.
+//
+// The features nest, each a plain function round the next:
+//
+//	batch → run → voted → structured → continued → complete → attempt
 
 import (
 	"context"
@@ -9,10 +13,7 @@ import (
 	"sync/atomic"
 )
 
-const (
-	maxPrompt = 16 * mib
-	maxCalls  = 1024 // In flight at once.
-)
+const maxCalls = 1024 // In flight at once.
 
 // An agent hands tasks to the worker model.
 type agent struct {
@@ -21,66 +22,29 @@ type agent struct {
 	calls    atomic.Int64
 }
 
-// A task is one fresh conversation with the worker.
-type task struct {
-	chatRequest
-	input       string
-	system      string
-	defaultStop bool // Its stop sequences are the server's, not the caller's.
-}
-
-func (t *task) arguments() arguments {
-	return arguments{
-		requiredTextArg(&t.input, "input_text", "The whole task, with every fact it needs and the form of answer you want."),
-		textArg(&t.system, "system_prompt", "The worker's role or standing rules."),
-		numberArg(&t.temperature, "temperature", 0.7, 0, 2, "Low for checking and extracting, high for ideas."),
-		numberArg(&t.topP, "top_p", 0.9, 0, 1, "Nucleus sampling."),
-		countArg(&t.maxTokens, "max_tokens", 4096, 384_000, "Output limit of each request."),
-		listArg(&t.stop, "stop", decode[string], "The answer ends before the first of these. [] for none."),
-		integerArg(&t.seed, "seed", "Makes the answer repeatable, where the provider can."),
-	}
-}
-
-// A watcher follows a task as it runs.
-type watcher struct {
-	progress *progress
-	echo     func(string) // If set, gets the start of the final content, piece by piece.
-}
-
-func (w watcher) text(piece string) {
-	w.progress.addText(piece)
-	if w.echo != nil {
-		w.echo(piece)
-	}
-}
-
 func (a *agent) tools() []tool {
-	return []tool{{
-		Name:        "chat_agent",
-		Description: chatDescription(a.cfg.stop),
-		InputSchema: new(task).arguments().schema(),
-		Annotations: annotations{ReadOnlyHint: true},
-		call: func(ctx context.Context, values object, p *progress) toolOutput {
-			return a.chat(ctx, values, watcher{progress: p}).output()
-		},
-	}}
+	offer := func(name, description string, declared arguments, call func(context.Context, object, watcher) result) tool {
+		return tool{name, description, declared.schema(), annotations{ReadOnlyHint: true},
+			func(ctx context.Context, values object, p *progress) toolOutput {
+				return call(ctx, values, watcher{progress: p}).output()
+			}}
+	}
+	return []tool{
+		offer("chat_agent", chatDescription(a.cfg), new(task).arguments().listed(a.cfg), a.chat),
+		offer("chat_agent_batch", batchDescription, new(plan).arguments(a.cfg), a.batch),
+	}
 }
 
 // chat is one call of chat_agent.
 func (a *agent) chat(ctx context.Context, values object, w watcher) result {
-	return a.admit(ctx, func(ctx context.Context) result {
+	return a.admit(ctx, func(ctx context.Context) (r result) {
 		var t task
 		declared := t.arguments()
-		var faults []string
-		t.given, faults = declared.parse(values)
-		faults = append(faults, checkPrompt(len(t.system)+len(t.input))...)
-		if !t.given["stop"] {
-			t.stop, t.defaultStop = a.cfg.stop, true
-		}
-		var r result
-		if faults != nil {
+		faults := t.prepare(declared, values, a.cfg)
+		if faults = append(faults, checkRequests(t.samples*t.maxRounds)...); faults != nil {
 			r.failure = invalid(faults...)
 		} else {
+			t.applyDefaultStop(a.cfg.stop)
 			r = a.run(ctx, t, w)
 		}
 		r.noteIgnored(declared.unknown(values))
@@ -107,31 +71,10 @@ func (a *agent) admit(ctx context.Context, call func(context.Context) result) (r
 	return r.sealed(a.cfg.key)
 }
 
-func checkPrompt(size int) (faults []string) {
-	if size > maxPrompt {
-		faults = append(faults, fmt.Sprintf("input_text and all that goes with it come to %d bytes, over the limit of %d MiB: split the task", size, maxPrompt/mib))
-	}
-	return faults
-}
-
-func (r *result) noteIgnored(names []string) {
-	if len(names) > 0 {
-		r.note("Ignored, as this tool has no such argument: %s.", excerpt(strings.Join(names, ", ")))
-	}
-}
-
-// run carries out a task that has been checked.
+// run carries out a task that has been checked, and notes what shaped its answer.
 func (a *agent) run(ctx context.Context, t task, w watcher) result {
-	if t.system != "" {
-		t.messages = []message{{"system", t.system}}
-	}
-	t.messages = append(t.messages, message{"user", t.input})
-	r := a.provider.complete(ctx, t.chatRequest, w.text)
-	if r.failure == nil && strings.TrimSpace(r.Content) == "" {
-		r.failure = emptyAnswer(r)
-	}
-
-	// Say what shaped the answer, where the caller cannot see it.
+	t.messages = t.prompt()
+	r := a.voted(ctx, t, w)
 	if r.thought {
 		r.note("The model thought before it answered, which costs tokens and time. Check %s, or choose a model that need not think.", providerSetting)
 	}
@@ -147,17 +90,30 @@ func (a *agent) run(ctx context.Context, t task, w watcher) result {
 	return r
 }
 
-func emptyAnswer(r result) *failure {
-	why := "Reword the task, or try another model."
-	switch {
-	case r.FinishReason == "content_filter":
-		why = "The provider's content filter withheld it: reword the task."
-	case r.FinishReason == "length" && r.thought:
-		why = "The model spent all of max_tokens on thinking: raise max_tokens."
-	case r.FinishReason == "length":
-		why = "It reached max_tokens before any text: raise max_tokens."
-	case r.stopSent:
-		why = "A stop sequence probably came before any text: pass stop: []."
+// A watcher follows a task as it runs.
+type watcher struct {
+	progress *progress
+	nested   bool         // A layer above already says where the call stands.
+	echo     func(string) // If set, gets a start of the final content, piece by piece.
+}
+
+// inner is the watcher for a part of the work, whose text may not be final.
+func (w watcher) inner() watcher { return watcher{progress: w.progress, nested: true} }
+
+func (w watcher) stage(format string, args ...any) {
+	if !w.nested {
+		w.progress.setStage(fmt.Sprintf(format, args...))
 	}
-	return fail(badRequest, "The answer is empty. %s", why)
+}
+
+// text takes a piece as it comes from the provider.
+func (w watcher) text(piece string) {
+	w.progress.addText(piece)
+	w.show(piece)
+}
+
+func (w watcher) show(piece string) {
+	if w.echo != nil {
+		w.echo(piece)
+	}
 }

@@ -130,6 +130,33 @@ func listArg(to *[]string, name string, item func(json.RawMessage) (string, bool
 	}}
 }
 
+// choiceArg is one of the keys of choices, in any letter case.
+func choiceArg[V any](to *string, name string, choices map[string]V, help string) argument {
+	s := schema{Type: "string", Description: help, Enum: slices.Sorted(maps.Keys(choices))}
+	return argument{name: name, schema: s, set: func(value json.RawMessage) error {
+		*to = strings.ToLower(unquoted(value))
+		return must(slices.Contains(s.Enum, *to), "be one of "+listKeys(choices))
+	}}
+}
+
+func boolArg(to *bool, name, help string) argument {
+	return argument{name: name, schema: schema{Type: "boolean", Description: help}, set: func(value json.RawMessage) error {
+		text := strings.ToLower(unquoted(value))
+		*to = text == "true"
+		return must(*to || text == "false", "be true or false")
+	}}
+}
+
+// objectArg is any JSON object. It is declared as a string, because some
+// clients' models refuse an object whose members are not listed.
+func objectArg(to *[]byte, name, help string) argument {
+	return argument{name: name, schema: schema{Type: "string", Description: help}, set: func(value json.RawMessage) error {
+		*to = []byte(unquoted(value))
+		_, ok := decode[object](*to)
+		return must(ok, `be a JSON object, such as {"type":"object"}`)
+	}}
+}
+
 // unquoted returns the text of a JSON string, or the source of any other value.
 func unquoted(value json.RawMessage) string {
 	if text, ok := decode[string](value); ok {

@@ -133,6 +133,9 @@ func check(ctx context.Context, a *agent, p process) int {
 			fmt.Fprintf(table, "%s\t%s\tfrom %s\n", o.setting, printable(o.value), o.from)
 		}
 	}
+	for _, r := range a.cfg.roots {
+		fmt.Fprintf(table, "-root\t%s\tfrom the command line\n", r.path)
+	}
 	table.Flush()
 
 	began := time.Now()
@@ -148,6 +151,9 @@ func check(ctx context.Context, a *agent, p process) int {
 
 // printRemarks prints all that a result has to say, but for its answer.
 func printRemarks(w io.Writer, r result) {
+	if r.Vote != nil {
+		printText(w, fmt.Sprintf("vote: %s\n", encode(r.Vote)))
+	}
 	for _, note := range r.Notes {
 		printText(w, "note: "+note+"\n")
 	}

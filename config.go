@@ -35,6 +35,7 @@ type config struct {
 	provider    string // A key of thinkingSwitches, or "" to go by the host.
 	extraBody   object
 	logLevel    slog.Level
+	roots       []root
 
 	origins    []origin
 	faults     []string // While there is one, no call is made.

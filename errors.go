@@ -71,6 +71,22 @@ func answerTooLarge() *failure {
 	return fail(needsTheUser, "The answer passed the limit of %d MiB. Ask for less, or check that the model is not stuck in a loop.", maxAnswer/mib)
 }
 
+// emptyAnswer explains a result that succeeded with no text.
+func emptyAnswer(r result) *failure {
+	why := "Reword the task, or try another model."
+	switch {
+	case r.FinishReason == "content_filter":
+		why = "The provider's content filter withheld it: reword the task."
+	case r.FinishReason == "length" && r.thought:
+		why = "The model spent all of max_tokens on thinking: raise max_tokens."
+	case r.FinishReason == "length":
+		why = "It reached max_tokens before any text: raise max_tokens."
+	case r.stopSent:
+		why = "A stop sequence probably came before any text: pass stop: []."
+	}
+	return fail(badRequest, "The answer is empty. %s", why)
+}
+
 // refusedAsSent reports whether the provider objected to the request's content.
 func (f *failure) refusedAsSent() bool {
 	return f != nil && f.cause == badRequest && (f.Status == 400 || f.Status == 422)

@@ -39,7 +39,8 @@ const (
 )
 
 const synopsis = `Usage:
-  thinking-agent-mcp [-config FILE]       serve MCP on stdin and stdout
+  thinking-agent-mcp [-config FILE] [-root DIR]...
+                                          serve MCP on stdin and stdout
   thinking-agent-mcp [...] call [-json] [-ARG VALUE]... [TEXT]
                                           make one chat_agent call; without TEXT, read stdin
   thinking-agent-mcp [...] check          show each setting, then make one tiny call
@@ -76,6 +77,11 @@ func run(ctx context.Context, p process) int {
 	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	configFile := flags.String("config", "", "read settings from this `FILE`, in place of .env and test/config.json")
+	var roots []string
+	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
+		roots = append(roots, dir)
+		return nil
+	})
 	showVersion := flags.Bool("version", false, "print the version")
 
 	var call callCommand
@@ -107,6 +113,9 @@ func run(ctx context.Context, p process) int {
 	}
 
 	cfg := loadConfig(p.getenv, *configFile, p.workDir, p.exeDir)
+	for _, dir := range roots {
+		cfg.addRoot(dir, p.workDir)
+	}
 	log, flush := newLog(p.stderr, cfg.logLevel)
 	defer flush()
 	for _, problem := range cfg.unreadable {

@@ -7,17 +7,22 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 )
 
 // A result is the JSON object that the caller reads. The short fields come
 // first, because clients cut long output at the end.
 type result struct {
-	Success bool `json:"success"`
+	ID      string `json:"id,omitempty"` // Of a task in a batch.
+	Success bool   `json:"success"`
 	*failure
 	FinishReason string   `json:"finish_reason,omitempty"`
 	Model        string   `json:"model,omitempty"`
 	Usage        *usage   `json:"usage"`
+	Rounds       int64    `json:"rounds,omitempty"`
+	Vote         *vote    `json:"vote,omitempty"`
 	Notes        []string `json:"notes,omitempty"`
+	Results      []result `json:"results,omitempty"` // Of a batch's tasks.
 	Content      string   `json:"content,omitempty"` // After a failure, the text that had arrived.
 
 	thought  bool // The model thought, though it was told not to.
@@ -45,6 +50,20 @@ func (r *result) note(format string, args ...any) {
 	}
 }
 
+func (r *result) noteIgnored(names []string) {
+	if len(names) > 0 {
+		r.note("Ignored, as this tool has no such argument: %s.", strings.Join(names, ", "))
+	}
+}
+
+// absorb takes in the cost and the notes of another request of the same task.
+func (r *result) absorb(other result) {
+	r.Usage, r.Model, r.thought = r.Usage.plus(other.Usage), cmp.Or(r.Model, other.Model), r.thought || other.thought
+	for _, line := range other.Notes {
+		r.note("%s", line)
+	}
+}
+
 // sealed returns r as it may leave the server: complete, and without the key.
 func (r result) sealed(key string) result {
 	r.Success = r.failure == nil
@@ -54,7 +73,16 @@ func (r result) sealed(key string) result {
 		f.Message, f.Errors = f.Text, blankKeyInEach(f.Errors, key)
 		r.failure = &f
 	}
-	r.FinishReason, r.Model = blankKey(r.FinishReason, key), blankKey(r.Model, key)
+	if r.Vote != nil {
+		r.Vote.Answer = blankKey(r.Vote.Answer, key)
+		for i, c := range r.Vote.Tally {
+			r.Vote.Tally[i].Answer = blankKey(c.Answer, key)
+		}
+	}
+	for i, part := range r.Results {
+		r.Results[i] = part.sealed(key)
+	}
+	r.ID, r.FinishReason, r.Model = blankKey(r.ID, key), blankKey(r.FinishReason, key), blankKey(r.Model, key)
 	r.Notes, r.Content = blankKeyInEach(r.Notes, key), blankKey(r.Content, key)
 	return r
 }

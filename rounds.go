@@ -1,0 +1,110 @@
+package main
+
+// max_rounds: continuing an answer that was cut, and joining the parts.
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// minRepeat is the fewest characters at a seam that count as a repeat. A
+// shorter match is likely chance.
+const minRepeat = 16
+
+const goOnPrompt = "Your answer was cut off. Continue it from exactly where it stopped. Do not start again, and add no remark."
+
+// continued gets one answer, in as many rounds as it needs and may have.
+func (a *agent) continued(ctx context.Context, t task, w watcher) result {
+	if t.maxRounds > 1 {
+		w.stage("round 1 of %d", t.maxRounds)
+	}
+	r := a.provider.complete(ctx, t.chatRequest, w.text)
+
+	req := t.chatRequest
+	req.format = nil // It would force each part to be a whole JSON value.
+	round := int64(1)
+	for added := r.Content; added != "" && wasCut(r) && round < t.maxRounds; {
+		round++
+		w.stage("round %d of %d", round, t.maxRounds)
+		req.messages = append(slices.Clip(t.messages), message{"assistant", r.Content}, message{"user", goOnPrompt})
+		part := a.provider.complete(ctx, req, w.inner().text)
+		repeat, ambiguous := seam(r.Content, part.Content)
+		added = part.Content[repeat:]
+		w.show(added)
+
+		part.absorb(r)
+		part.Content = r.Content + added
+		if r.failure != nil {
+			part.note("The answer broke off and was resumed; usage may lack the broken part.")
+		}
+		if ambiguous {
+			part.note("The text repeats itself where two rounds meet. All of it was kept, so a piece may be doubled.")
+		}
+		if added == "" && part.failure == nil {
+			part.note("The last round added nothing, so the answer may be unfinished.")
+		}
+		if r = part; len(r.Content) > maxAnswer {
+			r.failure = answerTooLarge()
+		}
+	}
+	if t.maxRounds > 1 {
+		r.Rounds = round
+	}
+	if r.failure == nil && strings.TrimSpace(r.Content) == "" {
+		r.failure = emptyAnswer(r)
+	}
+	return r
+}
+
+func wasCut(r result) bool {
+	if r.failure != nil {
+		return r.transient
+	}
+	return r.FinishReason == "length"
+}
+
+// seam returns how many bytes at the start of part only repeat the end of text.
+//
+// Text can repeat itself in earnest, as a rule of dashes or equal rows do. So
+// if there would still be a repeat at the seam after one was dropped, it is
+// ambiguous, and nothing is dropped: doubled text is cheaper than lost text.
+func seam(text, part string) (repeat int, ambiguous bool) {
+	// For each prefix of part, border has the longest shorter prefix that it
+	// ends with. This is Knuth, Morris and Pratt's table; it keeps the work linear.
+	limit := min(len(text), len(part))
+	border := make([]int32, limit+1)
+	extend := func(n int, next byte) int {
+		for n > 0 && part[n] != next {
+			n = int(border[n])
+		}
+		if part[n] == next {
+			n++
+		}
+		return n
+	}
+	for i := 1; i < limit; i++ {
+		border[i+1] = int32(extend(int(border[i]), part[i]))
+	}
+	n := 0
+	for i := len(text) - limit; i < len(text); i++ {
+		n = extend(n, text[i])
+	}
+	if utf8.RuneCountInString(part[:n]) < minRepeat {
+		return 0, false
+	}
+
+	// Is the overlap itself a repeat, or does one more copy of it lie round it?
+	before, after := 0, 0
+	for n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
+		before++
+	}
+	for n+after < len(part) && part[after] == part[n+after] {
+		after++
+	}
+	if 2*int(border[n]) >= n || before+after >= n {
+		return 0, true
+	}
+	return n, false
+}
