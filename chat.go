@@ -35,8 +35,16 @@ type chatRequest struct {
 	maxTokens   int64
 	stop        []string
 	seed        *int64
-	format      json.RawMessage // The response_format, if any.
+	format      *responseFormat
 	given       map[string]bool // Which of these the caller chose, by their names on the wire.
+}
+
+type responseFormat struct {
+	Type       string `json:"type"`
+	JSONSchema struct {
+		Name   string          `json:"name"`
+		Schema json.RawMessage `json:"schema"`
+	} `json:"json_schema"`
 }
 
 // A provider is the OpenAI-compatible API.

@@ -122,9 +122,9 @@ func networkFailure(ctx context.Context, err error) *failure {
 }
 
 // Providers report these two under any status.
-var (
-	noCredit = regexp.MustCompile(`(?i)insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient`)
-	noModel  = regexp.MustCompile(`(?i)model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|invalid model name`)
+const (
+	noCredit = `(?i)insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient`
+	noModel  = `(?i)model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|invalid model name`
 )
 
 // providerFailure explains an error that the provider reported, by its status
@@ -133,9 +133,9 @@ func providerFailure(resp *http.Response, body []byte, key string) *failure {
 	status, words := resp.StatusCode, providerWords(body, key)
 	c, cure := needsTheUser, "Check "+baseURLSetting+", which usually ends in /v1, and "+modelSetting+"."
 	switch {
-	case status == 402 || noCredit.MatchString(words):
+	case status == 402 || regexp.MustCompile(noCredit).MatchString(words):
 		cure = "The account is out of credit: top it up."
-	case noModel.MatchString(words):
+	case regexp.MustCompile(noModel).MatchString(words):
 		cure = "Set " + modelSetting + " to a model that this provider serves."
 	case status/100 == 3:
 		cure = fmt.Sprintf("Redirects are not followed. If you trust %.300q, set %s to it.", blankKey(resp.Header.Get("Location"), key), baseURLSetting)

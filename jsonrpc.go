@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,7 +33,7 @@ const (
 type request struct {
 	id        json.RawMessage // As it was sent, to be echoed exactly.
 	method    string
-	params    object
+	params    tree
 	reply     reply
 	stop      context.CancelFunc // Interrupts the job.
 	cancelled atomic.Bool        // The client wants to hear no more of it.
@@ -131,7 +130,7 @@ func (c *conn) read(ctx context.Context, in io.Reader) {
 		case !utf8.Valid(line):
 			c.reject(refuse(codeParseError, "The line is not UTF-8. Send JSON as UTF-8."))
 		default:
-			c.receive(ctx, bytes.TrimSpace(line))
+			c.receive(ctx, bytes.Clone(bytes.TrimSpace(line)))
 		}
 	}
 }
@@ -143,8 +142,9 @@ func (c *conn) receive(ctx context.Context, line []byte) {
 	}
 	messages, isBatch := []json.RawMessage{line}, line[0] == '['
 	if isBatch {
-		if err := json.Unmarshal(line, &messages); err != nil {
-			c.reject(notJSON(err))
+		var ok bool
+		if messages, ok = decode[[]json.RawMessage](line); !ok {
+			c.reject(refuse(codeParseError, notJSON))
 			return
 		}
 		if len(messages) == 0 || len(messages) > maxRPCBatch {
@@ -153,38 +153,37 @@ func (c *conn) receive(ctx context.Context, line []byte) {
 		}
 	}
 	var requests []*request
-	var running sync.WaitGroup
+	var unfinished atomic.Int32 // This function and its jobs. The last to finish responds.
+	finish := func() {
+		if unfinished.Add(-1) == 0 {
+			c.respond(requests, isBatch)
+		}
+	}
+	unfinished.Add(1)
+	defer finish()
 	for _, message := range messages {
 		if r := c.dispatch(message); r != nil {
 			requests = append(requests, r)
 			if r.reply.job != nil {
-				c.start(ctx, r, &running)
+				unfinished.Add(1)
+				c.start(ctx, r, finish)
 			}
 		}
 	}
-	if slices.ContainsFunc(requests, func(r *request) bool { return r.stop != nil }) {
-		c.jobs.Go(func() {
-			running.Wait()
-			c.respond(requests, isBatch)
-		})
-	} else {
-		c.respond(requests, isBatch)
-	}
 }
 
-func notJSON(err error) reply {
-	return refuse(codeParseError, "The line is not JSON (%v). Send one whole message a line.", err)
-}
+const notJSON = "The line is not JSON. Send one whole message a line."
 
 // dispatch checks a message and hands it to the handler. It returns nil if no
 // response is due.
 func (c *conn) dispatch(message json.RawMessage) *request {
 	r := &request{id: c.unknownID}
-	var members object
-	if err, bad := json.Unmarshal(message, &members).(*json.SyntaxError); bad {
-		r.reply = notJSON(err)
+	envelope, ok := openTree(message, 3) // The message, its params, and what is in them.
+	if !ok {
+		r.reply = refuse(codeParseError, notJSON)
 		return r
 	}
+	members := envelope.members
 	id, params := members["id"], members["params"]
 	key := idKey(id)
 	if key != "" {
@@ -192,8 +191,7 @@ func (c *conn) dispatch(message json.RawMessage) *request {
 	}
 	version, _ := decode[string](members["jsonrpc"])
 	method, hasMethod := decode[string](members["method"])
-	r.method = method
-	r.params, _ = decode[object](params)
+	r.method, r.params = method, envelope.children["params"]
 
 	switch {
 	case members["method"] == nil && (members["result"] != nil || members["error"] != nil):
@@ -207,7 +205,7 @@ func (c *conn) dispatch(message json.RawMessage) *request {
 		r.reply = refuse(codeInvalidRequest, "An id must be a string or an integer.")
 	case c.lookUp(key) != nil:
 		r.reply = refuse(codeInvalidRequest, "A request with this id is still running. Give each request its own id.")
-	case r.params == nil && !absent(params):
+	case r.params.members == nil && !absent(params):
 		r.reply = refuse(codeInvalidParams, `"params" must be an object.`)
 	default:
 		r.reply = c.handle(r)
@@ -228,14 +226,15 @@ func idKey(id json.RawMessage) string {
 }
 
 // start runs a request's job, and holds its id until it is answered or cancelled.
-func (c *conn) start(ctx context.Context, r *request, running *sync.WaitGroup) {
+func (c *conn) start(ctx context.Context, r *request, finish func()) {
 	ctx, r.stop = context.WithCancel(ctx)
 	c.mu.Lock()
 	c.inFlight[idKey(r.id)] = r
 	c.mu.Unlock()
-	running.Go(func() {
-		defer r.stop()
+	c.jobs.Go(func() {
 		r.reply.result = r.reply.job(ctx)
+		r.stop()
+		finish()
 	})
 }
 

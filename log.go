@@ -3,52 +3,67 @@ package main
 // The log: JSON lines on stderr, which a client is free never to read.
 
 import (
-	"bytes"
 	"io"
 	"log/slog"
-	"sync/atomic"
+	"sync"
 	"time"
 )
 
 const (
-	logBacklog = 1024                   // Lines that may wait for stderr.
-	logFlush   = 200 * time.Millisecond // How long they may delay the exit.
+	logBacklog = mib                    // Bytes that may wait for stderr.
+	logDelay   = 20 * time.Millisecond  // Lines this close together share one write.
+	logLinger  = 200 * time.Millisecond // How long the last lines may delay the exit.
 )
 
-// A logQueue is a writer that never blocks. When it is full it counts the
-// lines that it drops.
+// A logQueue is a writer that never blocks. When it is full it drops lines,
+// and later says how many.
 type logQueue struct {
-	lines   chan []byte
-	dropped atomic.Int64
+	writing sync.Mutex
+	out     io.Writer
+
+	mu      sync.Mutex
+	waiting []byte
+	dropped int
+}
+
+func newLog(stderr io.Writer, level slog.Level) (log *slog.Logger, atExit func()) {
+	q := &logQueue{out: stderr}
+	return slog.New(slog.NewJSONHandler(q, &slog.HandlerOptions{Level: level})), func() {
+		flushed := make(chan struct{})
+		go func() { q.flush(); close(flushed) }()
+		select {
+		case <-flushed:
+		case <-time.After(logLinger):
+		}
+	}
 }
 
 func (q *logQueue) Write(line []byte) (int, error) {
-	select {
-	case q.lines <- bytes.Clone(line):
-	default:
-		q.dropped.Add(1)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.waiting == nil {
+		time.AfterFunc(logDelay, q.flush)
+	}
+	if len(q.waiting) < logBacklog {
+		q.waiting = append(q.waiting, line...)
+	} else {
+		q.dropped++
 	}
 	return len(line), nil
 }
 
-// newLog returns the logger, and a function to call before the process exits.
-func newLog(stderr io.Writer, level slog.Level) (log *slog.Logger, flush func()) {
-	q := &logQueue{lines: make(chan []byte, logBacklog)}
-	flushed := make(chan struct{})
-	go func() {
-		defer close(flushed)
-		for line := <-q.lines; line != nil; line = <-q.lines {
-			stderr.Write(line)
-			if n := q.dropped.Swap(0); n > 0 {
-				slog.New(slog.NewJSONHandler(stderr, nil)).Warn("log lines were dropped while stderr was not read", "lines", n)
-			}
-		}
-	}()
-	return slog.New(slog.NewJSONHandler(q, &slog.HandlerOptions{Level: level})), func() {
-		go func() { q.lines <- nil }()
-		select {
-		case <-flushed:
-		case <-time.After(logFlush):
-		}
+func (q *logQueue) flush() {
+	q.writing.Lock()
+	defer q.writing.Unlock()
+	q.mu.Lock()
+	lines, dropped := q.waiting, q.dropped
+	q.waiting, q.dropped = nil, 0
+	q.mu.Unlock()
+
+	if lines != nil {
+		q.out.Write(lines)
+	}
+	if dropped > 0 {
+		slog.New(slog.NewJSONHandler(q.out, nil)).Warn("log lines were dropped while stderr was not read", "lines", dropped)
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 )
 
@@ -64,6 +65,9 @@ type process struct {
 }
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(70) // Little outlives a call, so a smaller heap costs little time.
+	}
 	signal.Ignore(syscall.SIGPIPE) // Makes a closed stdout or stderr an error, not sudden death.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	workDir, _ := os.Getwd()
@@ -116,8 +120,8 @@ func run(ctx context.Context, p process) int {
 	for _, dir := range roots {
 		cfg.addRoot(dir, p.workDir)
 	}
-	log, flush := newLog(p.stderr, cfg.logLevel)
-	defer flush()
+	log, flushLog := newLog(p.stderr, cfg.logLevel)
+	defer flushLog()
 	for _, problem := range cfg.unreadable {
 		log.Warn("a settings file was passed over", "why", problem)
 	}

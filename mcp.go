@@ -118,11 +118,11 @@ func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
 func (s *server) handle(r *request) reply {
 	if r.id == nil {
 		if r.method == "notifications/cancelled" {
-			s.conn.cancel(r.params["requestId"])
+			s.conn.cancel(r.params.members["requestId"])
 		}
 		return reply{}
 	}
-	meta, _ := decode[object](r.params["_meta"])
+	meta := r.params.children["_meta"].members
 	stateless := meta[metaRevision] != nil || r.method == "server/discover" || r.method == "subscriptions/listen"
 	if stateless {
 		if refusal := checkStateless(meta); refusal.err != nil {
@@ -165,7 +165,7 @@ func (s *server) handle(r *request) reply {
 
 // initialize agrees to the client's revision, or offers the latest that has a handshake.
 func (s *server) initialize(r *request) mcpResult {
-	revision, _ := decode[string](r.params["protocolVersion"])
+	revision, _ := decode[string](r.params.members["protocolVersion"])
 	if revision == statelessRevision || !slices.Contains(revisions, revision) {
 		revision = latestHandshake
 	}
@@ -213,13 +213,13 @@ func (s *server) listen(r *request) mcpResult {
 
 // callTool finds the tool, and replies with the job of running it.
 func (s *server) callTool(r *request, progressToken json.RawMessage, stamp func(mcpResult) mcpResult) reply {
-	name, _ := decode[string](r.params["name"])
+	name, _ := decode[string](r.params.members["name"])
 	i := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == name })
 	if i < 0 {
 		return refuse(codeInvalidParams, `There is no tool %.100q. Give a "name" from tools/list.`, name)
 	}
-	arguments, ok := decode[object](r.params["arguments"])
-	if !ok && !absent(r.params["arguments"]) {
+	arguments := r.params.children["arguments"].members
+	if arguments == nil && !absent(r.params.members["arguments"]) {
 		return refuse(codeInvalidParams, `"arguments" must be an object.`)
 	}
 	return reply{job: func(ctx context.Context) any {

@@ -44,9 +44,13 @@ type answerReader struct {
 
 	text      strings.Builder
 	filter    thinkFilter
-	size      int   // Of the text and the thinking.
-	chunk     chunk // Reused, which spares the collector an object for each token.
+	size      int // Of the text and the thinking.
 	sawChoice bool
+
+	// Kept from one event to the next, as there is an event for each token.
+	chunk chunk
+	head  []byte // What came before "choices".
+	tail  []byte
 }
 
 func readAnswer(ctx context.Context, resp *http.Response, body io.Reader, key string, onText func(string)) result {
@@ -116,14 +120,32 @@ func (a *answerReader) readEvents(body io.Reader) (plain []byte, err error) {
 	return nil, nil
 }
 
+// parse reads data into a.chunk. Half of a typical event is the same id, date
+// and model as in the one before, and that head is not read again.
+func (a *answerReader) parse(data []byte) bool {
+	unmarshal := func(data []byte) bool {
+		clear(a.chunk.Choices)
+		a.chunk = chunk{Choices: a.chunk.Choices[:0]}
+		return json.Unmarshal(data, &a.chunk) == nil
+	}
+	if rest, same := bytes.CutPrefix(data, a.head); same && len(a.head) > 0 {
+		if a.tail = append(append(a.tail[:0], '{'), rest...); unmarshal(a.tail) {
+			return true
+		}
+	}
+	ok := unmarshal(data)
+	if a.head = a.head[:0]; ok {
+		a.head = append(a.head, data[:bytes.Index(data, []byte(`,"choices":`))+1]...)
+	}
+	return ok
+}
+
 // take adds one chunk to the answer, or reports that data is not one.
 func (a *answerReader) take(data []byte) bool {
-	clear(a.chunk.Choices)
-	a.chunk = chunk{Choices: a.chunk.Choices[:0]}
-	c := &a.chunk
-	if json.Unmarshal(data, c) != nil {
+	if !a.parse(data) {
 		return false
 	}
+	c := &a.chunk
 	a.Model = cmp.Or(c.Model, a.Model)
 	a.Usage = cmp.Or(c.Usage, a.Usage) // Where every chunk has it, it is the total so far.
 	if len(c.Choices) > 0 {

@@ -17,7 +17,8 @@ func (a *agent) structured(ctx context.Context, t task, w watcher) result {
 		return a.continued(ctx, t, w)
 	}
 	w.echo = nil // A fence may have to come off first.
-	t.format = []byte(`{"type":"json_schema","json_schema":{"name":"answer","schema":` + string(t.schema) + `}}`)
+	t.format = &responseFormat{Type: "json_schema"}
+	t.format.JSONSchema.Name, t.format.JSONSchema.Schema = "answer", t.schema
 	r := a.continued(ctx, t, w)
 
 	// Providers refuse single schemas, and seldom say that this is what they refuse.

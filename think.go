@@ -7,7 +7,6 @@ import "strings"
 const (
 	thinkOpen  = "<think>"
 	thinkClose = "</think>"
-	blanks     = " \t\r\n"
 )
 
 // A thinkFilter removes a leading <think> block from text that arrives in

@@ -157,18 +157,18 @@ func elect(samples []sample, t task) result {
 	return r
 }
 
-var (
-	answerLine = regexp.MustCompile("(?m)(?:^[ \t>#*_`-]*(?i:(?:final )?answer)|ANSWER)[*_` ]*[:：][*_\\s]*(.*)")
-	markup     = regexp.MustCompile("\\*\\*([^*]+)\\*\\*|`")
+const (
+	answerLine = "(?m)(?:^[ \t>#*_`-]*(?i:(?:final )?answer)|ANSWER)[*_` ]*[:：][*_\\s]*(.*)"
+	markup     = "\\*\\*([^*]+)\\*\\*|`"
 )
 
 // finalAnswer returns what the last ANSWER line says, without Markdown or a full stop.
 func finalAnswer(text string) string {
-	lines := answerLine.FindAllStringSubmatch(text, -1)
+	lines := regexp.MustCompile(answerLine).FindAllStringSubmatch(text, -1)
 	if lines == nil {
 		return ""
 	}
-	answer := markup.ReplaceAllString(lines[len(lines)-1][1], "$1")
+	answer := regexp.MustCompile(markup).ReplaceAllString(lines[len(lines)-1][1], "$1")
 	return strings.TrimLeft(strings.TrimRight(answer, "*_.。． \t\r\u3000"), "*_ \t\u3000")
 }
 

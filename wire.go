@@ -10,7 +10,10 @@ import (
 	"io"
 )
 
-const mib = 1 << 20
+const (
+	mib    = 1 << 20
+	blanks = " \t\r\n"
+)
 
 var errLineTooLong = errors.New("line too long")
 
@@ -19,42 +22,84 @@ var errLineTooLong = errors.New("line too long")
 type lineReader struct {
 	in       *bufio.Reader
 	limit    int
+	line     []byte
 	skipping bool // The rest of a refused line is still to come.
 }
 
 // next returns a line without its BOM or line ending, valid until the next
 // call. It returns errLineTooLong as soon as the limit is passed.
 func (r *lineReader) next() ([]byte, error) {
-	var parts [][]byte
-	size := 0
+	if r.line = r.line[:0]; cap(r.line) > mib {
+		r.line = nil // One huge line does not keep its memory for good.
+	}
 	for {
 		part, err := r.in.ReadSlice('\n')
 		more := err == bufio.ErrBufferFull
-		if err != nil && !more && (err != io.EOF || size+len(part) == 0) {
+		if err != nil && !more && (err != io.EOF || len(r.line)+len(part) == 0) {
 			return nil, err
 		}
 		if r.skipping {
 			r.skipping = more
 			continue
 		}
-		if size+len(bytes.TrimRight(part, "\r\n")) > r.limit || size > r.limit+len("\r") {
+		r.line = append(r.line, part...)
+		line := bytes.TrimSuffix(bytes.TrimSuffix(r.line, []byte("\n")), []byte("\r"))
+		if len(line) > r.limit {
 			r.skipping = more
 			return nil, errLineTooLong
 		}
-		if more {
-			parts, size = append(parts, bytes.Clone(part)), size+len(part)
-			continue
+		if !more {
+			return bytes.TrimPrefix(line, []byte(bom)), nil
 		}
-		if parts != nil {
-			part = bytes.Join(append(parts, part), nil)
-		}
-		return bytes.TrimPrefix(bytes.TrimRight(part, "\r\n"), []byte(bom)), nil
 	}
 }
 
 // An object is a JSON object whose members are not yet decoded. Unlike a
 // struct, it matches names exactly and keeps big integers whole.
 type object map[string]json.RawMessage
+
+// A tree is an object with the objects inside it already opened. The zero tree
+// stands for any other value.
+type tree struct {
+	members  object
+	children map[string]tree
+}
+
+// openTree reads data, and opens its objects down to the given depth, in one
+// pass. Decoding level by level would scan a long prompt twice at each. The
+// members point into data.
+func openTree(data []byte, depth int) (t tree, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	rest := func() []byte { return bytes.TrimLeft(data[decoder.InputOffset():], ":"+blanks) }
+	var open func(depth int) (tree, json.RawMessage, error)
+	open = func(depth int) (t tree, raw json.RawMessage, err error) {
+		start := rest()
+		isObject := depth > 0 && bytes.HasPrefix(start, []byte("{"))
+		if isObject {
+			t = tree{object{}, map[string]tree{}}
+			_, err = decoder.Token()
+		} else {
+			err = decoder.Decode(new(skipped))
+		}
+		for isObject && err == nil {
+			var token json.Token
+			token, err = decoder.Token()
+			name, isName := token.(string)
+			if !isName { // The closing brace, or an error.
+				break
+			}
+			t.children[name], t.members[name], err = open(depth - 1)
+		}
+		return t, start[:max(0, len(start)-len(data[decoder.InputOffset():]))], err
+	}
+	t, _, err := open(depth)
+	return t, err == nil && len(bytes.Trim(data[decoder.InputOffset():], blanks)) == 0
+}
+
+// skipped is any JSON value, checked but not stored.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // decode reads raw as a T. Absent and null are not a T.
 func decode[T any](raw json.RawMessage) (value T, ok bool) {
