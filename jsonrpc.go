@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -232,10 +233,20 @@ func (c *conn) start(ctx context.Context, r *request, finish func()) {
 	c.inFlight[idKey(r.id)] = r
 	c.mu.Unlock()
 	c.jobs.Go(func() {
+		growStack()
 		r.reply.result = r.reply.job(ctx)
 		r.stop()
 		finish()
 	})
+}
+
+// growStack gives a new goroutine its full stack while there is nothing on it
+// to move. Doubling it step by step took an eighth of a short call's CPU time.
+//
+//go:noinline
+func growStack() {
+	var room [20 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (c *conn) lookUp(key string) *request {
