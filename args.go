@@ -8,6 +8,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -83,11 +84,8 @@ func numberArg(to *float64, name string, fallback, least, most float64, help str
 	s := schema{Type: "number", Description: help, Default: fallback, Minimum: &least, Maximum: &most}
 	return argument{name: name, schema: s, set: func(value json.RawMessage) error {
 		n, err := strconv.ParseFloat(unquoted(value), 64)
-		if err != nil || !(least <= n && n <= most) { // So written to refuse NaN.
-			return fmt.Errorf("must be a number from %v to %v, not %.40s", least, most, value)
-		}
 		*to = n
-		return nil
+		return must(err == nil && least <= n && n <= most, "be a number from %v to %v", least, most)
 	}}
 }
 
@@ -99,7 +97,7 @@ func countArg(to *int64, name string, fallback, most int64, help string) argumen
 	return argument{name: name, schema: s, set: func(value json.RawMessage) error {
 		n, ok := integer(value)
 		if !ok || n < 1 || n > most {
-			return fmt.Errorf("must be a whole number from 1 to %d, not %.40s", most, value)
+			return fmt.Errorf("must be a whole number from 1 to %d", most)
 		}
 		*to = n
 		return nil
@@ -122,7 +120,7 @@ func listArg(to *[]string, name string, item func(json.RawMessage) (string, bool
 		for _, raw := range items(value) {
 			text, ok := item(raw)
 			if !ok {
-				return fmt.Errorf("must be a list of strings, and %.40s is not one", raw)
+				return errors.New("must be a list of strings")
 			}
 			*to = append(*to, text)
 		}
@@ -135,7 +133,7 @@ func choiceArg[V any](to *string, name string, choices map[string]V, help string
 	s := schema{Type: "string", Description: help, Enum: slices.Sorted(maps.Keys(choices))}
 	return argument{name: name, schema: s, set: func(value json.RawMessage) error {
 		*to = strings.ToLower(unquoted(value))
-		return must(slices.Contains(s.Enum, *to), "be one of "+listKeys(choices))
+		return must(slices.Contains(s.Enum, *to), "be one of %s", listKeys(choices))
 	}}
 }
 

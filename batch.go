@@ -46,7 +46,7 @@ func (p *plan) arguments(cfg *config) arguments {
 		textArg(&p.context, "context", "Facts put before every task's input_text."),
 		{name: "tasks", required: true, schema: schema{Type: "array", Items: &itemSchema}, set: func(value json.RawMessage) error {
 			p.tasks = items(value)
-			return must(len(p.tasks) >= 1 && len(p.tasks) <= maxTasks, fmt.Sprintf("be a list of 1 to %d tasks", maxTasks))
+			return must(len(p.tasks) >= 1 && len(p.tasks) <= maxTasks, "be a list of 1 to %d tasks", maxTasks)
 		}},
 	}
 }
@@ -105,7 +105,7 @@ func (p *plan) prepare(cfg *config) (faults []string) {
 			declared := append(s.task.arguments(), s.placeArguments()...)
 			own = s.prepare(declared, values, cfg)
 			for _, name := range declared.unknown(values) { // A misspelt "needs" would change the plan.
-				own = append(own, fmt.Sprintf("%.100q is no argument of a task", name))
+				own = append(own, fmt.Sprintf("%q is no argument of a task", name))
 			}
 		}
 		for _, fault := range own {

@@ -80,7 +80,7 @@ func (c *config) settings() []setting {
 		}},
 		{providerSetting, "", func(v string) error {
 			c.provider = strings.ToLower(v)
-			return must(thinkingSwitches[c.provider] != nil, "be one of "+listKeys(thinkingSwitches))
+			return must(thinkingSwitches[c.provider] != nil, "be one of %s", listKeys(thinkingSwitches))
 		}},
 		{"THINKING_AGENT_EXTRA_BODY", "", func(v string) error {
 			c.extraBody, _ = decode[object]([]byte(v))
@@ -158,11 +158,11 @@ func setDuration(d *time.Duration, value string) (err error) {
 }
 
 // must returns nil if ok, and otherwise an error that states the rule.
-func must(ok bool, rule string) error {
+func must(ok bool, rule string, args ...any) error {
 	if ok {
 		return nil
 	}
-	return errors.New("must " + rule)
+	return fmt.Errorf("must "+rule, args...)
 }
 
 func listKeys[V any](m map[string]V) string {

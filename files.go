@@ -59,7 +59,7 @@ func (t *task) attachFiles(cfg *config) (faults []string) {
 	for _, path := range t.files {
 		found, err := findFiles(cfg.roots, path)
 		if err != nil {
-			faults = append(faults, fmt.Sprintf("files: “%.300s” %v", path, err))
+			faults = append(faults, fmt.Sprintf("files: “%s” %v", path, err))
 		}
 		for _, f := range found {
 			full := filepath.Join(f.root.real, f.rel)

@@ -178,6 +178,9 @@ func dotenvValue(text string) string {
 				}
 				return inner[:end]
 			}
+			if q[0] == `"` && inner[end] == '\\' {
+				end++
+			}
 		}
 	}
 	text, _, _ = strings.Cut(text, " #")

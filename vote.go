@@ -158,18 +158,18 @@ func elect(samples []sample, t task) result {
 }
 
 const (
-	answerLine = "(?m)(?:^[ \t>#*_`-]*(?i:(?:final )?answer)|ANSWER)[*_` ]*[:：][*_\\s]*(.*)"
-	markup     = "\\*\\*([^*]+)\\*\\*|`"
+	answerLine = "(?m)(?:^[ \t>#*_-]*(?i:(?:final )?answer)|ANSWER)[*_ ]*[:：][*_\\s\u3000]*(.*)"
+	markup     = "\\*\\*([^*\n]+)\\*\\*|`"
 )
 
 // finalAnswer returns what the last ANSWER line says, without Markdown or a full stop.
 func finalAnswer(text string) string {
+	text = regexp.MustCompile(markup).ReplaceAllString(text, "$1")
 	lines := regexp.MustCompile(answerLine).FindAllStringSubmatch(text, -1)
 	if lines == nil {
 		return ""
 	}
-	answer := regexp.MustCompile(markup).ReplaceAllString(lines[len(lines)-1][1], "$1")
-	return strings.TrimLeft(strings.TrimRight(answer, "*_.。． \t\r\u3000"), "*_ \t\u3000")
+	return strings.TrimRight(lines[len(lines)-1][1], "*_.。． \t\r\u3000")
 }
 
 // answerKey is equal for answers that differ only in letter case, spaces or
