@@ -48,7 +48,7 @@ func TestLive(t *testing.T) {
 	})
 	try("seed", func(t *testing.T, ask func(args) outcome, _ *client) {
 		a := args{"input_text": "Invent a name for a boat.", "seed": 7, "temperature": 1, "max_tokens": 16, "stop": []string{}}
-		if ask(a).Content != ask(a).Content {
+		if first := ask(a); ask(a).Content != first.Content {
 			t.Skip("this provider does not repeat an answer for a seed, which few promise")
 		}
 	})

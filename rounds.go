@@ -9,11 +9,10 @@ import (
 	"unicode/utf8"
 )
 
-// minRepeat is the fewest characters at a seam that count as a repeat. A
-// shorter match is likely chance.
-const minRepeat = 16
-
-const goOnPrompt = "Your answer was cut off. Continue it from exactly where it stopped. Do not start again, and add no remark."
+const (
+	minRepeat = 16  // Characters at a seam that count as a repeat. A shorter match is likely chance.
+	maxLead   = 200 // Bytes that a model is asked to repeat.
+)
 
 // continued gets one answer, in as many rounds as it needs and may have.
 func (a *agent) continued(ctx context.Context, t task, w watcher) result {
@@ -28,10 +27,10 @@ func (a *agent) continued(ctx context.Context, t task, w watcher) result {
 	for added := r.Content; added != "" && wasCut(r) && round < t.maxRounds; {
 		round++
 		w.stage("round %d of %d", round, t.maxRounds)
-		req.messages = append(slices.Clip(t.messages), message{"assistant", r.Content}, message{"user", goOnPrompt})
+		req.messages = append(slices.Clip(t.messages), message{"assistant", r.Content}, message{"user", goOnPrompt(r.Content, len(added)/2)})
 		part := a.provider.complete(ctx, req, w.inner().text)
-		repeat, ambiguous := seam(r.Content, part.Content)
-		added = part.Content[repeat:]
+		var ambiguous bool
+		added, ambiguous = fresh(r.Content, part.Content)
 		w.show(added)
 
 		part.absorb(r)
@@ -63,6 +62,46 @@ func wasCut(r result) bool {
 		return r.transient
 	}
 	return r.FinishReason == "length"
+}
+
+// goOnPrompt asks for the next part. Told only to continue, a model starts
+// again, or drops the space or half word at the cut. So it is asked to repeat
+// its unfinished sentence, up to room bytes, which seam then removes.
+func goOnPrompt(text string, room int) string {
+	lead := ""
+	for i := len(text) - 1; i > 0 && len(text)-i <= min(room, maxLead); i-- {
+		previous, _ := utf8.DecodeLastRuneInString(text[:i])
+		if repeat, _ := seam(text, text[i:]); repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
+			continue
+		}
+		if strings.ContainsRune("\n。！？", previous) || previous == ' ' && i > 1 && strings.ContainsRune(".!?:", rune(text[i-2])) {
+			lead = text[i:]
+			break
+		}
+		if lead == "" || previous == ' ' { // With no start of a sentence in reach, a word's will do.
+			lead = text[i:]
+		}
+	}
+	if lead == "" {
+		return "Go on from exactly where you stopped. Do not start again, and add no remark."
+	}
+	return `Go on. Start your reply with "` + lead + `"`
+}
+
+// fresh returns what part adds to text. Small models often put an ellipsis or
+// a quote before their repeat, and that goes with it.
+func fresh(text, part string) (added string, ambiguous bool) {
+	for _, opener := range []string{"", "...", "…", `"`} {
+		if rest, opened := strings.CutPrefix(part, opener); opened {
+			repeat, ambiguous := seam(text, rest)
+			if ambiguous {
+				return part, true
+			} else if repeat > 0 {
+				return rest[repeat:], false
+			}
+		}
+	}
+	return part, false
 }
 
 // seam returns how many bytes at the start of part only repeat the end of text.

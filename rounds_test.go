@@ -111,6 +111,34 @@ func TestProseCutAnywhereIsJoinedExactly(t *testing.T) {
 	}
 }
 
+// obedient writes text size characters at a time, and begins each reply as it is told to.
+func obedient(text string, size int) script {
+	return func(x *exchange) {
+		rest := text
+		if len(x.body.Messages) > 1 {
+			_, lead, _ := strings.Cut(strings.TrimSuffix(x.prompt(), `"`), `Start your reply with "`)
+			rest = lead + strings.TrimPrefix(text, x.body.Messages[1].Content)
+		}
+		if runes := []rune(rest); len(runes) > size {
+			cut(string(runes[:size]))(x)
+		} else {
+			says(rest)(x)
+		}
+	}
+}
+
+func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
+	c := start(t, inTurn(cut("This is the first sentence, which is whole. And this is half of a sec"), says("ond.")))
+	c.ok(args{"max_rounds": 2})
+	equal(t, c.last().prompt(), `Go on. Start your reply with "And this is half of a sec"`)
+
+	for seed := range uint64(100) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
+		equal(t, start(t, obedient(text, 20+rng.IntN(80))).ok(args{"max_rounds": 32}).Content, text)
+	}
+}
+
 func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
 	for _, run := range []string{
 		strings.Repeat("-", 60), strings.Repeat("─═", 30), strings.Repeat("| --- ", 9),
@@ -121,6 +149,7 @@ func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
 			equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Content, string(text))
 		}
 	}
+	equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Content, "It was a dark and stormy night... or not.")
 	dashes := strings.Repeat("-", 20)
 	mentions(t, joined(t, []string{dashes, dashes}).Notes, "doubled")
 	equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Content, "A title\n"+dashes+"--")
