@@ -14,7 +14,8 @@ import (
 // needs about four samples, and is almost as accurate as with sixteen.
 const winningLead = 3
 
-const votePrompt = "Work it out, then end with one last line in this form:\nANSWER: your final answer, as short as possible"
+// Without the angle brackets, small models copy the placeholder or skip the line.
+const votePrompt = "Work it out, then end with a line in this form:\nANSWER: <the final answer alone>"
 
 type vote struct {
 	Answer  string  `json:"answer"`
