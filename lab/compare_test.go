@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+// solve works out a generated task from its words.
+func solve(question string) (value int) {
+	for _, m := range regexp.MustCompile(`(Start|Add|Subtract|Multiply|Divide)\D+(\d+)`).FindAllStringSubmatch(question, -1) {
+		n, _ := strconv.Atoi(m[2])
+		value = map[string]int{"Start": n, "Add": value + n, "Subtract": value - n, "Multiply": value * n, "Divide": value / n}[m[1]]
+	}
+	return value
+}
+
+func solves(x *exchange) { x.say(fmt.Sprint("So.\n\nANSWER: ", solve(x.last().Content))) }
+
+// leansOnTheTool is right only when it can delegate.
+func leansOnTheTool(x *exchange) {
+	switch {
+	case x.body.Tools == nil:
+		x.say("<script>alert(1)</script>\x1b[2J ANSWER: -1")
+	case x.last().Role == "user":
+		x.calls(function{"chat_agent", fmt.Sprintf(`{"input_text":%q,"stop":[]}`, x.last().Content)})
+	default:
+		x.say(call{Result: x.last().Content}.parsed().Content)
+	}
+}
+
+func TestCompareScoresFourArms(t *testing.T) {
+	r := newRig(t, leansOnTheTool, solves)
+	out := r.run(0, "", "compare", "-n", "8", "-length", "40", "-price", "2,10", "-worker-price", "1,1", "-out", "out")
+	has(t, strings.Join(strings.Fields(out), " "), "without-tool 0% 0–32% 0 8 0 0 800/80 0/0", "with-tool 100% 68–100% 8 0 0 8 1600/160 56/24", "32 of 32, about 0s left",
+		"with-tool against without-tool: with-tool is better (won 8 tasks, lost 0; p = 0.0078)", "vote against worker: within noise", "!\x1b")
+	saved := parse[report](t, r.saved("out/report.json"))
+	equal(t, []any{saved.Format, len(saved.Attempts), saved.Arms[3].Worker, *saved.Arms[0].Cost}, []any{1, 32, tokens{8 * 3 * 7, 8 * 3 * 3}, 0.0024})
+	has(t, r.saved("out/report.html"), "&lt;script&gt;alert(1)", "cost of 1,000 tasks", "<circle", "let me delegate", "!<script", "!http:", "!https:", "!ZgotmplZ")
+}
+
+func TestCompareResumesWithoutPayingTwice(t *testing.T) {
+	var r *rig
+	var n atomic.Int32
+	r = newRig(t, nil, func(x *exchange) {
+		switch n.Add(1) {
+		case 2:
+			http.Error(x, "bad key "+testKey, 401)
+		case 4:
+			r.interrupts <- os.Interrupt
+			<-x.request.Context().Done()
+		default:
+			solves(x)
+		}
+	})
+	command := []string{"compare", "-arms", "worker", "-n", "6", "-parallel", "1"}
+	has(t, strings.Join(strings.Fields(r.run(1, "", command...)), " "), "worker 100% 34–100% 2 0 1", "unfinished", "resumes", "!"+testKey)
+	has(t, r.run(0, "", command...), "4 attempts to make, and 2 saved")
+	has(t, r.run(0, "", command...), "0 attempts to make, and 6 saved")
+	equal(t, n.Load(), 8)
+
+	// A torn last line loses that attempt alone, and other settings share nothing.
+	ledger := r.saved("results/*/attempts.jsonl")
+	r.write("torn/attempts.jsonl", ledger[:len(ledger)-20])
+	command = append(command, "-out", "torn")
+	has(t, r.run(0, "", command...), "1 attempts to make", "line 7, is damaged")
+	has(t, r.run(0, "", command...), "0 attempts to make")
+	has(t, r.run(0, "", append(command, "-worker-max-tokens", "99")...), "6 attempts to make")
+	r.write("torn/attempts.jsonl", `{"format":2}`)
+	has(t, r.run(1, "", command...), "newer")
+}
+
+// testdata/format1 was saved by a lab of format 1, and must open for good.
+func TestSavedAttemptsOfFormat1StillOpen(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.write("out/attempts.jsonl", readFile(t, "testdata/format1/attempts.jsonl"))
+	has(t, strings.Join(strings.Fields(r.run(0, "", "compare", "-n", "1", "-length", "2", "-out", "out")), " "),
+		"0 attempts to make", "with-tool 100% 21–100% 1 0 0 1 200/20 7/3")
+}
+
+func TestAModelThatGivesNoAnswerIsWrongNotFailed(t *testing.T) {
+	r := newRig(t, func(x *exchange) {
+		x.delta(members{"content": fmt.Sprint("and so ", solve(x.last().Content))}, nil)
+		x.end("length")
+	}, func(x *exchange) { x.say("no idea") })
+	has(t, r.run(0, "", "compare", "-n", "1", "-out", "out"), "never called a tool", "the output limit cut 1")
+	for _, s := range parse[report](t, r.saved("out/report.json")).Arms {
+		equal(t, []int{s.Right, s.Wrong, s.Failed}, []int{0, 1, 0})
+	}
+}
+
+func TestTaskFiles(t *testing.T) {
+	r := newRig(t, nil, func(x *exchange) { x.say("ANSWER: $1,200.00") })
+	r.write("good.jsonl", bom+`{"question":"a","answer":"2*600=<<2*600=1200>>1200\n#### 1,200"}`+"\r\n\r\n"+` {"Question":"b","Answer":1200,"id":7}`)
+	has(t, r.run(0, "", "compare", "-arms", "Worker, worker", "good.jsonl"), "2 tasks", "100%")
+
+	r.write("bad.jsonl", `{"question":"a","answer":1}`+"\n\n{oops\n"+`{"question":"a","answer":null}`+"\n"+`{"question":"a","answer":[1]}`+"\n\"caf\xe9\"")
+	has(t, r.run(2, "", "compare", "bad.jsonl"), "!line 1", "line 3", "line 4", "line 5", "line 6: it is not UTF-8")
+	for _, bad := range [][]string{{"gone.jsonl"}, {"-n", "3", "good.jsonl"}, {"-arms", "nope"}, {"-price", "1"}, {"-samples", "1"}} {
+		r.run(2, "", append([]string{"compare"}, bad...)...)
+	}
+	_, delegated := r.seen()
+	equal(t, len(delegated), 2)
+}
+
+func TestMarking(t *testing.T) {
+	for _, tc := range []struct {
+		reply, want string
+		right       bool
+	}{
+		{"**Answer:** 18 dollars.", "18", true}, {"ANSWER: 3\nNo.\nANSWER: 4", "3", false}, {"So it is 20-2 = 18.", "18", true},
+		{"ANSWER: -18", "18", false}, {"ANSWER: −18", "-18", true}, {"ANSWER: 180", "18", false}, {"ANSWER: 1/2", "0.5", true},
+		{"ANSWER: 1/0", "1", false}, {"ANSWER: 010", "10", true}, {"<think>ANSWER: 5</think>6", "5", false}, {"", "0", false},
+		{"answer: `new  york`.", "New York", true}, {"ANSWER: York", "New York", false},
+	} {
+		if isRight(statedAnswer(tc.reply, false), tc.want) != tc.right {
+			t.Errorf("%+v", tc)
+		}
+	}
+}
+
+func TestStatistics(t *testing.T) {
+	near := func(got, want float64) { t.Helper(); equal(t, math.Abs(got-want) < 1e-4, true) }
+	interval := wilson(50, 100)
+	near(interval[0], 0.4038)
+	near(interval[1], 0.5962)
+	near(signTest(9, 1), 22.0/1024)
+	near(signTest(0, 0), 1)
+	near(signTest(3000, 3000), 1)
+}

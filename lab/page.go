@@ -1,0 +1,92 @@
+package main
+
+// The report as one HTML page, with no script and nothing to fetch.
+
+import (
+	_ "embed"
+	"html/template"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+// The plot's area, in the units of the page's viewBox.
+const plotLeft, plotWidth, plotBottom, plotHeight = 60, 520, 300, 280
+
+type page struct {
+	*report
+	Axis           string
+	XTicks, YTicks []tick
+	Points         []point
+	ByTask         [][]attempt
+}
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+type point struct {
+	Arm, Label            string
+	X, Y, Low, High, KeyY float64
+}
+
+func (r *report) savePage(l *lab, name string) error {
+	p := page{report: r, ByTask: make([][]attempt, len(r.Tasks))}
+	for _, a := range r.Attempts {
+		p.ByTask[a.Task-1] = append(p.ByTask[a.Task-1], a)
+	}
+	p.plot()
+	var html strings.Builder
+	layout := template.New("page").Funcs(template.FuncMap{"next": func(i int) int { return i + 1 }})
+	if err := template.Must(layout.Parse(pageTemplate)).Execute(&html, p); err != nil {
+		return err
+	}
+	return l.save(name, html.String())
+}
+
+// plot places each arm by its accuracy, and by its cost or else its tokens.
+func (p *page) plot() {
+	if p.Axis = "tokens a task, both models"; p.Price != nil {
+		p.Axis = "cost of 1,000 tasks"
+	}
+	spent := make([]float64, len(p.Arms))
+	for i, s := range p.Arms {
+		total := float64(s.Thinker.In + s.Thinker.Out + s.Worker.In + s.Worker.Out)
+		if s.Cost != nil {
+			total = 1000 * *s.Cost
+		}
+		spent[i] = total / float64(max(1, s.Right+s.Wrong+s.Failed))
+	}
+	step := roundStep(slices.Max(spent) / 5)
+	y := func(share float64) float64 { return math.Round(plotBottom - plotHeight*share) }
+	for i := range 6 {
+		share := float64(i) / 5
+		p.XTicks = append(p.XTicks, tick{plotLeft + plotWidth*share, strconv.FormatFloat(step*float64(i), 'f', -1, 32)})
+		p.YTicks = append(p.YTicks, tick{y(share), strconv.Itoa(20*i) + "%"})
+	}
+	for i, s := range p.Arms {
+		if s.Accuracy != nil {
+			x := math.Round(plotLeft + plotWidth*spent[i]/(5*step))
+			p.Points = append(p.Points, point{s.Arm, s.Arm + " " + p.Rows()[i+1][1], x, y(*s.Accuracy), y(s.Interval[0]), y(s.Interval[1]), float64(30 + 24*len(p.Points))})
+		}
+	}
+}
+
+// roundStep returns the least of 1, 2 or 5 times a power of ten that reaches size.
+func roundStep(size float64) float64 {
+	if size <= 0 {
+		return 1
+	}
+	power := math.Pow(10, math.Floor(math.Log10(size)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power >= size {
+			return factor * power
+		}
+	}
+	return 10 * power
+}
