@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 const (
@@ -20,6 +21,7 @@ type plan struct {
 	context string
 	tasks   []json.RawMessage
 	steps   []*step
+	size    atomic.Int64 // Of all the prompts. It grows as answers are passed along.
 }
 
 // A step is a task with its place in a plan.
@@ -84,7 +86,7 @@ func (a *agent) batch(ctx context.Context, values object, w watcher) result {
 		if faults != nil {
 			r.failure = invalid(faults...)
 		} else {
-			r = a.runPlan(ctx, p.steps, w)
+			r = a.runPlan(ctx, &p, w)
 		}
 		r.noteIgnored(declared.unknown(values))
 		return r
@@ -93,7 +95,7 @@ func (a *agent) batch(ctx context.Context, values object, w watcher) result {
 
 // prepare makes the steps, and checks the whole plan before any of it is paid for.
 func (p *plan) prepare(cfg *config) (faults []string) {
-	size, requests := 0, int64(0)
+	var requests int64
 	for i, raw := range p.tasks {
 		s := &step{id: strconv.Itoa(i + 1), done: make(chan struct{})}
 		p.steps = append(p.steps, s)
@@ -112,11 +114,18 @@ func (p *plan) prepare(cfg *config) (faults []string) {
 			faults = append(faults, fmt.Sprintf("task %q: %s", s.id, fault))
 		}
 		requests += s.samples * s.maxRounds
-		if size += s.size(); size > maxBatchPrompt {
-			return append(faults, fmt.Sprintf("the tasks' prompts are over the limit of %d MiB together: split the plan", maxBatchPrompt/mib))
+		if over := p.grow(s.size()); over != nil {
+			return append(faults, over...) // At once, before more files are read.
 		}
 	}
 	return slices.Concat(faults, checkRequests(requests), link(p.steps))
+}
+
+func (p *plan) grow(bytes int) (faults []string) {
+	if p.size.Add(int64(bytes)) > maxBatchPrompt {
+		faults = append(faults, fmt.Sprintf("the tasks' prompts are over the limit of %d MiB together: split the plan", maxBatchPrompt/mib))
+	}
+	return faults
 }
 
 // link turns each step's needIDs into needs, and checks that all can run.
@@ -159,11 +168,11 @@ func link(steps []*step) (faults []string) {
 }
 
 // runPlan gives each step a goroutine that waits for just what the step needs.
-func (a *agent) runPlan(ctx context.Context, steps []*step, w watcher) (r result) {
-	finished := make(chan struct{})
+func (a *agent) runPlan(ctx context.Context, p *plan, w watcher) (r result) {
+	steps, finished := p.steps, make(chan struct{})
 	for _, s := range steps {
 		go func() {
-			s.result = a.runStep(ctx, s, w.inner())
+			s.result = a.runStep(ctx, p, s, w.inner())
 			close(s.done)
 			finished <- struct{}{}
 		}()
@@ -193,7 +202,7 @@ func (a *agent) runPlan(ctx context.Context, steps []*step, w watcher) (r result
 	return r
 }
 
-func (a *agent) runStep(ctx context.Context, s *step, w watcher) result {
+func (a *agent) runStep(ctx context.Context, p *plan, s *step, w watcher) result {
 	t := s.task
 	for _, need := range s.needs {
 		<-need.done
@@ -202,8 +211,9 @@ func (a *agent) runStep(ctx context.Context, s *step, w watcher) result {
 			skipped.Status, skipped.RetryAfter = f.Status, f.RetryAfter
 			return result{failure: skipped}
 		}
-		t.material = append(t.material, quoteBlock("Answer of task", need.id, need.result.Content))
-		if faults := t.checkSize(); faults != nil {
+		block := quoteBlock("Answer of task", need.id, need.result.Content)
+		t.material = append(t.material, block)
+		if faults := append(t.checkSize(), p.grow(len(block))...); faults != nil {
 			return result{failure: invalid(faults...)}
 		}
 	}

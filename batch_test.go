@@ -58,6 +58,10 @@ func TestAnswersCanOverfillAPrompt(t *testing.T) {
 		{"input_text": "x"}, {"input_text": strings.Repeat("y", 15*mib), "needs": 1},
 	}}, "validation/fix_input", "16 MiB")
 	equal(t, len(got.Results[0].Content), mib)
+
+	// Task 2 fails, so the many that need it hold answer 1 but send nothing.
+	tasks := append([]args{{"input_text": "x", "seed": 0}, {"input_text": "x", "seed": 1}}, slices.Repeat([]args{{"input_text": "x", "needs": []int{1, 2}}}, 70)...)
+	mentions(t, start(t, bySeed(says(strings.Repeat("x", mib)), refuses(400, "no"))).call(args{"tasks": tasks}).text, "64 MiB")
 }
 
 func TestAPlanThatIsInterrupted(t *testing.T) {

@@ -195,6 +195,7 @@ func TestABrokenStream(t *testing.T) {
 		"closed early":  {streams(""), "network/retry"},
 		"closed midway": {streams(`data: {"choi`), "network/retry"},
 		"error event":   {streams(`data: {"error":{"code":502,"message":"died"}}` + "\n\n"), "api/retry"},
+		"named error":   {streams("event: error\ndata: died\n\ndata: [DONE]\n\n"), "api/retry"},
 		"garbled event": {streams("data: {oops\n\n"), "api/retry"},
 		"aborted":       {func(x *exchange) { x.end("aborted") }, "api/retry"},
 	} {

@@ -75,6 +75,12 @@ func TestExitStatus(t *testing.T) {
 	}
 }
 
+func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
+	c := setup{args: []string{"/old/build/index.js", "-root", folder(t, "a.txt", "inside")}}.start(t)
+	c.ok(args{"files": "a.txt"})
+	mentions(t, c.last().prompt(), "inside")
+}
+
 func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
 	s := setup{env: env{baseURLSetting: "http://me:hush@127.0.0.1:1/v1?key=" + testKey}, workDir: folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
 	status, out, errs, p := s.command(t, "", "check")

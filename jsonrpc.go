@@ -28,6 +28,8 @@ const (
 	codeInvalidRequest = -32600
 	codeMethodNotFound = -32601
 	codeInvalidParams  = -32602
+
+	notJSON = "The line is not JSON. Send one whole message a line."
 )
 
 // A request is a message from the client. One without an id is a notification.
@@ -131,7 +133,7 @@ func (c *conn) read(ctx context.Context, in io.Reader) {
 		case !utf8.Valid(line):
 			c.reject(refuse(codeParseError, "The line is not UTF-8. Send JSON as UTF-8."))
 		default:
-			c.receive(ctx, bytes.Clone(bytes.TrimSpace(line)))
+			c.receive(ctx, bytes.Clone(bytes.TrimSpace(line))) // A job outlives the reader's buffer.
 		}
 	}
 }
@@ -172,8 +174,6 @@ func (c *conn) receive(ctx context.Context, line []byte) {
 		}
 	}
 }
-
-const notJSON = "The line is not JSON. Send one whole message a line."
 
 // dispatch checks a message and hands it to the handler. It returns nil if no
 // response is due.

@@ -25,6 +25,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"syscall"
 )
 
@@ -69,7 +70,8 @@ func main() {
 		debug.SetGCPercent(70) // Little outlives a call, so a smaller heap costs little time.
 	}
 	signal.Ignore(syscall.SIGPIPE) // Makes a closed stdout or stderr an error, not sudden death.
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stopCatching) // A second signal kills.
 	workDir, _ := os.Getwd()
 	exe, _ := os.Executable()
 	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), newTransport}))
@@ -90,6 +92,9 @@ func run(ctx context.Context, p process) int {
 
 	var call callCommand
 	err := flags.Parse(p.args)
+	if ext := filepath.Ext(flags.Arg(0)); err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, ext) {
+		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
+	}
 	command := flags.Arg(0)
 	switch {
 	case err != nil || flags.NArg() == 0:

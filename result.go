@@ -56,12 +56,9 @@ func (r *result) noteIgnored(names []string) {
 	}
 }
 
-// absorb takes in the cost and the notes of another request of the same task.
+// absorb takes in the cost of another request of the same task.
 func (r *result) absorb(other result) {
 	r.Usage, r.Model, r.thought = r.Usage.plus(other.Usage), cmp.Or(r.Model, other.Model), r.thought || other.thought
-	for _, line := range other.Notes {
-		r.note("%s", line)
-	}
 }
 
 // sealed returns r as it may leave the server: complete, and without the key.

@@ -86,6 +86,7 @@ func readAnswer(ctx context.Context, resp *http.Response, body io.Reader, key st
 func (a *answerReader) readEvents(body io.Reader) (plain []byte, err error) {
 	lines := lineReader{in: bufio.NewReader(body), limit: maxAnswer}
 	var pending []byte // An event whose first line was not JSON by itself.
+	inError := false   // The event is named "error", whatever its data looks like.
 	for a.failure == nil {
 		line, err := lines.next()
 		if err != nil {
@@ -99,7 +100,9 @@ func (a *answerReader) readEvents(body io.Reader) (plain []byte, err error) {
 			if string(value) == "[DONE]" && pending == nil {
 				return nil, nil
 			}
-			if len(value) > 0 && (pending != nil || !a.take(value)) {
+			if inError {
+				a.failure = providerFailure(a.resp, value, a.key)
+			} else if len(value) > 0 && (pending != nil || !a.take(value)) {
 				pending = append(append(pending, value...), '\n')
 			}
 		case "": // A comment, or the blank line that ends an event.
@@ -109,7 +112,9 @@ func (a *answerReader) readEvents(body io.Reader) (plain []byte, err error) {
 				}
 				pending = nil
 			}
-		case "event", "id", "retry":
+		case "event":
+			inError = string(value) == "error"
+		case "id", "retry":
 		default:
 			plain = append(append(plain, line...), '\n')
 		}
@@ -124,7 +129,7 @@ func (a *answerReader) readEvents(body io.Reader) (plain []byte, err error) {
 // and model as in the one before, and that head is not read again.
 func (a *answerReader) parse(data []byte) bool {
 	unmarshal := func(data []byte) bool {
-		clear(a.chunk.Choices)
+		clear(a.chunk.Choices[:cap(a.chunk.Choices)])
 		a.chunk = chunk{Choices: a.chunk.Choices[:0]}
 		return json.Unmarshal(data, &a.chunk) == nil
 	}
