@@ -119,7 +119,7 @@ func loadConfig(getenv func(string) string, configFile, workDir, exeDir string) 
 	}
 	// A broken file may be another program's. It matters if we lack something, or were sent to it.
 	if missing || configFile != "" {
-		c.faults = append(c.faults, unreadable...)
+		c.faults = append(unreadable, c.faults...) // First, as the likely cause.
 	} else {
 		c.unreadable = unreadable
 	}

@@ -141,7 +141,7 @@ func readSettings(path string) (map[string]string, error) {
 func parseConfigJSON(text string) (map[string]string, error) {
 	var file struct{ APIKey, Model, BaseURL string }
 	if err := json.Unmarshal([]byte(text), &file); err != nil {
-		return nil, fmt.Errorf("it must be a JSON object with the strings apiKey, model and baseUrl (%w)", err)
+		return nil, fmt.Errorf("it must be a JSON object with the strings apiKey, model and baseUrl, and no comment or trailing comma (%w)", err)
 	}
 	return map[string]string{keySetting: file.APIKey, modelSetting: file.Model, baseURLSetting: file.BaseURL}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -78,23 +79,24 @@ func TestNothingEndsTheConversation(t *testing.T) {
 }
 
 func TestTheThinkerAdaptsToItsProvider(t *testing.T) {
-	busy := true
+	var asked atomic.Int32
 	r := newRig(t, func(x *exchange) {
-		switch {
+		switch n := asked.Add(1); {
 		case strings.Contains(x.raw, "chat_template_kwargs"):
 			http.Error(x, "Unknown parameter: chat_template_kwargs", 400)
 		case strings.Contains(x.raw, `"max_tokens":9`):
 			http.Error(x, "use max_completion_tokens", 400)
-		case busy:
-			busy = false
+		case n == 3:
 			http.Error(x, "busy", 503)
+		case n == 5: // As when an idle connection is closed just as it is reused.
+			panic(http.ErrAbortHandler)
 		default:
 			x.say("fine")
 		}
 	}, nil)
 	has(t, r.run(0, "one\ntwo", "chat", "-max-tokens", "9"), "fine", "!HTTP")
 	thinkers, _ := r.seen()
-	equal(t, len(thinkers), 5)
+	equal(t, len(thinkers), 6)
 }
 
 func TestToolRoundsAreLimited(t *testing.T) {

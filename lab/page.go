@@ -31,8 +31,9 @@ type tick struct {
 }
 
 type point struct {
-	Arm, Label            string
-	X, Y, Low, High, KeyY float64
+	Arm, Label      string
+	X, Y, Low, High float64
+	KeyY, Radius    int // Rings of different sizes, so that arms with equal scores both show.
 }
 
 func (r *report) savePage(l *lab, name string) error {
@@ -72,7 +73,7 @@ func (p *page) plot() {
 	for i, s := range p.Arms {
 		if s.Accuracy != nil {
 			x := math.Round(plotLeft + plotWidth*spent[i]/(5*step))
-			p.Points = append(p.Points, point{s.Arm, s.Arm + " " + p.Rows()[i+1][1], x, y(*s.Accuracy), y(s.Interval[0]), y(s.Interval[1]), float64(30 + 24*len(p.Points))})
+			p.Points = append(p.Points, point{s.Arm, s.Arm + " " + p.Rows()[i+1][1], x, y(*s.Accuracy), y(s.Interval[0]), y(s.Interval[1]), 30 + 30*i, 3 + 3*i})
 		}
 	}
 }

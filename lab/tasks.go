@@ -29,7 +29,7 @@ func loadTasks(path string) (tasks []task, err error) {
 		return nil, fmt.Errorf("%s looks like UTF-16: save it as UTF-8", path)
 	}
 	var faults []error
-	for i, line := range strings.Split(string(data), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
 		if line = strings.TrimSpace(strings.TrimPrefix(line, bom)); line == "" {
 			continue
 		}

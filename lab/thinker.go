@@ -100,18 +100,21 @@ func optionalFields(provider, host string) members {
 	return fields
 }
 
-// A refusal is an HTTP error status.
+// A refusal is a request that got no reply, and so cost nothing.
 type refusal struct {
-	status int
+	status int // 0 if the connection failed.
 	words  string
 	wait   time.Duration
 }
 
 func (r *refusal) Error() string {
+	if r.status == 0 {
+		return "the thinking model cannot be reached: " + r.words
+	}
 	return fmt.Sprintf("the thinking model's provider answered HTTP %d: %.500s", r.status, r.words)
 }
 
-// ask gets one reply, and tries again while the provider is busy. Once the
+// ask gets one reply, and tries again while the provider is busy or away. Once the
 // tools are closed they are still described, but may not be called.
 func (t *thinker) ask(ctx context.Context, messages []message, tools []tool, closed bool, show observer) (reply, error) {
 	for attempt := 1; ; {
@@ -120,7 +123,7 @@ func (t *thinker) ask(ctx context.Context, messages []message, tools []tool, clo
 		no, refused := err.(*refusal)
 		switch {
 		case refused && (no.status == 400 || no.status == 422) && t.adapt(body, no.words):
-		case refused && (no.status == 429 || no.status >= 500) && attempt < 3 && no.wait <= time.Minute:
+		case refused && (no.status == 0 || no.status == 429 || no.status >= 500) && attempt < 3 && no.wait <= time.Minute:
 			select {
 			case <-time.After(max(no.wait, time.Duration(attempt)*500*time.Millisecond)):
 				attempt++
@@ -193,7 +196,7 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	req.Header.Set("Content-Type", "application/json")
 	resp, err := http.DefaultTransport.RoundTrip(req) // Unlike a Client, it follows no redirect.
 	if err != nil {
-		return r, cmp.Or(context.Cause(ctx), fmt.Errorf("the thinking model cannot be reached: %w", err))
+		return r, cmp.Or(context.Cause(ctx), error(&refusal{words: err.Error()}))
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
