@@ -9,11 +9,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 )
+
+const succeeded = `"text":"{\"success\":true`
 
 // benchClient starts a server whose provider answers with so many tokens after a delay.
 func benchClient(b *testing.B, tokens int, delay time.Duration) *client {
@@ -37,7 +40,7 @@ func repeatCall(b *testing.B, c *client, width int, tool string, a args) {
 	b.ReportAllocs()
 	b.ResetTimer()
 	for i := range b.N + width {
-		if i >= width && !strings.Contains(c.next(), `"text":"{\"success\":true`) {
+		if i >= width && !strings.Contains(c.next(), succeeded) {
 			b.Fatal("a call failed")
 		}
 		if i < b.N {
@@ -55,6 +58,8 @@ func fanIn(n int) args {
 	return args{"tasks": append(slices.Repeat([]args{{"input_text": "part"}}, n), args{"input_text": "sum up", "needs": needs})}
 }
 
+func code(size int) string { return strings.Repeat("a line of code\n", size/15) }
+
 func BenchmarkStart(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
@@ -64,7 +69,6 @@ func BenchmarkStart(b *testing.B) {
 }
 
 func BenchmarkCall(b *testing.B) {
-	prompt := func(size int) string { return strings.Repeat("a line of code\n", size/15) }
 	for _, tc := range []struct {
 		name          string
 		tokens, width int
@@ -73,9 +77,7 @@ func BenchmarkCall(b *testing.B) {
 		{"short", 1, 1, "ping"},
 		{"short-16-wide", 1, 16, "ping"},
 		{"2000-token-answer", 2000, 1, "ping"},
-		{"90KB-prompt", 1, 1, prompt(90_000)},
-		{"1MiB-prompt", 1, 1, prompt(mib)},
-		{"10MiB-prompt", 1, 1, prompt(10 * mib)},
+		{"90KB-prompt", 1, 1, code(90_000)},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
 			repeatCall(b, benchClient(b, tc.tokens, 0), tc.width, "chat_agent", args{"input_text": tc.input})
@@ -83,15 +85,36 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
-func BenchmarkPlan(b *testing.B) {
-	for _, tasks := range []int{13, 128} {
-		b.Run(fmt.Sprint(tasks, "-tasks"), func(b *testing.B) {
-			repeatCall(b, benchClient(b, 20, 0), 1, "chat_agent_batch", fanIn(tasks-1))
+// BenchmarkGrowth empties the runtime's pools before each call. Small buffers
+// would otherwise survive in them and large ones not, which flatters small inputs.
+func BenchmarkGrowth(b *testing.B) {
+	for _, tc := range []struct {
+		name, tool string
+		arguments  args
+	}{
+		{"13-tasks", "chat_agent_batch", fanIn(12)},
+		{"128-tasks", "chat_agent_batch", fanIn(127)},
+		{"1MiB-prompt", "chat_agent", args{"input_text": code(mib)}},
+		{"10MiB-prompt", "chat_agent", args{"input_text": code(10 * mib)}},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			c := benchClient(b, 20, 0)
+			line := append(encode(args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": args{"name": tc.tool, "arguments": tc.arguments}}), '\n')
+			b.ReportAllocs()
+			for b.Loop() {
+				b.StopTimer()
+				runtime.GC()
+				runtime.GC()
+				b.StartTimer()
+				c.stdin.Write(line)
+				mentions(b, c.next(), succeeded)
+			}
 		})
 	}
-	b.Run("16-and-a-summary-at-1s", func(b *testing.B) {
-		repeatCall(b, benchClient(b, 20, time.Second), 1, "chat_agent_batch", fanIn(16))
-	})
+}
+
+func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
+	repeatCall(b, benchClient(b, 20, time.Second), 1, "chat_agent_batch", fanIn(16))
 }
 
 func BenchmarkVote(b *testing.B) {

@@ -123,7 +123,7 @@ func detach(ctx context.Context, in io.Reader) io.Reader {
 }
 
 func (c *conn) read(ctx context.Context, in io.Reader) {
-	lines := lineReader{in: bufio.NewReaderSize(in, 32<<10), limit: maxLine}
+	lines := lineReader{in: bufio.NewReaderSize(in, 128<<10), limit: maxLine}
 	for {
 		switch line, err := lines.next(); {
 		case err == errLineTooLong:

@@ -18,33 +18,36 @@ var errLineTooLong = errors.New("line too long")
 type lineReader struct {
 	in       *bufio.Reader
 	limit    int
-	line     []byte
 	skipping bool // The rest of a refused line is still to come.
 }
 
 // next returns a line without its BOM or line ending, valid until the next
 // call. It returns errLineTooLong as soon as the limit is passed.
 func (r *lineReader) next() ([]byte, error) {
-	if r.line = r.line[:0]; cap(r.line) > mib {
-		r.line = nil // One huge line does not keep its memory for good.
-	}
+	var parts [][]byte // Of a line that is longer than the buffer.
+	size := 0
 	for {
 		part, err := r.in.ReadSlice('\n')
 		more := err == bufio.ErrBufferFull
-		if err != nil && !more && (err != io.EOF || len(r.line)+len(part) == 0) {
+		size += len(part)
+		switch {
+		case err != nil && !more && (err != io.EOF || size == 0):
 			return nil, err
-		}
-		if r.skipping {
-			r.skipping = more
-			continue
-		}
-		r.line = append(r.line, part...)
-		line := bytes.TrimSuffix(bytes.TrimSuffix(r.line, []byte("\n")), []byte("\r"))
-		if len(line) > r.limit {
-			r.skipping = more
+		case r.skipping:
+			r.skipping, size = more, 0
+		case more && size > r.limit+len("\r"):
+			r.skipping = true
 			return nil, errLineTooLong
-		}
-		if !more {
+		case more:
+			parts = append(parts, bytes.Clone(part))
+		default:
+			if parts != nil {
+				part = bytes.Join(append(parts, part), nil)
+			}
+			line := bytes.TrimSuffix(bytes.TrimSuffix(part, []byte("\n")), []byte("\r"))
+			if len(line) > r.limit {
+				return nil, errLineTooLong
+			}
 			return bytes.TrimPrefix(line, []byte(bom)), nil
 		}
 	}
