@@ -61,7 +61,7 @@ func TestNothingEndsTheConversation(t *testing.T) {
 	r := newRig(t, func(x *exchange) {
 		switch x.last().Content {
 		case "refused":
-			http.Error(x, "bad key "+testKey, 401)
+			http.Error(x, "bad key "+testKey, http.StatusUnauthorized)
 		case "broken":
 			x.delta(members{"content": "half a reply"}, nil)
 		case "malformed":
@@ -87,7 +87,7 @@ func TestTheThinkerAdaptsToItsProvider(t *testing.T) {
 		case strings.Contains(x.raw, `"max_tokens":9`):
 			http.Error(x, "use max_completion_tokens", 400)
 		case n == 3:
-			http.Error(x, "busy", 503)
+			http.Error(x, "busy", http.StatusServiceUnavailable)
 		case n == 5: // As when an idle connection is closed just as it is reused.
 			panic(http.ErrAbortHandler)
 		default:

@@ -51,7 +51,7 @@ func TestCompareResumesWithoutPayingTwice(t *testing.T) {
 	r = newRig(t, nil, func(x *exchange) {
 		switch n.Add(1) {
 		case 2:
-			http.Error(x, "bad key "+testKey, 401)
+			http.Error(x, "bad key "+testKey, http.StatusUnauthorized)
 		case 4:
 			r.interrupts <- os.Interrupt
 			<-x.request.Context().Done()
