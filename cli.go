@@ -189,8 +189,3 @@ func isTerminal(stream any) bool {
 	null, _ := os.Stat(os.DevNull)
 	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
 }
-
-// isText reports whether s is UTF-8 without a NUL, which UTF-16 is full of.
-func isText(s string) bool {
-	return utf8.ValidString(s) && !strings.Contains(s, "\x00")
-}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 )
 
 // A root is a folder given with -root.
@@ -194,4 +195,9 @@ func (f file) read(room int) (string, error) {
 		return "", errors.New("is not UTF-8 text; convert it, or leave it out")
 	}
 	return text, nil
+}
+
+// isText reports whether s is UTF-8 without a NUL, which UTF-16 is full of.
+func isText(s string) bool {
+	return utf8.ValidString(s) && !strings.Contains(s, "\x00")
 }

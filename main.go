@@ -77,37 +77,48 @@ func main() {
 	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), newTransport}))
 }
 
+// A commandLine is what the program was asked to do.
+type commandLine struct {
+	command    string // "call", "check", or "" to serve.
+	configFile string
+	roots      []string
+	version    bool
+	call       callCommand
+}
+
+func (c *commandLine) parse(flags *flag.FlagSet, args []string) error {
+	flags.StringVar(&c.configFile, "config", "", "read settings from this `FILE`, in place of .env and test/config.json")
+	flags.BoolVar(&c.version, "version", false, "print the version")
+	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
+		c.roots = append(c.roots, dir)
+		return nil
+	})
+	err := flags.Parse(args)
+	if err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(flags.Arg(0))) {
+		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
+	}
+	if err != nil || flags.NArg() == 0 {
+		return err
+	}
+	switch c.command = flags.Arg(0); c.command {
+	case "call":
+		return c.call.parse(flags, flags.Args()[1:])
+	case "check":
+		if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
+			return err
+		}
+		return fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
+	}
+	return fmt.Errorf("unknown command %q", c.command)
+}
+
 // run is the whole program, and returns its exit status. When ctx is done it
 // winds up at once.
 func run(ctx context.Context, p process) int {
+	var asked commandLine
 	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	configFile := flags.String("config", "", "read settings from this `FILE`, in place of .env and test/config.json")
-	var roots []string
-	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
-		roots = append(roots, dir)
-		return nil
-	})
-	showVersion := flags.Bool("version", false, "print the version")
-
-	var call callCommand
-	err := flags.Parse(p.args)
-	if ext := filepath.Ext(flags.Arg(0)); err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, ext) {
-		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
-	}
-	command := flags.Arg(0)
-	switch {
-	case err != nil || flags.NArg() == 0:
-	case command == "call":
-		err = call.parse(flags, flags.Args()[1:])
-	case command == "check":
-		if err = flags.Parse(flags.Args()[1:]); err == nil && flags.NArg() > 0 {
-			err = fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
-		}
-	default:
-		err = fmt.Errorf("unknown command %q", command)
-	}
-	switch {
+	switch err := asked.parse(flags, p.args); {
 	case err == flag.ErrHelp:
 		fmt.Fprint(p.stdout, synopsis)
 		flags.SetOutput(p.stdout)
@@ -116,13 +127,13 @@ func run(ctx context.Context, p process) int {
 	case err != nil:
 		fmt.Fprintf(p.stderr, "%s: %v. Run it with -h for help.\n", programName, err)
 		return exitUsage
-	case *showVersion:
+	case asked.version:
 		fmt.Fprintln(p.stdout, programName, version)
 		return exitOK
 	}
 
-	cfg := loadConfig(p.getenv, *configFile, p.workDir, p.exeDir)
-	for _, dir := range roots {
+	cfg := loadConfig(p.getenv, asked.configFile, p.workDir, p.exeDir)
+	for _, dir := range asked.roots {
 		cfg.addRoot(dir, p.workDir)
 	}
 	log, flushLog := newLog(p.stderr, cfg.logLevel)
@@ -131,9 +142,9 @@ func run(ctx context.Context, p process) int {
 		log.Warn("a settings file was passed over", "why", problem)
 	}
 	a := &agent{cfg: cfg, provider: newProvider(cfg, p.transport(cfg.concurrency), log)}
-	switch command {
+	switch asked.command {
 	case "call":
-		return call.run(ctx, a, p)
+		return asked.call.run(ctx, a, p)
 	case "check":
 		return check(ctx, a, p)
 	}
