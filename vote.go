@@ -11,11 +11,14 @@ import (
 )
 
 // winningLead settles a vote. A model that is right four times in five then
-// needs about four samples, and is almost as accurate as with sixteen.
+// needs four or five samples, and is almost as accurate as with sixteen.
 const winningLead = 3
 
 // Without the angle brackets, small models copy the placeholder or skip the line.
-const votePrompt = "Work it out, then end with a line in this form:\nANSWER: <the final answer alone>"
+const (
+	placeholder = "<the final answer alone>"
+	votePrompt  = "Work it out, then end with a line in this form:\nANSWER: " + placeholder
+)
 
 type vote struct {
 	Answer  string  `json:"answer"`
@@ -167,7 +170,7 @@ const (
 func finalAnswer(text string) string {
 	text = regexp.MustCompile(markup).ReplaceAllString(text, "$1")
 	lines := regexp.MustCompile(answerLine).FindAllStringSubmatch(text, -1)
-	if lines == nil {
+	if lines == nil || strings.HasPrefix(lines[len(lines)-1][1], placeholder) {
 		return ""
 	}
 	return strings.TrimRight(lines[len(lines)-1][1], "*_.。． \t\r\u3000")

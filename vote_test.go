@@ -80,6 +80,7 @@ func TestSamplesThatCastNoVote(t *testing.T) {
 	mentions(t, got.Notes, "1 of 6 samples failed", "flaky", "2 of 6 samples had no ANSWER", "temperature")
 
 	equal(t, start(t, says("no line")).fails(args{"samples": 3}, "api/fix_input", "ANSWER").Content, "no line")
+	start(t, func(x *exchange) { x.answer(x.prompt()) }).fails(args{"samples": 3}, "api/fix_input", "ANSWER") // An echo is no vote.
 	c := start(t, refuses(401, "Invalid token"))
 	c.fails(args{"samples": 32}, "api/report", "Invalid token")
 	equal(t, len(c.requests()), 3)
