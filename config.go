@@ -19,7 +19,6 @@ import (
 const (
 	timeoutSetting     = "THINKING_AGENT_TIMEOUT"
 	idleTimeoutSetting = "THINKING_AGENT_IDLE_TIMEOUT"
-	providerSetting    = "THINKING_AGENT_PROVIDER"
 )
 
 // A config is all the settings. A bad one is listed in faults and never stops

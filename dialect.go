@@ -21,19 +21,6 @@ var thinkingSwitches = map[string]object{
 	"none":        {},
 }
 
-func providerOf(host string) string {
-	for domain, provider := range map[string]string{
-		"siliconflow.cn": "siliconflow", "siliconflow.com": "siliconflow", "aliyuncs.com": "dashscope",
-		"deepseek.com": "deepseek", "openrouter.ai": "openrouter",
-		"openai.com": "openai", "openai.azure.com": "openai", "groq.com": "openai", "googleapis.com": "openai",
-	} {
-		if strings.HasSuffix("."+host, "."+domain) {
-			return provider
-		}
-	}
-	return "generic"
-}
-
 // A dialect has one rule for every provider: a field that we chose, and that
 // the provider refuses by name, is left out from then on. Those names are all
 // that the server keeps from one call to the next.

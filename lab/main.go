@@ -15,7 +15,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -212,15 +211,15 @@ func (l *lab) readSettings(serverDir string) error {
 		return fmt.Errorf("-base-url %w", err)
 	}
 	host := t.endpoint.Hostname()
-	if get(labKeySetting) == "" && host != worker.Hostname() && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if get(labKeySetting) == "" && host != worker.Hostname() && !isLoopback(host) {
 		return fmt.Errorf("set %s to a key for %s; the worker's key is not sent to another provider", labKeySetting, host)
 	}
 	t.model, t.key = cmp.Or(t.model, l.workerModel), cmp.Or(get(labKeySetting), l.workerKey)
 	provider := ""
 	if l.baseURL == "" {
-		provider = strings.ToLower(get("THINKING_AGENT_PROVIDER"))
+		provider = strings.ToLower(get(providerSetting))
 	}
-	t.optional = optionalFields(provider, host)
+	t.optional = optionalFields(cmp.Or(provider, providerOf(host)))
 	return nil
 }
 

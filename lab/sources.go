@@ -19,10 +19,11 @@ import (
 )
 
 const (
-	keySetting     = "SILICONFLOW_API_KEY"
-	modelSetting   = "SILICONFLOW_MODEL"
-	baseURLSetting = "SILICONFLOW_BASE_URL"
-	defaultBaseURL = "https://api.siliconflow.cn/v1"
+	keySetting      = "SILICONFLOW_API_KEY"
+	modelSetting    = "SILICONFLOW_MODEL"
+	baseURLSetting  = "SILICONFLOW_BASE_URL"
+	providerSetting = "THINKING_AGENT_PROVIDER"
+	defaultBaseURL  = "https://api.siliconflow.cn/v1"
 
 	maxSettingsFile = 1 << 20
 	bom             = "\ufeff"
@@ -88,7 +89,7 @@ func (all sources) checkKeyRoute() error {
 		return nil
 	}
 	host := endpoint.Hostname()
-	if host == "localhost" || net.ParseIP(host).IsLoopback() || endpoint.String() == defaultBaseURL+"/chat/completions" {
+	if isLoopback(host) || endpoint.String() == defaultBaseURL+"/chat/completions" {
 		return nil
 	}
 	return fmt.Errorf("%s points %s at %s, but the key comes from %s, so it was not sent. If you trust that host, set both in the environment or in one file",
@@ -104,6 +105,22 @@ func chatEndpoint(base string) (*url.URL, error) {
 	u.Host = strings.ToLower(u.Host)
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions") + "/chat/completions"
 	return u, nil
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+// providerOf is the default of THINKING_AGENT_PROVIDER for a host.
+func providerOf(host string) string {
+	for domain, provider := range map[string]string{
+		"siliconflow.cn": "siliconflow", "siliconflow.com": "siliconflow", "aliyuncs.com": "dashscope",
+		"deepseek.com": "deepseek", "openrouter.ai": "openrouter",
+		"openai.com": "openai", "openai.azure.com": "openai", "groq.com": "openai", "googleapis.com": "openai",
+	} {
+		if strings.HasSuffix("."+host, "."+domain) {
+			return provider
+		}
+	}
+	return "generic"
 }
 
 // blankKey hides key in text. A short stand-in such as "none" is no secret,

@@ -79,20 +79,17 @@ type thinker struct {
 }
 
 // optionalFields asks for usage, and switches thinking on.
-func optionalFields(provider, host string) members {
-	is := func(name string, domains ...string) bool {
-		return provider == name || provider == "" && slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix("."+host, "."+d) })
-	}
+func optionalFields(provider string) members {
 	fields := members{"stream_options": members{"include_usage": true}}
-	switch {
-	case is("none"):
-	case is("siliconflow", "siliconflow.cn", "siliconflow.com"), is("dashscope", "aliyuncs.com"):
+	switch provider {
+	case "none":
+	case "siliconflow", "dashscope":
 		fields["enable_thinking"] = true
-	case is("deepseek", "deepseek.com"):
+	case "deepseek":
 		fields["thinking"] = members{"type": "enabled"}
-	case is("openrouter", "openrouter.ai"):
+	case "openrouter":
 		fields["reasoning"] = members{"effort": "medium"}
-	case is("openai", "openai.com", "openai.azure.com", "groq.com", "googleapis.com"):
+	case "openai":
 		fields["reasoning_effort"] = "medium"
 	default:
 		fields["chat_template_kwargs"] = members{"enable_thinking": true}
