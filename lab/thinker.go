@@ -119,7 +119,11 @@ func (t *thinker) ask(ctx context.Context, messages []message, tools []tool, clo
 		r, err := t.post(ctx, body, show)
 		no, refused := err.(*refusal)
 		switch {
-		case refused && (no.status == 400 || no.status == 422) && t.adapt(body, no.words):
+		case refused && (no.status == 400 || no.status == 422):
+			t.adapt(no.words)
+			if slices.Equal(slices.Sorted(maps.Keys(body)), slices.Sorted(maps.Keys(t.body(messages, tools, closed)))) {
+				return r, err // The next request would have the same fields.
+			}
 		case refused && (no.status == 0 || no.status == 429 || no.status >= 500) && attempt < 3 && no.wait <= time.Minute:
 			select {
 			case <-time.After(max(no.wait, time.Duration(attempt)*500*time.Millisecond)):
@@ -156,24 +160,14 @@ func (t *thinker) body(messages []message, tools []tool, closed bool) members {
 	return body
 }
 
-// adapt gives up the fields that a complaint names, and reports whether the
-// next body will differ from the one that was sent.
-func (t *thinker) adapt(sent members, complaint string) bool {
+// adapt gives up the fields that a complaint names.
+func (t *thinker) adapt(complaint string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	words := regexp.MustCompile(`\w+`).FindAllString(complaint, -1)
 	maps.DeleteFunc(t.optional, func(name string, _ any) bool { return slices.Contains(words, name) })
 	t.renamed = t.renamed || slices.Contains(words, "max_completion_tokens")
-	for name := range sent {
-		_, kept := t.optional[name]
-		if name == "max_tokens" && t.renamed || !kept && !slices.Contains(requiredFields, name) {
-			return true
-		}
-	}
-	return false
 }
-
-var requiredFields = []string{"model", "messages", "stream", "max_tokens", "max_completion_tokens", "tools", "tool_choice"}
 
 func (t *thinker) post(ctx context.Context, body members, show observer) (r reply, err error) {
 	ctx, hangUp := context.WithCancelCause(ctx)
