@@ -84,10 +84,10 @@ func seam(text, part string) (repeat int, ambiguous bool) {
 
 	// Is the overlap itself a repeat, or does one more copy of it lie round it?
 	before, after := 0, 0
-	for n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
+	for before < n && n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
 		before++
 	}
-	for n+after < len(part) && part[after] == part[n+after] {
+	for after < n && n+after < len(part) && part[after] == part[n+after] {
 		after++
 	}
 	if 2*int(border[n]) >= n || before+after >= n {
