@@ -1,0 +1,185 @@
+// Package answer asks a model for a last line "ANSWER: …", finds what that line
+// says, and tells which answers are the same. Votes and the lab both use it.
+package answer
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Without the angle brackets, small models copy the placeholder or skip the line.
+const (
+	placeholder = "<the final answer alone>"
+	Request     = "Work it out, then end with a line in this form:\nANSWER: " + placeholder
+)
+
+// A label starts a line, in any letter case, or stands anywhere in capitals.
+// The groups are the emphasis that opens before it and closes before its colon.
+var label = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(?:^[ \t>#-]*(?:\* )?([*_]*)(?i:(?:final )?answer)|([*_]*)ANSWER)([*_]*) *[:：]`)
+})
+
+var groupedNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?$`)
+})
+
+// blocks may hold an answer of many lines.
+var blocks = [][2]string{{"$$", "$$"}, {`\[`, `\]`}, {`\(`, `\)`}}
+
+// wrappers change only how an answer looks. An underscore is not among them, because of __init__.
+var wrappers = append(blocks, [][2]string{
+	{"$", "$"}, {"***", "***"}, {"**", "**"}, {"*", "*"}, {`\boxed{`, "}"}, {`\text{`, "}"}, {`\textbf{`, "}"}, {`\mathrm{`, "}"},
+}...)
+
+// Find returns the piece of text that is its final answer, or "". If the text
+// was cut, its last line does not count, as it may say 12 for 125.
+func Find(text string, cut bool) string {
+	if cut {
+		text = text[:strings.LastIndexByte(text, '\n')+1]
+	}
+	labels := label().FindAllStringIndex(text, -1)
+	if labels == nil {
+		return unwrap(lastBoxed(text))
+	}
+	at := labels[len(labels)-1]
+	last, rest := label().FindStringSubmatch(text[at[0]:at[1]]), text[at[1]:]
+
+	// Emphasis round the label closes before its colon, just after it, or at the end of the line.
+	emphasis := strings.TrimSuffix(last[1]+last[2], last[3])
+	if after, closed := strings.CutPrefix(rest, emphasis); closed {
+		rest, emphasis = after, ""
+	}
+	rest = strings.TrimSpace(rest)
+	line, below, _ := strings.Cut(rest, "\n")
+	if strings.HasPrefix(line, placeholder) {
+		return ""
+	}
+	if strings.HasPrefix(line, "```") && strings.Count(line, "```") == 1 {
+		return upTo(below, "```")
+	}
+	for _, block := range blocks {
+		if inside, opened := strings.CutPrefix(rest, block[0]); opened && !strings.Contains(line[len(block[0]):], block[1]) {
+			return unwrap(upTo(inside, block[1]))
+		}
+	}
+	return unwrap(strings.TrimSuffix(withoutFullStop(line), emphasis))
+}
+
+// upTo returns what comes before end, or "" if that never comes.
+func upTo(text, end string) string {
+	if inside, _, closed := strings.Cut(text, end); closed {
+		return strings.TrimSpace(inside)
+	}
+	return ""
+}
+
+func lastBoxed(text string) string {
+	const box = `\boxed{`
+	start := strings.LastIndex(text, box)
+	if start < 0 {
+		return ""
+	}
+	inside := text[start+len(box):]
+	if end := closingBrace(inside); end >= 0 {
+		return inside[:end]
+	}
+	return ""
+}
+
+// closingBrace returns the place of the first brace that text closes but did not open, or -1.
+func closingBrace(text string) int {
+	depth := 0
+	for i, r := range text {
+		switch {
+		case r == '{':
+			depth++
+		case r == '}' && depth == 0:
+			return i
+		case r == '}':
+			depth--
+		}
+	}
+	return -1
+}
+
+// unwrap removes the marks that wrap the whole of an answer, and nothing inside it.
+func unwrap(answer string) string {
+	const deepest = 6
+	for range deepest {
+		answer = withoutFullStop(answer)
+		for _, ticks := range []string{"```", "``", "`"} {
+			if code, ok := inside(answer, ticks, ticks); ok {
+				return code // In code, no mark is decoration.
+			}
+		}
+		bare := answer
+		for _, w := range wrappers {
+			if within, ok := inside(answer, w[0], w[1]); ok {
+				bare = within
+				break
+			}
+		}
+		for _, w := range [][2]string{{"(", ")"}, {"[", "]"}, {"（", "）"}} {
+			within, _ := inside(answer, w[0], w[1])
+			if r, size := utf8.DecodeRuneInString(within); size == len(within) && unicode.IsLetter(r) {
+				bare = within
+			}
+		}
+		if bare == answer {
+			break
+		}
+		answer = bare
+	}
+	return answer
+}
+
+// inside returns what stands between open and end, if they are a pair that wraps all of text.
+func inside(text, open, end string) (string, bool) {
+	within, opened := strings.CutPrefix(text, open)
+	within, closed := strings.CutSuffix(within, end)
+	endsEarly := strings.Contains(within, end)
+	if end == "}" {
+		endsEarly = closingBrace(within) >= 0
+	}
+	within = strings.TrimSpace(within)
+	if !opened || !closed || endsEarly || within == "" {
+		return "", false
+	}
+	return within, true
+}
+
+func withoutFullStop(text string) string {
+	text = strings.TrimSpace(text)
+	last, size := utf8.DecodeLastRuneInString(text)
+	if rest := text[:len(text)-size]; strings.ContainsRune(".。．", last) && rest != "" && !strings.HasSuffix(rest, ".") {
+		return strings.TrimSpace(rest)
+	}
+	return text
+}
+
+// Key is equal for answers that differ only in letter case, spaces, the width
+// of their characters, or a number's thousands commas and ".00".
+func Key(answer string) string {
+	answer = strings.Map(func(r rune) rune {
+		if '！' <= r && r <= '～' {
+			r += '!' - '！'
+		}
+		return unicode.ToLower(r)
+	}, answer)
+	if groupedNumber().MatchString(answer) {
+		return strings.TrimSuffix(strings.ReplaceAll(answer, ",", ""), ".00")
+	}
+	var key []byte
+	for word := range strings.FieldsSeq(answer) {
+		if len(key) > 0 && isDigit(key[len(key)-1]) && isDigit(word[0]) {
+			key = append(key, ' ') // 1 1/2 is not 11/2.
+		}
+		key = append(key, word...)
+	}
+	return string(key)
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

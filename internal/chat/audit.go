@@ -1,0 +1,70 @@
+package chat
+
+// Providers pass off cut prompts and cut answers as whole. Their own counts of
+// tokens give them away.
+
+import (
+	"cmp"
+	"math/bits"
+	"strconv"
+)
+
+const (
+	smallestContext = 2048
+	ollamaContext   = 4096 // Its default on a small machine.
+	maxPerToken     = 8    // Characters. Prose has four or five.
+)
+
+// audit corrects a reply by its usage.
+func (d *dialect) audit(r *Reply, sent body) {
+	if r.Usage == nil || r.Fault != nil {
+		return
+	}
+	prompt, completion := r.Usage.PromptTokens, r.Usage.CompletionTokens
+	r.PromptTokens = prompt
+
+	// Far more than the limit would mean that the provider does not count as we do.
+	limit, err := strconv.ParseInt(cmp.Or(string(sent.fields["max_tokens"]), string(sent.fields["max_completion_tokens"])), 10, 64)
+	if err == nil && (completion == limit || completion == limit+1) && r.Finish != "content_filter" {
+		r.Finish = "length"
+	}
+
+	d.mu.Lock()
+	d.longestPrompt = max(d.longestPrompt, prompt)
+	// Ollama also forgets the start of a prompt to make room for the answer.
+	shifted := d.name == "ollama" && prompt+completion > ollamaContext && d.longestPrompt <= ollamaContext
+	d.mu.Unlock()
+	r.Overfull = shifted || fillsAContext(prompt) || tooFew(prompt, sent)
+}
+
+// fillsAContext reports whether tokens is just what a context of a usual size holds.
+func fillsAContext(tokens int64) bool {
+	if tokens < smallestContext {
+		return false
+	}
+	powerOfTwo := int64(1) << (bits.Len64(uint64(tokens)) - 1)
+	return tokens-powerOfTwo <= 3
+}
+
+// tooFew reports whether so many tokens cannot be the whole prompt. A run of
+// one character, such as spaces or dashes, may well be one token.
+func tooFew(tokens int64, sent body) bool {
+	most := max(tokens*maxPerToken, 2*smallestContext) // A shorter text fits any context.
+	if tokens <= 0 || int64(sent.promptSize()) <= most {
+		return false
+	}
+	var previous rune
+	for _, m := range sent.messages {
+		for _, part := range m.Parts {
+			for _, r := range part {
+				if r != previous {
+					most--
+				}
+				if previous = r; most < 0 {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,97 @@
+package chat
+
+// Keeping a model's thinking out of its answer.
+
+import "strings"
+
+const blanks = " \t\r\n"
+
+var thinkTags = []string{"<think>", "<thinking>", "<thought>"}
+
+// A thinkFilter removes a leading block of thinking from text that arrives in
+// pieces, which may be cut in the middle of a tag.
+type thinkFilter struct {
+	state   thinkState
+	lead    strings.Builder // The white space that the text began with.
+	held    string          // What may turn out to be a tag.
+	endTag  string          // Of the block, once it has opened.
+	thought bool            // The block was not empty.
+}
+
+type thinkState int
+
+const (
+	beforeBlock thinkState = iota
+	inBlock
+	afterBlock
+	inAnswer
+)
+
+// pass takes the next piece, and returns what is now known to be answer.
+func (f *thinkFilter) pass(piece string) string {
+	text := f.held + piece
+	f.held = ""
+	switch f.state {
+	case beforeBlock:
+		f.held = strings.TrimLeft(text, blanks)
+		f.lead.WriteString(text[:len(text)-len(f.held)])
+		for _, tag := range thinkTags {
+			if inside, opened := strings.CutPrefix(f.held, tag); opened {
+				f.state, f.held, f.endTag = inBlock, "", "</"+tag[1:]
+				return f.pass(inside)
+			}
+			if strings.HasPrefix(tag, f.held) {
+				return ""
+			}
+		}
+		return f.flush()
+	case inBlock:
+		thinking, answer, closed := strings.Cut(text, f.endTag)
+		if i := strings.LastIndexByte(text, '<'); !closed && i >= 0 && strings.HasPrefix(f.endTag, text[i:]) {
+			thinking, f.held = text[:i], text[i:]
+		}
+		f.thought = f.thought || strings.Trim(thinking, blanks) != ""
+		if !closed {
+			return ""
+		}
+		f.state = afterBlock
+		return f.pass(answer)
+	case afterBlock:
+		if text = strings.TrimLeft(text, blanks); text != "" {
+			f.state = inAnswer
+		}
+	}
+	return text
+}
+
+// flush returns what was held back for a block that never opened.
+func (f *thinkFilter) flush() string {
+	if f.state != beforeBlock {
+		return ""
+	}
+	text := f.lead.String() + f.held
+	f.state, f.held = inAnswer, ""
+	return text
+}
+
+// withoutUnopenedBlock removes thinking whose opening tag was in the prompt,
+// where some chat templates put it. Tags that an answer only talks about stay.
+func (f *thinkFilter) withoutUnopenedBlock(text string) string {
+	before, _, _ := strings.Cut(text, "<think>")
+	if f.endTag != "" || !strings.Contains(before, "</think>") {
+		return text
+	}
+	fenced, end := false, 0
+	for line := range strings.Lines(before) {
+		start := end
+		end += len(line)
+		switch line = strings.Trim(line, blanks); {
+		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
+			fenced = !fenced
+		case line == "</think>" && !fenced:
+			f.thought = strings.Trim(text[:start], blanks) != ""
+			return strings.TrimLeft(text[end:], blanks)
+		}
+	}
+	return text
+}

@@ -1,0 +1,74 @@
+package chat
+
+// Hanging up on a provider that has gone silent.
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"thinking-agent-mcp/internal/fault"
+)
+
+const (
+	errorTime  = 10 * time.Second       // For the body of an error.
+	lingerTime = 2 * time.Second        // For the usage and [DONE] of a finished answer.
+	drainTime  = 100 * time.Millisecond // For the end of a body, which frees its connection for reuse.
+)
+
+// A watch reads one response, and runs a timer whenever it is waiting for the provider.
+type watch struct {
+	client   *Client
+	body     io.Reader
+	timer    *time.Timer
+	begun    atomic.Bool // The provider has started on this request.
+	deadline time.Time   // If set, more bytes buy no more time.
+}
+
+func (c *Client) newWatch(hangUp context.CancelCauseFunc) *watch {
+	w := &watch{client: c}
+	w.timer = time.AfterFunc(time.Hour, func() {
+		if more := w.patience(); more > 0 {
+			w.timer.Reset(more)
+		} else {
+			hangUp(fault.New(fault.Silence, "The provider said nothing for %v.", c.cfg.Idle))
+		}
+	})
+	w.timer.Reset(c.cfg.Idle) // Only now, as the timer's function uses w.timer.
+	return w
+}
+
+// patience says how much longer to wait for a request that the provider has not
+// started on. It may be loading a model, or serving our other requests first.
+func (w *watch) patience() time.Duration {
+	switch heard := w.client.heard.Load(); {
+	case w.begun.Load():
+		return 0
+	case w.client.cfg.SlowStart:
+		return w.client.cfg.Idle
+	case heard != nil:
+		return w.client.cfg.Idle - time.Since(*heard)
+	}
+	return 0
+}
+
+func (w *watch) endWithin(limit time.Duration) {
+	w.begun.Store(true)
+	w.deadline = time.Now().Add(limit)
+}
+
+func (w *watch) Read(b []byte) (int, error) {
+	defer w.timer.Stop()
+	if !w.deadline.IsZero() {
+		w.timer.Reset(time.Until(w.deadline))
+		return w.body.Read(b)
+	}
+	w.timer.Reset(w.client.cfg.Idle)
+	n, err := w.body.Read(b)
+	if now := time.Now(); n > 0 {
+		w.begun.Store(true)
+		w.client.heard.Store(&now)
+	}
+	return n, err
+}

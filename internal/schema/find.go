@@ -1,0 +1,105 @@
+package schema
+
+// Finding the value that a model meant, among its prose.
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/fault"
+)
+
+// Found is what a text has that fits a schema.
+type Found struct {
+	Value     string   // The JSON, or "" if none fits.
+	Beside    string   // What else the text says.
+	Wrong     string   // Why none fits; it finishes the sentence "The answer …".
+	Unchecked []string // What the schema asks of Value, but was not checked.
+}
+
+// Find returns the last value in text that fits schema, which must be valid JSON.
+func Find(schema, text string) (found Found) {
+	c := &checker{root: decode(schema), refs: map[string]rule{}, steps: 100_000 + 100*(len(schema)+len(text))}
+	check, echo := c.compile(c.root, 0), canonical(c.root)
+	values := Values(text)
+	for _, at := range slices.Backward(values) {
+		source := text[at[0]:at[1]]
+		value := decode(source)
+		if canonical(value) == echo && (len(values) > 1 || beside(text, at) != "") {
+			continue
+		}
+		c.unchecked = map[string]bool{}
+		v := check(value)
+		if v.wrong == "" {
+			found = Found{Value: source, Beside: beside(text, at)}
+			if v.unsure {
+				found.Unchecked = slices.Sorted(maps.Keys(c.unchecked))
+			}
+			return found
+		}
+		if found.Wrong == "" {
+			slices.Reverse(v.path)
+			found.Wrong = "does not fit the schema: " + fault.Shorten(strings.Join(append([]string{"$"}, v.path...), "."), 200) + " " + v.wrong
+		}
+	}
+	if found.Wrong == "" {
+		found.Wrong = "is not JSON"
+	}
+	return found
+}
+
+// beside returns the words round a value, without the fence that holds it.
+func beside(text string, at [2]int) string {
+	before, after := strings.TrimSpace(text[:at[0]]), strings.TrimSpace(text[at[1]:])
+	for _, language := range []string{"```json", "```JSON"} {
+		before = strings.TrimSuffix(before, language)
+	}
+	before, after = strings.TrimRight(before, "`"), strings.TrimLeft(after, "`")
+	return strings.TrimSpace(before + " " + after)
+}
+
+// Values returns the start and end of each JSON value in text that is no part
+// of another, not even of a broken one: an object or array anywhere, and any
+// other value that has a line to itself.
+func Values(text string) (values [][2]int) {
+	add := func(from, to int) bool {
+		source := strings.TrimSpace(text[from:to])
+		valid := json.Valid([]byte(source))
+		if valid {
+			from += strings.Index(text[from:to], source)
+			values = append(values, [2]int{from, from + len(source)})
+		}
+		return valid
+	}
+	depth, opened, offset := 0, 0, 0
+	for line := range strings.Lines(text) {
+		from := offset
+		offset += len(line)
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			depth = 0 // A stray bracket in the prose hides nothing in the next block.
+		}
+		if depth == 0 && add(from, offset) {
+			continue
+		}
+		for i, quoted := from, false; i < offset; i++ {
+			switch b := text[i]; {
+			case quoted && b == '\\':
+				i++
+			case b == '"' && depth > 0:
+				quoted = !quoted
+			case quoted:
+			case b == '{' || b == '[':
+				if depth++; depth == 1 {
+					opened = i
+				}
+			case (b == '}' || b == ']') && depth > 0:
+				if depth--; depth == 0 {
+					add(opened, i+1)
+				}
+			}
+		}
+	}
+	return values
+}

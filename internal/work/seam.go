@@ -1,0 +1,191 @@
+package work
+
+// Where two rounds meet.
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	minRepeat = 16  // Characters at a seam that count as a repeat. A shorter match is likely chance.
+	maxLead   = 200 // Bytes that a model is asked to repeat.
+	maxRemark = 200 // Bytes that it may put before them.
+)
+
+// A joint is what a round's reply does for the text so far.
+type joint struct {
+	added     string
+	doubtful  bool // The seam may be wrong.
+	restarted bool // The reply began the answer again, and never reached the cut.
+}
+
+// afterWritingOn joins a part that the model wrote from the middle of its own answer.
+func afterWritingOn(text, part string) joint {
+	if rest, echoed := strings.CutPrefix(part, text); echoed && isLong(text) { // Newer llama-servers send the prefix back.
+		if _, ambiguous := overlap(text, part); ambiguous {
+			return joint{added: part, doubtful: true}
+		}
+		return joint{added: rest}
+	}
+	if startsAgain(text, part) {
+		return joint{restarted: true}
+	}
+	return joint{added: part}
+}
+
+// goOnPrompt asks for the next part. Told only to continue, a model starts
+// again, or drops the space or half word at the cut. So it is asked to repeat
+// its unfinished sentence, up to room bytes, which afterAsking then removes.
+func goOnPrompt(text string, room int) string {
+	lead := ""
+	for i := len(text) - 1; i > 0 && len(text)-i <= min(room, maxLead); i-- {
+		if repeat, _ := overlap(text, text[i:]); repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
+			continue
+		}
+		if startsSentence(text[:i]) {
+			lead = text[i:]
+			break
+		}
+		if lead == "" || text[i-1] == ' ' { // With no start of a sentence in reach, a word's will do.
+			lead = text[i:]
+		}
+	}
+	if lead == "" {
+		return "Go on from exactly where you stopped. Do not start again, and add no remark."
+	}
+	return `Go on. Start your reply with "` + lead + `"`
+}
+
+// startsSentence reports whether what comes after before would start one.
+func startsSentence(before string) bool {
+	for _, end := range []string{"\n", ". ", "! ", "? ", ": ", "。", "！", "？"} {
+		if strings.HasSuffix(before, end) {
+			return true
+		}
+	}
+	return false
+}
+
+// afterAsking joins a part that should start by repeating the end of text.
+func afterAsking(text, part string) joint {
+	starts := possibleStarts(text, part)
+	for _, s := range starts {
+		switch repeat, ambiguous := overlap(text, s.rest); {
+		case ambiguous: // Doubled text is cheaper than lost text.
+			return joint{added: part, doubtful: true}
+		case repeat > 0:
+			return joint{added: s.rest[repeat:], doubtful: s.doubtful}
+		}
+	}
+	for _, s := range starts {
+		if startsAgain(text, s.rest) { // In other words than before, or overlap would have found it.
+			_, added, reached := strings.Cut(s.rest, lastCharacters(text, 2*minRepeat))
+			return joint{added: added, doubtful: true, restarted: !reached}
+		}
+	}
+	return joint{added: part, doubtful: true}
+}
+
+// A start is a part without something that models put before their repeat.
+type start struct {
+	rest     string
+	doubtful bool // What was left out may have mattered.
+}
+
+func possibleStarts(text, part string) []start {
+	starts := []start{{part, false}}
+	s := starts[0]
+	skip := func(rest string, doubtful bool) {
+		s = start{strings.TrimLeft(rest, "\r\n"), s.doubtful || doubtful}
+		starts = append(starts, s)
+	}
+	line, below, _ := strings.Cut(strings.TrimLeft(part, "\r\n"), "\n")
+	if line = strings.TrimSpace(line); len(line) <= maxRemark && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) {
+		skip(below, false) // "Here is the rest:"
+	} else if len(line) <= maxRemark && strings.HasPrefix(below, "\n") && !inFence(line) {
+		skip(below, true) // "Sure."
+	} else {
+		skip(part, false)
+	}
+	if line, below, _ = strings.Cut(s.rest, "\n"); inFence(line) {
+		skip(below, !inFence(text))
+	}
+	if head := strings.SplitAfterN(s.rest, "\n", 3); len(head) == 3 && strings.Contains(head[1], "--") && strings.Contains(text, head[0]+head[1]) {
+		skip(head[2], false) // A table's.
+	}
+	for _, opener := range []string{" ", "...", "…", `"`} {
+		if rest, opened := strings.CutPrefix(s.rest, opener); opened {
+			skip(rest, opener == `"`) // The closing quote may still be there.
+		}
+	}
+	return starts
+}
+
+// startsAgain reports whether part opens as text did, and as nothing else in text does.
+func startsAgain(text, part string) bool {
+	text = strings.TrimSpace(text)
+	if !isLong(text) {
+		return false
+	}
+	end := 0
+	for range minRepeat {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return strings.HasPrefix(strings.TrimSpace(part), text[:end]) && !strings.Contains(text[1:], text[:end])
+}
+
+func isLong(text string) bool { return utf8.RuneCountInString(text) >= minRepeat }
+
+func lastCharacters(text string, n int) string {
+	from := len(text)
+	for range n {
+		_, size := utf8.DecodeLastRuneInString(text[:from])
+		from -= size
+	}
+	return text[from:]
+}
+
+// overlap returns how many bytes at the start of part only repeat the end of text.
+//
+// Text can repeat itself in earnest, as a rule of dashes or equal rows do. So
+// if there would still be a repeat at the seam after one was dropped, it is ambiguous.
+func overlap(text, part string) (repeat int, ambiguous bool) {
+	// For each prefix of part, border has the longest shorter prefix that it
+	// ends with. This is Knuth, Morris and Pratt's table; it keeps the work linear.
+	limit := min(len(text), len(part))
+	border := make([]int32, limit+1)
+	extend := func(n int, next byte) int {
+		for n > 0 && part[n] != next {
+			n = int(border[n])
+		}
+		if part[n] == next {
+			n++
+		}
+		return n
+	}
+	for i := 1; i < limit; i++ {
+		border[i+1] = int32(extend(int(border[i]), part[i]))
+	}
+	n := 0
+	for i := len(text) - limit; i < len(text); i++ {
+		n = extend(n, text[i])
+	}
+	if !isLong(part[:n]) {
+		return 0, false
+	}
+
+	// Is the overlap itself a repeat, or does one more copy of it lie round it?
+	before, after := 0, 0
+	for before < n && n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
+		before++
+	}
+	for after < n && n+after < len(part) && part[after] == part[n+after] {
+		after++
+	}
+	if 2*int(border[n]) >= n || before+after >= n {
+		return 0, true
+	}
+	return n, false
+}
