@@ -7,34 +7,38 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/files"
+	"thinking-agent-mcp/internal/jobs"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/wire"
 )
 
 const (
 	timeoutSetting     = "THINKING_AGENT_TIMEOUT"
 	idleTimeoutSetting = "THINKING_AGENT_IDLE_TIMEOUT"
+	extraBodySetting   = "THINKING_AGENT_EXTRA_BODY"
 )
 
 // A config is all the settings. A bad one is listed in faults and never stops
 // the server: most clients would show the user nothing but "disconnected".
 type config struct {
-	key         string
-	model       string
-	endpoint    *url.URL
-	stop        []string
-	timeout     time.Duration
-	idleTimeout time.Duration
-	concurrency int
-	provider    string // A key of thinkingSwitches, or "" to go by the host.
-	extraBody   object
-	logLevel    slog.Level
-	roots       []root
+	provider chat.Config
+	stop     []string
+	timeout  time.Duration // Zero if unset, as are the limits: their defaults depend on the tool.
+	limits   jobs.Limits
+	logLevel slog.Level
+	roots    []files.Folder
+	out      *files.Folder
 
 	origins    []origin
 	faults     []string // While there is one, no call is made.
@@ -53,37 +57,37 @@ type setting struct {
 }
 
 func (c *config) settings() []setting {
+	p := &c.provider
 	return []setting{
-		{keySetting, "", func(v string) error {
-			c.key = v
+		{settings.Key, "", func(v string) error {
+			p.Key = v
 			return must(!strings.ContainsFunc(v, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }),
 				"be the key alone, without spaces, line breaks or invisible characters")
 		}},
-		{modelSetting, "", func(v string) error {
-			c.model = v
+		{settings.Model, "", func(v string) error {
+			p.Model = v
 			return nil
 		}},
-		{baseURLSetting, defaultBaseURL, func(v string) (err error) {
-			c.endpoint, err = chatEndpoint(v)
+		{settings.BaseURL, settings.DefaultBaseURL, func(v string) (err error) {
+			p.Endpoint, err = settings.Endpoint(v)
 			return err
 		}},
 		{"THINKING_AGENT_STOP", `["\n\n"]`, func(v string) error {
-			c.stop, _ = decode[[]string]([]byte(v))
+			c.stop, _ = wire.Decode[[]string]([]byte(v))
 			return must(c.stop != nil && !slices.Contains(c.stop, ""), `be a JSON array of strings, such as ["\n\n"] or []`)
 		}},
-		{timeoutSetting, "10m", func(v string) error { return setDuration(&c.timeout, v) }},
-		{idleTimeoutSetting, "2m", func(v string) error { return setDuration(&c.idleTimeout, v) }},
-		{"THINKING_AGENT_CONCURRENCY", "16", func(v string) (err error) {
-			c.concurrency, err = strconv.Atoi(v)
-			return must(err == nil && c.concurrency > 0, "be a whole number, 1 or more")
+		{timeoutSetting, "", func(v string) error { return setDuration(&c.timeout, v) }},
+		{"THINKING_AGENT_WAIT", "", func(v string) error { return setDuration(&c.limits.Wait, v) }},
+		{"THINKING_AGENT_PAGE", "", func(v string) error { return setNumber(&c.limits.Page, v, 2000) }},
+		{idleTimeoutSetting, "2m", func(v string) error { return setDuration(&p.Idle, v) }},
+		{"THINKING_AGENT_CONCURRENCY", "16", func(v string) error { return setNumber(&p.Concurrency, v, 1) }},
+		{settings.Provider, "", func(v string) error {
+			p.Provider = strings.ToLower(v)
+			return must(slices.Contains(chat.Providers(), p.Provider), "be one of %s", strings.Join(chat.Providers(), ", "))
 		}},
-		{providerSetting, "", func(v string) error {
-			c.provider = strings.ToLower(v)
-			return must(thinkingSwitches[c.provider] != nil, "be one of %s", listKeys(thinkingSwitches))
-		}},
-		{"THINKING_AGENT_EXTRA_BODY", "", func(v string) error {
-			c.extraBody, _ = decode[object]([]byte(v))
-			return must(c.extraBody != nil, `be a JSON object on one line, such as {"top_k":20}`)
+		{extraBodySetting, "", func(v string) error {
+			p.Extra, _ = wire.Decode[wire.Object]([]byte(v))
+			return must(p.Extra != nil, `be a JSON object, such as {"top_k":20}`)
 		}},
 		{"THINKING_AGENT_LOG_LEVEL", "info", func(v string) error {
 			return must(c.logLevel.UnmarshalText([]byte(v)) == nil, "be debug, info, warn or error")
@@ -91,61 +95,128 @@ func (c *config) settings() []setting {
 	}
 }
 
-func loadConfig(getenv func(string) string, configFile, workDir, exeDir string) *config {
-	found, unreadable := findSources(getenv, configFile, workDir, exeDir)
+func loadConfig(p process, asked commandLine) *config {
 	c := &config{}
+	found, unreadable := settings.Find(p.getenv, p.path(asked.configFile), p.workDir, p.exeDir)
 	for _, s := range c.settings() {
-		value, source := found.lookUp(s.name)
-		from := "the default"
-		if source != nil {
-			from = source.name
-			if err := s.take(value); err != nil {
-				c.faults = append(c.faults, fmt.Sprintf("%s in %s %v.", s.name, from, err))
-				s.set(s.fallback) // The tools must still be listed.
-			}
-		} else if s.fallback != "" {
-			s.set(s.fallback)
-		}
-		c.origins = append(c.origins, origin{s.name, c.mask(s.name, cmp.Or(value, s.fallback)), from})
+		c.load(s, found)
 	}
 
 	missing := false
-	for _, name := range []string{keySetting, modelSetting} {
-		if _, source := found.lookUp(name); source == nil {
+	for _, name := range []string{settings.Key, settings.Model} {
+		if _, source := found.LookUp(name); source == nil {
 			missing = true
-			c.faults = append(c.faults, fmt.Sprintf("%s is not set. Set it in the MCP client's env block or in %s, and restart the server.", name, cmp.Or(configFile, ".env")))
+			c.fault("%s is not set (a ${VARIABLE} is not expanded). Set it in the MCP client's env block or in %s, and restart the server", name, cmp.Or(asked.configFile, ".env"))
 		}
 	}
 	// A broken file may be another program's. It matters if we lack something, or were sent to it.
-	if missing || configFile != "" {
+	if missing || asked.configFile != "" {
 		c.faults = append(unreadable, c.faults...) // First, as the likely cause.
 	} else {
 		c.unreadable = unreadable
 	}
-	if err := found.checkKeyRoute(); err != nil {
-		c.faults = append(c.faults, err.Error()+".")
+	c.distrustTheRepository(found)
+
+	host := c.provider.Endpoint.Hostname()
+	_, idleFrom := found.LookUp(idleTimeoutSetting)
+	c.provider.Provider = cmp.Or(c.provider.Provider, settings.ProviderOf(host))
+	c.provider.SlowStart = idleFrom == nil && settings.IsLoopback(host) // It may be loading a model, or reading a long prompt.
+
+	for _, dir := range asked.roots {
+		if root := c.folder("-root", p.path(dir)); root != nil {
+			c.roots = append(c.roots, *root)
+		}
 	}
+	c.out = c.folder("-out", p.path(asked.out))
 	return c
 }
 
-func (s setting) take(value string) error {
-	if strings.IndexAny(value, "\"'`“‘") == 0 {
-		return errors.New("starts with a stray quote: remove it or, in .env, close it on the same line")
-	}
-	return s.set(value)
+func (c *config) fault(format string, args ...any) {
+	c.faults = append(c.faults, fmt.Sprintf(format, args...)+".")
 }
 
-// mask makes a setting's value fit to show.
-func (c *config) mask(name, value string) string {
-	switch {
-	case name == keySetting && value != "":
-		return fmt.Sprintf("(hidden, %d characters)", len(value))
-	case name == baseURLSetting:
-		if u, err := url.Parse(value); err == nil {
-			value = u.Redacted()
+func (c *config) load(s setting, found settings.Sources) {
+	value, source := found.LookUp(s.name)
+	from, err := "the default", error(nil)
+	if source != nil {
+		if from, err = source.Name, checkSpelling(value); err == nil {
+			err = s.set(value)
 		}
 	}
-	return blankKey(value, c.key)
+	if err != nil {
+		c.fault("%s in %s %v", s.name, from, err)
+	}
+	if (source == nil || err != nil) && s.fallback != "" {
+		s.set(s.fallback) // Even after a fault, the tools must be listed.
+	}
+	c.origins = append(c.origins, origin{s.name, mask(s.name, cmp.Or(value, s.fallback)), from})
+}
+
+// checkSpelling finds what only a shell would have dealt with.
+func checkSpelling(value string) error {
+	isJSON := strings.IndexAny(value, "[{") == 0
+	switch {
+	case strings.IndexAny(value, "\"'`“‘") == 0:
+		return errors.New("starts with a stray quote: remove it or, in .env, close it")
+	case !isJSON && strings.Contains(value, "$") && regexp.MustCompile(`\$\{\w+\}|(^|/)\$[A-Z_][A-Z0-9_]*\b`).MatchString(value):
+		return errors.New("has a $VARIABLE, and those are not expanded: write the value out")
+	}
+	return nil
+}
+
+// distrustTheRepository keeps a file in the working directory from choosing where
+// the user's key goes, or what it pays for.
+func (c *config) distrustTheRepository(found settings.Sources) {
+	if err := found.CheckKeyRoute(); err != nil {
+		c.fault("%v", err)
+	}
+	for name := range c.provider.Extra {
+		// Some providers match names in any letter case.
+		if (strings.EqualFold(name, "messages") || strings.EqualFold(name, "model")) && found.Foreign(extraBodySetting) {
+			_, source := found.LookUp(extraBodySetting)
+			c.fault("%s in %s replaces %q, but the key comes from elsewhere. If you trust that file, name it with -config", extraBodySetting, source.Name, name)
+		}
+	}
+}
+
+// folder opens the folder of a flag, if that was given.
+func (c *config) folder(flag, dir string) *files.Folder {
+	if dir == "" {
+		return nil
+	}
+	folder, ok := files.Open(dir)
+	if !ok {
+		c.fault("%s %s is not a folder. Give the full path of one that exists", flag, dir)
+		return nil
+	}
+	c.origins = append(c.origins, origin{flag, folder.Path, "the command line"})
+	return &folder
+}
+
+// path resolves a path that was given to a flag. Clients start no shell, so ~ is ours to expand.
+func (p process) path(name string) string {
+	switch name = strings.TrimSpace(name); {
+	case settings.IsUnset(name):
+		return ""
+	case name == "~" || strings.HasPrefix(filepath.ToSlash(name), "~/"):
+		return filepath.Join(cmp.Or(p.getenv("HOME"), p.getenv("USERPROFILE"), "~"), name[1:])
+	case !filepath.IsAbs(name):
+		return filepath.Join(p.workDir, name)
+	}
+	return name
+}
+
+// blank hides the key. All that leaves the server passes through it, and all that is read from files.
+func (c *config) blank(text string) string { return settings.Blank(text, c.provider.Key) }
+
+func mask(name, value string) string {
+	if u, err := url.Parse(value); err == nil && name == settings.BaseURL {
+		return u.Redacted()
+	}
+	if name == settings.Key && value != "" {
+		return fmt.Sprintf("(hidden, %d characters)", len(value))
+	}
+	return value
 }
 
 func setDuration(d *time.Duration, value string) (err error) {
@@ -156,14 +227,19 @@ func setDuration(d *time.Duration, value string) (err error) {
 	return must(err == nil && *d > 0, "be a time above zero, such as 90s, 10m or a bare number of seconds")
 }
 
+func setNumber(n *int, value string, least int) error {
+	parsed, err := strconv.Atoi(value)
+	if err != nil || parsed < least {
+		return fmt.Errorf("must be a whole number, %d or more", least)
+	}
+	*n = parsed
+	return nil
+}
+
 // must returns nil if ok, and otherwise an error that states the rule.
 func must(ok bool, rule string, args ...any) error {
 	if ok {
 		return nil
 	}
 	return fmt.Errorf("must "+rule, args...)
-}
-
-func listKeys[V any](m map[string]V) string {
-	return strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 }

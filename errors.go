@@ -1,217 +1,82 @@
 package main
 
-// The one failure type, and how everything that can go wrong becomes one.
+// What the caller should do about each thing that can go wrong. The layers
+// below only say what happened, and name its cause.
 
 import (
-	"cmp"
-	"context"
-	"crypto/tls"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
-	"net"
-	"net/http"
-	"net/url"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
+
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/settings"
 )
 
-// A cause tells the caller where a failure lies and what to do next, and tells
-// this server whether another attempt could help.
-type cause struct {
-	Type      string `json:"type"`
-	Action    string `json:"action"`
-	transient bool
+const maxFaults = 20 // That one refusal lists.
+
+// A remedy says where a failure lies, and what to do next. Its cure starts with
+// what the calling model can do, since that cannot change a setting.
+type remedy struct{ kind, action, cure string }
+
+const tellTheUser = "Tell the user to "
+
+var remedies = [fault.Causes]remedy{
+	fault.BadArguments: {"validation", "fix_input", ""}, // Each fault has its own cure,
+	fault.BadSettings:  {"config", "report", ""},        // as has each setting.
+	fault.Outgrown:     {"validation", "fix_input", "Split the work over several calls."},
+	fault.ServerBusy:   {"api", "backoff", "Wait for other calls to finish, and call again."},
+	fault.Bug:          {"api", "report", tellTheUser + "report this as a bug in " + programName + "."},
+
+	fault.OutOfTime:      {"network", "retry", "Ask for less at once, or have the user raise " + timeoutSetting + "."},
+	fault.Silence:        {"network", "retry", "Call again, or have the user raise " + idleTimeoutSetting + "."},
+	fault.Interrupted:    {"network", "retry", "Call again."},
+	fault.Cancelled:      {"network", "retry", "Call again only for what you still need."},
+	fault.ConnectionLost: {"network", "retry", "Call again."},
+	fault.Unreachable:    {"network", "retry", "Call again shortly. If that fails too, have the user check that it is running, and check " + settings.BaseURL + " and HTTPS_PROXY."},
+	fault.Untrusted:      {"network", "report", tellTheUser + "check " + settings.BaseURL + " or, for a private CA, to set SSL_CERT_FILE or add it to the system's store."},
+	fault.NotHTTPS:       {"network", "report", tellTheUser + "start " + settings.BaseURL + " with http://, if it is a local server."},
+
+	fault.RateLimited:    {"api", "backoff", "Wait before calling again."},
+	fault.ProviderFailed: {"api", "retry", "The fault is the provider's: call again shortly."},
+	fault.Refused:        {"api", "fix_input", "Change what it names."},
+	fault.ContextFull:    {"api", "fix_input", "The worker's context is full: shorten the input, lower max_tokens, or use chat_agent_map."},
+	fault.BadKey:         {"api", "report", tellTheUser + "check that " + settings.Key + " is a key for this provider, and may use this model."},
+	fault.NoCredit:       {"api", "report", tellTheUser + "top up the account, which is out of credit."},
+	fault.NoModel:        {"api", "report", tellTheUser + "set " + settings.Model + " to a model that this provider serves."},
+	fault.Redirected:     {"api", "report", "Redirects are not followed. " + tellTheUser + "set " + settings.BaseURL + " to that place, if they trust it."},
+	fault.WrongURL:       {"api", "report", tellTheUser + "check " + settings.BaseURL + ", which usually ends in /v1, and " + settings.Model + "."},
+
+	fault.StoppedAtOnce:  {"api", "fix_input", "Pass stop: []."},
+	fault.TokensUsedUp:   {"api", "fix_input", "Raise max_tokens."},
+	fault.NoAnswer:       {"api", "fix_input", "Reword the task."},
+	fault.NoVotes:        {"api", "fix_input", "Ask for one short answer, raise max_tokens, or vote with json_schema."},
+	fault.CutJSON:        {"api", "retry", "Raise max_tokens or max_rounds."},
+	fault.Misfit:         {"api", "retry", "Call again, with a lower temperature or a simpler schema."},
+	fault.AnswerTooLarge: {"api", "report", "Ask for less, or tell the user that the model may be stuck in a loop."},
+	fault.NotWhole:       {"api", "fix_input", "The text is in content, and the notes say how to get the rest."},
+	fault.NotWritten:     {"validation", "fix_input", "The whole text is in content: save it yourself."},
 }
 
-var (
-	badArguments   = cause{"validation", "fix_input", false}
-	badSettings    = cause{"config", "report", false}
-	unreachable    = cause{"network", "retry", false} // Also out of time.
-	connectionLost = cause{"network", "retry", true}
-	untrusted      = cause{"network", "report", false}
-	rateLimited    = cause{"api", "backoff", true}
-	serverBusy     = cause{"api", "backoff", false}
-	providerFault  = cause{"api", "retry", true}
-	badAnswer      = cause{"api", "retry", false}
-	needsTheUser   = cause{"api", "report", false}
-	badRequest     = cause{"api", "fix_input", false}
-)
-
-// A failure is the error part of a result.
-type failure struct {
-	cause
-	Text       string   `json:"error"`
-	Message    string   `json:"message"` // Repeats Text, as callers read either.
-	Errors     []string `json:"errors,omitempty"`
-	Status     int      `json:"status_code"`
-	RetryAfter float64  `json:"retry_after,omitempty"` // In seconds.
-
-	words string // The provider's own, in full.
+// fail makes r a failure. What it has of an answer stays.
+func (r *result) fail(f *fault.Fault) {
+	remedy := remedies[f.Cause]
+	r.Success, r.Type, r.Action = false, remedy.kind, remedy.action
+	r.Error = strings.TrimSpace(f.Text + " " + remedy.cure)
+	r.Message, r.Errors, r.Status, r.RetryAfter = r.Error, f.Details, &f.Status, f.RetryAfter
 }
 
-func (f *failure) Error() string { return f.Text }
-
-// fail makes a failure. Its text should give the cause and then the cure.
-func fail(c cause, format string, args ...any) *failure {
-	return &failure{cause: c, Text: fmt.Sprintf(format, args...)}
+func failure(f *fault.Fault) (r result) {
+	r.fail(f)
+	return r
 }
 
-func invalid(faults ...string) *failure {
-	f := fail(badArguments, "Nothing was sent: %s.", strings.Join(faults, "; "))
-	f.Errors = faults
-	return f
+// invalid refuses a call for the faults in its arguments.
+func invalid(faults ...string) result {
+	faults = fault.Few(faults, maxFaults)
+	return failure(&fault.Fault{Cause: fault.BadArguments, Text: fmt.Sprintf("Nothing was sent: %s.", strings.Join(faults, "; ")), Details: faults})
 }
 
-func answerTooLarge() *failure {
-	return fail(needsTheUser, "The answer passed the limit of %d MiB. Ask for less, or check that the model is not stuck in a loop.", maxAnswer/mib)
-}
-
-// emptyAnswer explains a result that succeeded with no text.
-func emptyAnswer(r result) *failure {
-	why := "Reword the task, or try another model."
-	switch {
-	case r.FinishReason == "content_filter":
-		why = "The provider's content filter withheld it: reword the task."
-	case r.FinishReason == "length" && r.thought:
-		why = "The model spent all of max_tokens on thinking: raise max_tokens."
-	case r.FinishReason == "length":
-		why = "It reached max_tokens before any text: raise max_tokens."
-	case r.stopSent:
-		why = "A stop sequence probably came before any text: pass stop: []."
-	}
-	return fail(badRequest, "The answer is empty. %s", why)
-}
-
-// refusedAsSent reports whether the provider objected to the request's content.
-func (f *failure) refusedAsSent() bool {
-	return f != nil && f.cause == badRequest && (f.Status == 400 || f.Status == 422)
-}
-
-// interrupted explains why ctx is done. Our timeouts end it with their failure.
-func interrupted(ctx context.Context) *failure {
-	if f, ok := context.Cause(ctx).(*failure); ok {
-		return f
-	}
-	return fail(unreachable, "The call was interrupted, because it was cancelled or the server is shutting down. Call again.")
-}
-
-// networkFailure explains an error from sending a request or reading its answer.
-func networkFailure(ctx context.Context, err error) *failure {
-	if ctx.Err() != nil {
-		return interrupted(ctx)
-	}
-	if wrapper, ok := err.(*url.Error); ok {
-		err = wrapper.Err // The URL's query may hold a secret.
-	}
-	var certificate *tls.CertificateVerificationError
-	var op *net.OpError
-	switch {
-	case errors.As(err, &certificate):
-		return fail(untrusted, "The provider's certificate is not trusted (%v). Check %s; for a private CA, set SSL_CERT_FILE or add it to the system's store.", err, baseURLSetting)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return fail(untrusted, "The provider does not speak HTTPS. If it is a local server, start %s with http://.", baseURLSetting)
-	case errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect"):
-		return fail(unreachable, "The provider cannot be reached (%v). Check that it is running, and check %s and HTTPS_PROXY.", err, baseURLSetting)
-	}
-	return fail(connectionLost, "The connection to the provider was lost before the answer ended (%v). Call again.", err)
-}
-
-// Providers report these two under any status.
-const (
-	noCredit = `(?i)insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient`
-	noModel  = `(?i)model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|invalid model name`
-)
-
-// providerFailure explains an error that the provider reported, by its status
-// or, inside a 200, by its body alone.
-func providerFailure(resp *http.Response, body []byte, key string) *failure {
-	status, words := resp.StatusCode, providerWords(body, key)
-	c, cure := needsTheUser, "Check "+baseURLSetting+", which usually ends in /v1, and "+modelSetting+"."
-	switch {
-	case status == 402 || regexp.MustCompile(noCredit).MatchString(words):
-		cure = "The account is out of credit: top it up."
-	case regexp.MustCompile(noModel).MatchString(words):
-		cure = "Set " + modelSetting + " to a model that this provider serves."
-	case status/100 == 3:
-		cure = fmt.Sprintf("Redirects are not followed. If you trust %.300q, set %s to it.", blankKey(resp.Header.Get("Location"), key), baseURLSetting)
-	case status == 401 || status == 403:
-		cure = "Check that " + keySetting + " is a key for this provider, and may use this model."
-	case status == 429:
-		c, cure = rateLimited, "Wait before calling again, or lower THINKING_AGENT_CONCURRENCY."
-	case status == 400 || status == 413 || status == 422:
-		c, cure = badRequest, "Change what it names. If the context is full, shorten the input or lower max_tokens."
-	case status == 408 || status >= 500 || status/100 == 2:
-		c, cure = providerFault, "The fault is the provider's: call again shortly."
-	}
-	lead := fmt.Sprintf("The provider answered HTTP %d", status)
-	if status/100 == 2 {
-		lead, status = "The provider reported an error", 0
-	}
-	f := fail(c, "%s: %s. %s", lead, excerpt(words), cure)
-	f.Status, f.RetryAfter, f.words = status, retryAfter(resp.Header), words
-	if id := cmp.Or(resp.Header.Get("X-Siliconcloud-Trace-Id"), resp.Header.Get("X-Request-Id"), resp.Header.Get("X-Generation-Id")); id != "" {
-		f.Text += " Its id for the request is " + excerpt(blankKey(id, key)) + "."
-	}
-	return f
-}
-
-// providerWords finds the message in an error body. No two providers agree on
-// its shape, so this gathers the telling members at any depth.
-func providerWords(body []byte, key string) string {
-	var words []string
-	var gather func(label string, value any)
-	gather = func(label string, value any) {
-		switch value := value.(type) {
-		case string, float64:
-			if word := label + fmt.Sprint(value); value != "" && len(words) < 50 && !slices.Contains(words, word) {
-				words = append(words, word)
-			}
-		case []any:
-			for _, item := range value {
-				gather(label, item)
-			}
-		case map[string]any:
-			for _, name := range []string{"error", "message", "detail", "msg", "metadata", "raw"} {
-				gather("", value[name])
-			}
-			for _, name := range []string{"loc", "param", "code", "type"} {
-				gather(name+" ", value[name])
-			}
-		}
-	}
-	var value any
-	if json.Unmarshal(body, &value) == nil {
-		gather("", value)
-	}
-	return blankKey(cmp.Or(strings.Join(words, "; "), string(body)), key)
-}
-
-// excerpt quotes the start of text, which may be a whole web page.
-func excerpt(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if start := fmt.Sprintf("%.500s", text); len(start) < len(text) {
-		text = start + "…"
-	}
-	return "“" + text + "”"
-}
-
-// retryAfter returns the seconds that the provider asks us to wait, or 0.
-func retryAfter(header http.Header) float64 {
-	value := header.Get("Retry-After")
-	seconds, _ := strconv.ParseFloat(value, 64)
-	if date, err := http.ParseTime(value); err == nil {
-		seconds = math.Ceil(time.Until(date).Seconds())
-	}
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
-		seconds = ms / 1000
-	}
-	if seconds > 0 && !math.IsInf(seconds, 0) {
-		return seconds
-	}
-	return 0
+// failAs gives r the failure of one of its parts.
+func (r *result) failAs(part result) {
+	r.Success, r.Type, r.Action, r.Status, r.RetryAfter = false, part.Type, part.Action, part.Status, part.RetryAfter
+	r.Error, r.Message = part.Error, part.Error
 }

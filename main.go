@@ -3,35 +3,55 @@
 //
 // It needs SILICONFLOW_API_KEY and SILICONFLOW_MODEL, and for any provider but
 // SiliconFlow also SILICONFLOW_BASE_URL, in the environment or in .env. An MCP
-// client starts it with no arguments. To try it by hand:
+// client starts it. To try it by hand:
 //
 //	thinking-agent-mcp check
 //	thinking-agent-mcp call "Name three prime numbers."
 //
-// A request goes straight down, and its answer straight back up:
+// The five files on top are the whole of it as a server. Read them in this order:
 //
-//	stdin → jsonrpc.go → mcp.go → agent.go → chat.go → provider
+//	main.go    flags and signals; wires the rest, and has the commands for people
+//	config.go  what each setting means
+//	mcp.go     the JSON-RPC loop, and MCP on it
+//	agent.go   the tools
+//	errors.go  what the caller should do about each failure
+//
+// A request goes straight down from there, and its answer straight back up:
+//
+//	stdin → mcp.go → agent.go → internal/work → internal/chat → provider
 //
 // docs/design.md has the layers, and docs/learn-mcp.md follows one exchange.
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"net/http"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/console"
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/jobs"
+	"thinking-agent-mcp/internal/wire"
+	"thinking-agent-mcp/internal/work"
 )
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "1.0.0"
+	version     = "1.1.0"
 )
 
 const (
@@ -41,15 +61,18 @@ const (
 )
 
 const synopsis = `Usage:
-  thinking-agent-mcp [-config FILE] [-root DIR]...
-                                          serve MCP on stdin and stdout
+  thinking-agent-mcp [-config FILE] [-root DIR]... [-out DIR]
+                                      serve MCP on stdin and stdout
   thinking-agent-mcp [...] call [-json] [-ARG VALUE]... [TEXT]
-                                          make one chat_agent call; without TEXT, read stdin
-  thinking-agent-mcp [...] check          show each setting, then make one tiny call
+                                      make one chat_agent call; without TEXT, read stdin
+  thinking-agent-mcp [...] map [-json] [-ARG VALUE]... TEXT
+                                      make one chat_agent_map call
+  thinking-agent-mcp [...] check      show each setting, then make one tiny call
   thinking-agent-mcp -version
 
 Set SILICONFLOW_API_KEY, SILICONFLOW_MODEL and, for another provider,
-SILICONFLOW_BASE_URL, in the environment or in .env. "call -h" lists the arguments.
+SILICONFLOW_BASE_URL, in the environment or in .env. "call -h" and "map -h"
+list the arguments.
 
 Flags:
 `
@@ -62,58 +85,19 @@ type process struct {
 	stdin           io.Reader
 	stdout, stderr  io.Writer
 	workDir, exeDir string
-	transport       func(connections int) http.RoundTripper
+	transport       func(connections int) chat.Transport
 }
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(70) // Little outlives a call, so a smaller heap costs little time.
-	}
 	signal.Ignore(syscall.SIGPIPE) // Makes a closed stdout or stderr an error, not sudden death.
 	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stopCatching) // A second signal kills.
 	workDir, _ := os.Getwd()
 	exe, _ := os.Executable()
-	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), newTransport}))
+	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), chat.NewTransport}))
 }
 
-// A commandLine is what the program was asked to do.
-type commandLine struct {
-	command    string // "call", "check", or "" to serve.
-	configFile string
-	roots      []string
-	version    bool
-	call       callCommand
-}
-
-func (c *commandLine) parse(flags *flag.FlagSet, args []string) error {
-	flags.StringVar(&c.configFile, "config", "", "read settings from this `FILE`, in place of .env and test/config.json")
-	flags.BoolVar(&c.version, "version", false, "print the version")
-	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
-		c.roots = append(c.roots, dir)
-		return nil
-	})
-	err := flags.Parse(args)
-	if err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(flags.Arg(0))) {
-		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
-	}
-	if err != nil || flags.NArg() == 0 {
-		return err
-	}
-	switch c.command = flags.Arg(0); c.command {
-	case "call":
-		return c.call.parse(flags, flags.Args()[1:])
-	case "check":
-		if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
-			return err
-		}
-		return fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
-	}
-	return fmt.Errorf("unknown command %q", c.command)
-}
-
-// run is the whole program, and returns its exit status. When ctx is done it
-// winds up at once.
+// run is the whole program, and returns its exit status. When ctx is done it winds up at once.
 func run(ctx context.Context, p process) int {
 	var asked commandLine
 	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
@@ -132,30 +116,222 @@ func run(ctx context.Context, p process) int {
 		return exitOK
 	}
 
-	cfg := loadConfig(p.getenv, asked.configFile, p.workDir, p.exeDir)
-	for _, dir := range asked.roots {
-		cfg.addRoot(dir, p.workDir)
-	}
-	log, flushLog := newLog(p.stderr, cfg.logLevel)
+	cfg := loadConfig(p, asked)
+	log, flushLog := console.NewLog(p.stderr, cfg.logLevel)
 	defer flushLog()
 	for _, problem := range cfg.unreadable {
 		log.Warn("a settings file was passed over", "why", problem)
 	}
-	a := &agent{cfg: cfg, provider: newProvider(cfg, p.transport(cfg.concurrency), log)}
+	provider := cfg.provider
+	provider.UserAgent, provider.Transport, provider.Log = programName+"/"+version, p.transport(provider.Concurrency), log
+	a := &agent{cfg: cfg, provider: chat.New(provider), jobs: jobs.Store{WaitTool: waitTool}}
 	switch asked.command {
-	case "call":
-		return asked.call.run(ctx, a, p)
+	case "call", "map":
+		return runOrder(ctx, a, p, asked)
 	case "check":
 		return check(ctx, a, p)
 	}
 
-	if isTerminal(p.stdin) {
+	if console.IsTerminal(p.stdin) {
 		fmt.Fprintf(p.stderr, "%s is waiting for an MCP client on stdin. To try it by hand, see -h. Ctrl-C quits.\n", programName)
 	}
-	for _, fault := range cfg.faults {
-		log.Error("calls will fail", "why", blankKey(fault, cfg.key))
+	for _, why := range cfg.faults {
+		log.Error("calls will fail", "why", cfg.blank(why))
 	}
+	defer a.jobs.Close()
 	s := &server{info: serverInfo{programName, version}, instructions: instructions, tools: a.tools(), log: log}
 	s.serve(ctx, p.stdin, p.stdout)
 	return exitOK
+}
+
+// A commandLine is what the program was asked to do.
+type commandLine struct {
+	command         string // Or "" to serve.
+	configFile, out string
+	roots           []string
+	version         bool
+
+	// For call and map.
+	order     order
+	arguments args.Flags
+	asJSON    bool
+}
+
+func (c *commandLine) parse(flags *flag.FlagSet, words []string) error {
+	flags.StringVar(&c.configFile, "config", "", "read settings from this `FILE`, in place of .env and test/config.json")
+	flags.StringVar(&c.out, "out", "", "let the argument save_to make new files below this `DIR`")
+	flags.BoolVar(&c.version, "version", false, "print the version")
+	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
+		c.roots = append(c.roots, dir)
+		return nil
+	})
+	err := flags.Parse(words)
+	if err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(flags.Arg(0))) {
+		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
+	}
+	if err != nil || flags.NArg() == 0 {
+		return err
+	}
+	switch c.command = flags.Arg(0); c.command {
+	case "call":
+		return c.parseOrder(flags, new(chatOrder))
+	case "map":
+		return c.parseOrder(flags, new(mapOrder))
+	case "check":
+		if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
+			return err
+		}
+		return fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
+	}
+	return fmt.Errorf("unknown command %q", c.command)
+}
+
+// parseOrder takes each argument of a tool as a flag, and the words after them as input_text.
+func (c *commandLine) parseOrder(flags *flag.FlagSet, o order) error {
+	c.order, c.arguments = o, args.Flags{}
+	c.arguments.Declare(flags, o.arguments(&config{}))
+	flags.BoolVar(&c.asJSON, "json", false, "print the result object")
+	if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
+		return err
+	}
+	for _, word := range flags.Args()[1:] {
+		if name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "="); strings.HasPrefix(word, "-") && flags.Lookup(name) != nil {
+			return fmt.Errorf("%s must come before the text", word)
+		}
+	}
+	if c.arguments["input_text"] != nil {
+		return errors.New("give TEXT or -input_text, not both")
+	}
+	c.arguments["input_text"] = []string{strings.Join(flags.Args(), " ")}
+	return nil
+}
+
+// ── The commands for people ──
+
+// runOrder makes one call. A person wants the whole answer, so there is no default stop, job or page.
+func runOrder(ctx context.Context, a *agent, p process, asked commandLine) int {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a.cfg.stop = nil
+	c, timeout := a.newCall(), callTimeout
+	out := console.Answer{Out: p.stdout, Key: a.cfg.provider.Key, OnError: cancel}
+	if !asked.asJSON {
+		c.Echo = out.Add
+	}
+	stopProgress := func() {}
+	if asked.command == "map" {
+		timeout, stopProgress = jobTimeout, console.ShowProgress(p.stderr, c.Progress.String)
+	}
+
+	var faults []string
+	if asked.command == "call" && asked.arguments["input_text"] == nil {
+		asked.arguments["input_text"], faults = readTask(ctx, p)
+	}
+	values, notText := asked.arguments.Values()
+	var r result
+	if faults = append(faults, notText...); faults != nil {
+		r = invalid(faults...)
+	} else {
+		r = a.performNow(ctx, c, asked.order, values, timeout)
+	}
+	stopProgress()
+
+	if asked.asJSON {
+		out.Finish(a.seal(r).Text)
+	} else {
+		if exact := out.Finish(countsTable(r.Counts) + r.Content); !exact {
+			r.note("What was printed as it arrived turned out not to be the answer, which follows it.")
+		}
+		printRemarks(p.stderr, a.cfg, r)
+	}
+	if out.Err != nil {
+		fmt.Fprintln(p.stderr, "error: the answer could not be written:", out.Err)
+	}
+	if out.Err != nil || !r.Success {
+		return exitFailed
+	}
+	return exitOK
+}
+
+func (a *agent) performNow(ctx context.Context, c *call, o order, values wire.Object, timeout time.Duration) result {
+	account, _ := a.ledger.Open() // It is the only one.
+	defer account.Close()
+	return c.perform(ctx, o, values, account, timeout)
+}
+
+// readTask reads input_text from stdin.
+func readTask(ctx context.Context, p process) (task, faults []string) {
+	if console.IsTerminal(p.stdin) {
+		fmt.Fprintln(p.stderr, "Type the task, then Ctrl-D (on Windows, Ctrl-Z and Enter).")
+	}
+	var text []byte
+	read := make(chan error, 1)
+	go func() { // Only so can Ctrl-C end the wait.
+		var err error
+		text, err = io.ReadAll(io.LimitReader(p.stdin, work.MaxPrompt+1))
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, []string{"stdin had not ended"}
+	case err := <-read:
+		if err != nil {
+			return nil, []string{fmt.Sprintf("stdin cannot be read (%v)", err)}
+		}
+	}
+	if len(text) > work.MaxPrompt {
+		return nil, []string{fmt.Sprintf("stdin is over the limit of %d MiB: split the task", work.MaxPrompt>>20)}
+	}
+	return []string{strings.TrimPrefix(string(text), "\ufeff")}, nil
+}
+
+// check shows each setting and where it came from, and tries them.
+func check(ctx context.Context, a *agent, p process) int {
+	table := tabwriter.NewWriter(p.stdout, 0, 0, 2, ' ', 0)
+	for _, o := range a.cfg.origins {
+		if o.value == "" {
+			fmt.Fprintf(table, "%s\t(not set)\t\n", o.setting)
+		} else {
+			fmt.Fprintf(table, "%s\t%s\tfrom %s\n", o.setting, console.Printable(a.cfg.blank(o.value)), o.from)
+		}
+	}
+	table.Flush()
+
+	began := time.Now()
+	tiny := wire.Object{"input_text": []byte(`"Reply with the one word: ready"`), "max_tokens": []byte("64"), "stop": []byte("[]")}
+	r := a.performNow(ctx, a.newCall(), new(chatOrder), tiny, callTimeout)
+	printRemarks(p.stderr, a.cfg, r)
+	if !r.Success {
+		return exitFailed
+	}
+	console.Print(p.stdout, a.cfg.blank(fmt.Sprintf("\nOK: %s answered %s in %v.\n", r.Model, fault.Quote(r.Content), time.Since(began).Round(time.Millisecond))))
+	return exitOK
+}
+
+// countsTable lists a map's counts, the largest first.
+func countsTable(counts map[string]int) (table string) {
+	for _, label := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }) {
+		table += fmt.Sprintf("%6d %s\n", counts[label], label)
+	}
+	return table
+}
+
+// printRemarks prints all that a result has to say, but for its answer.
+func printRemarks(w io.Writer, cfg *config, r result) {
+	remark := func(kind, text string) { console.Print(w, cfg.blank(kind+": "+text+"\n")) }
+	if r.Vote != nil {
+		remark("vote", string(wire.Encode(r.Vote)))
+	}
+	if r.Saved != nil {
+		remark("saved", fmt.Sprintf("%s, %d bytes", r.Saved.Path, r.Saved.Bytes))
+	}
+	if r.Missed != nil {
+		remark("missed", strings.Join(r.Missed, " "))
+	}
+	for _, note := range r.Notes {
+		remark("note", note)
+	}
+	if !r.Success {
+		remark("error", r.Error)
+	}
 }

@@ -1,16 +1,329 @@
 package main
 
-// The Model Context Protocol: its revisions and methods. This file is handed a
-// list of tools, and knows nothing of what they do.
+// The Model Context Protocol, from the bottom up: JSON-RPC 2.0, one message a
+// line, and then MCP's methods on it. This file is handed a list of tools, and
+// knows nothing of what they do.
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
+	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/wire"
 )
+
+// ── JSON-RPC ──
+
+const (
+	maxLine     = 32 << 20
+	maxRPCBatch = 4096            // Messages in one JSON-RPC batch.
+	maxUnread   = 4096            // Lines that may wait for the client to read them.
+	grace       = 2 * time.Second // For running requests, once the input has ended.
+)
+
+const (
+	codeParseError     = -32700
+	codeInvalidRequest = -32600
+	codeMethodNotFound = -32601
+	codeInvalidParams  = -32602
+)
+
+// errCancelled ends the context of a request that the client has cancelled.
+var errCancelled = errors.New("cancelled by the client")
+
+// A request is a message from the client. One without an id is a notification.
+type request struct {
+	id        json.RawMessage // As it was sent, to be echoed exactly.
+	method    string
+	reply     reply
+	stop      context.CancelCauseFunc
+	cancelled atomic.Bool // The client wants to hear no more of it.
+}
+
+// A reply is one of three: a result, an error, or slow work that will make the
+// reply while the loop reads on.
+type reply struct {
+	result any
+	err    *rpcError
+	slow   func(context.Context) reply
+	sent   func() // If set, called once the reply has been written or dropped.
+}
+
+type rpcError struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	Data    any    `json:"data,omitempty"`
+}
+
+func refuse(code int, format string, args ...any) reply {
+	return reply{err: &rpcError{Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// A message is a response or a notification, as it goes on the wire.
+type message struct {
+	JSONRPC string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  any             `json:"params,omitempty"`
+	Result  any             `json:"result,omitempty"`
+	Error   *rpcError       `json:"error,omitempty"`
+}
+
+// A conn is the connection to one client. One goroutine reads and another
+// writes, so a client that has stopped reading can still cancel and leave.
+type conn struct {
+	handle    func(r *request, params wire.Object) reply // Called for each message in turn, so it must not block.
+	unknownID json.RawMessage                            // Stands in for an id that cannot be read; nil leaves it out.
+	shutDown  context.CancelFunc
+
+	receiving sync.Mutex // Held while a line is taken in.
+	running   sync.WaitGroup
+	inFlight  sync.Map // From idKey to *request.
+
+	out       io.Writer
+	outbox    chan func()               // Each writes one line.
+	waitingAt atomic.Pointer[time.Time] // Since when a write has been waiting for the client, if one is.
+}
+
+// serve answers messages until in ends or ctx is done, and then until every
+// running request has had its reply.
+func (c *conn) serve(ctx context.Context, in io.Reader) {
+	ctx, c.shutDown = context.WithCancel(ctx)
+	defer c.shutDown()
+	c.outbox = make(chan func(), maxUnread)
+	allRead, allWritten := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(allRead)
+		c.read(ctx, in)
+	}()
+	go func() {
+		defer close(allWritten)
+		for write := range c.outbox {
+			write()
+		}
+	}()
+
+	select {
+	case <-allRead:
+		defer time.AfterFunc(grace, c.shutDown).Stop()
+	case <-ctx.Done(): // Nothing can wake a Read of stdin, so the reader is left behind.
+	}
+	go func() {
+		c.receiving.Lock()
+		defer c.receiving.Unlock()
+		c.running.Wait()
+		c.shutDown()
+		close(c.outbox)
+	}()
+	for {
+		select {
+		case <-allWritten:
+			return
+		case <-time.After(grace):
+			if c.unreadFor(grace) {
+				return
+			}
+		}
+	}
+}
+
+func (c *conn) read(ctx context.Context, in io.Reader) {
+	lines := wire.Lines{In: bufio.NewReaderSize(in, 64<<10), Limit: maxLine}
+	for {
+		line, err := lines.Next()
+		c.receiving.Lock()
+		ended := ctx.Err() != nil || err != nil && err != wire.ErrTooLong
+		switch line = bytes.TrimSpace(line); {
+		case ended:
+		case err != nil:
+			c.reject(codeInvalidRequest, "A message may be at most %d MiB. Send less at once.", maxLine>>20)
+		case len(line) == 0:
+		case !utf8.Valid(line):
+			c.reject(codeParseError, "The line is not UTF-8. Send JSON as UTF-8.")
+		case !json.Valid(line):
+			c.reject(codeParseError, "The line is not JSON. Send one whole message a line.")
+		default:
+			c.receive(ctx, bytes.Clone(line)) // A request outlives the reader's buffer.
+		}
+		c.receiving.Unlock()
+		if ended {
+			return
+		}
+	}
+}
+
+// receive takes one line: a message, or a batch of them, which gets one array back.
+func (c *conn) receive(ctx context.Context, line []byte) {
+	messages, isBatch := []json.RawMessage{line}, line[0] == '['
+	if isBatch {
+		if messages, _ = wire.Decode[[]json.RawMessage](line); len(messages) == 0 || len(messages) > maxRPCBatch {
+			c.reject(codeInvalidRequest, "A batch must hold from 1 to %d messages.", maxRPCBatch)
+			return
+		}
+	}
+	var requests []*request
+	var unfinished atomic.Int32 // This function and its slow requests. The last to finish responds.
+	finish := func() {
+		if unfinished.Add(-1) == 0 && requests != nil {
+			c.respond(requests, isBatch)
+		}
+	}
+	unfinished.Add(1)
+	defer finish()
+	for _, m := range messages {
+		if r := c.dispatch(wire.Members(m)); r != nil {
+			if requests = append(requests, r); r.reply.slow != nil {
+				unfinished.Add(1)
+				c.start(ctx, r, finish)
+			}
+		}
+	}
+}
+
+// dispatch checks a message and hands it to the handler. It returns nil if no response is due.
+func (c *conn) dispatch(members wire.Object) *request {
+	id, params := members["id"], wire.Members(members["params"])
+	version, _ := wire.String(members["jsonrpc"])
+	method, hasMethod := wire.String(members["method"])
+	r, key := &request{id: c.unknownID, method: method}, idKey(id)
+	if key != "" {
+		r.id = id
+	}
+	switch _, taken := c.inFlight.Load(key); {
+	case members["method"] == nil && (members["result"] != nil || members["error"] != nil):
+		return nil // A response, though this server asks nothing.
+	case version != "2.0" || !hasMethod:
+		r.reply = refuse(codeInvalidRequest, `A request must be an object with "jsonrpc":"2.0" and a string as its "method".`)
+	case id == nil:
+		c.handle(&request{method: method}, params)
+		return nil
+	case key == "":
+		r.reply = refuse(codeInvalidRequest, "An id must be a string or an integer.")
+	case taken:
+		r.reply = refuse(codeInvalidRequest, "A request with this id is still running. Give each request its own id.")
+	case params == nil && !wire.Absent(members["params"]):
+		r.reply = refuse(codeInvalidParams, `"params" must be an object.`)
+	default:
+		r.reply = c.handle(r, params)
+	}
+	return r
+}
+
+// idKey returns one spelling for equal ids, or "" for anything that is not a string or an integer.
+func idKey(id json.RawMessage) string {
+	if text, ok := wire.String(id); ok {
+		return `"` + text
+	}
+	if len(bytes.Trim(id, "-0123456789")) > 0 {
+		return ""
+	}
+	return string(id)
+}
+
+// start runs a slow request, and holds its id until it is answered or cancelled.
+func (c *conn) start(ctx context.Context, r *request, finish func()) {
+	ctx, r.stop = context.WithCancelCause(ctx)
+	c.inFlight.Store(idKey(r.id), r)
+	c.running.Go(func() {
+		r.reply = r.reply.slow(ctx)
+		r.stop(nil)
+		finish()
+	})
+}
+
+// cancel interrupts the request with this id, if it is still in flight, and silences it.
+func (c *conn) cancel(id json.RawMessage) {
+	if found, ok := c.inFlight.LoadAndDelete(idKey(id)); ok {
+		r := found.(*request)
+		r.cancelled.Store(true)
+		r.stop(errCancelled)
+	}
+}
+
+// reject answers a line in which no request could be found.
+func (c *conn) reject(code int, format string, args ...any) {
+	c.respond([]*request{{id: c.unknownID, reply: refuse(code, format, args...)}}, false)
+}
+
+// respond sends the responses to the requests of one line.
+func (c *conn) respond(requests []*request, isBatch bool) {
+	c.post(func() {
+		var responses []message
+		for _, r := range requests {
+			// The id is freed first, as the client may use it again the moment it
+			// reads this. After a cancel, it may be a later request's already.
+			c.inFlight.CompareAndDelete(idKey(r.id), r)
+			if !r.cancelled.Load() {
+				responses = append(responses, message{JSONRPC: "2.0", ID: r.id, Result: r.reply.result, Error: r.reply.err})
+			}
+			if r.reply.sent != nil {
+				defer r.reply.sent()
+			}
+		}
+		switch {
+		case responses == nil:
+		case isBatch:
+			c.write(wire.Encode(responses))
+		default:
+			c.write(wire.Encode(responses[0]))
+		}
+	})
+}
+
+// notify sends a notification about r, unless r has been cancelled by then.
+func (c *conn) notify(r *request, method string, params any) {
+	c.post(func() {
+		if !r.cancelled.Load() {
+			c.write(wire.Encode(message{JSONRPC: "2.0", Method: method, Params: params}))
+		}
+	})
+}
+
+// post hands a line to the writer. A client that leaves a full outbox unread is taken for gone.
+func (c *conn) post(write func()) {
+	for {
+		select {
+		case c.outbox <- write:
+			return
+		case <-time.After(grace):
+			if c.unreadFor(5 * grace) {
+				c.shutDown()
+				return
+			}
+		}
+	}
+}
+
+// write sends one line, a part at a time, so that a slow reader can be told from none.
+func (c *conn) write(line []byte) {
+	defer c.waitingAt.Store(nil)
+	for part := range slices.Chunk(append(line, '\n'), 16<<10) {
+		now := time.Now()
+		c.waitingAt.Store(&now)
+		if _, err := c.out.Write(part); err != nil {
+			c.shutDown() // The client is gone, and nobody is left to pay for.
+			return
+		}
+	}
+}
+
+func (c *conn) unreadFor(long time.Duration) bool {
+	since := c.waitingAt.Load()
+	return since != nil && time.Since(*since) >= long
+}
+
+// ── MCP ──
 
 const (
 	statelessRevision = "2026-07-28" // Every request names it in _meta.
@@ -20,6 +333,9 @@ const (
 	metaCapabilities = "io.modelcontextprotocol/clientCapabilities"
 
 	codeUnsupportedRevision = -32022
+
+	progressTick      = 125 * time.Millisecond // News goes out no faster than this.
+	progressHeartbeat = 3 * time.Second        // Even without news, for clients that time out on silence.
 )
 
 var revisions = []string{statelessRevision, latestHandshake, "2025-06-18", "2025-03-26", "2024-11-05"}
@@ -28,28 +344,16 @@ var revisions = []string{statelessRevision, latestHandshake, "2025-06-18", "2025
 type tool struct {
 	Name        string      `json:"name"`
 	Description string      `json:"description"`
-	InputSchema schema      `json:"inputSchema"`
+	InputSchema args.Schema `json:"inputSchema"`
 	Annotations annotations `json:"annotations"`
 
-	call func(ctx context.Context, arguments object, p *progress) toolOutput
+	// call may pass follow a function that says where the work stands.
+	call func(ctx context.Context, arguments wire.Object, follow func(progress func() string)) toolOutput
 }
 
 type annotations struct {
-	ReadOnlyHint bool `json:"readOnlyHint"`
-}
-
-// A schema is the part of JSON Schema that every client's model accepts.
-// Gemini and OpenAI refuse unions, lists of types and additionalProperties.
-type schema struct {
-	Type        string            `json:"type"`
-	Description string            `json:"description,omitempty"`
-	Default     float64           `json:"default,omitempty"`
-	Minimum     *float64          `json:"minimum,omitempty"`
-	Maximum     *float64          `json:"maximum,omitempty"`
-	Enum        []string          `json:"enum,omitempty"`
-	Items       *schema           `json:"items,omitempty"`
-	Properties  map[string]schema `json:"properties,omitempty"`
-	Required    []string          `json:"required,omitempty"`
+	ReadOnlyHint    bool `json:"readOnlyHint"`
+	DestructiveHint bool `json:"destructiveHint"` // Left out, it would mean true.
 }
 
 // toolOutput is what a call gives back. A tool that fails says so here, where
@@ -58,6 +362,7 @@ type toolOutput struct {
 	text   string
 	failed bool
 	log    []slog.Attr // For the call's line in the log.
+	sent   func()
 }
 
 // mcpResult has the members of every method's result; each method fills a few.
@@ -68,9 +373,9 @@ type mcpResult struct {
 	ServerInfo        serverInfo    `json:"serverInfo,omitzero"`
 	Instructions      string        `json:"instructions,omitzero"`
 	Tools             []tool        `json:"tools,omitzero"`
-	Prompts           []object      `json:"prompts,omitzero"`
-	Resources         []object      `json:"resources,omitzero"`
-	ResourceTemplates []object      `json:"resourceTemplates,omitzero"`
+	Prompts           []struct{}    `json:"prompts,omitzero"`
+	Resources         []struct{}    `json:"resources,omitzero"`
+	ResourceTemplates []struct{}    `json:"resourceTemplates,omitzero"`
 	Content           []textBlock   `json:"content,omitzero"`
 	IsError           bool          `json:"isError,omitzero"`
 
@@ -100,6 +405,12 @@ type mcpMeta struct {
 	SubscriptionID json.RawMessage `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
 }
 
+type progressParams struct {
+	Token    json.RawMessage `json:"progressToken"`
+	Progress int             `json:"progress"` // Must rise, so it counts the notifications.
+	Message  string          `json:"message"`
+}
+
 // A server speaks MCP to one client.
 type server struct {
 	info         serverInfo
@@ -115,48 +426,43 @@ func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
 }
 
 // handle is where every message from the client arrives.
-func (s *server) handle(r *request) reply {
+func (s *server) handle(r *request, params wire.Object) reply {
 	if r.id == nil {
 		if r.method == "notifications/cancelled" {
-			s.conn.cancel(r.params.members["requestId"])
+			s.conn.cancel(params["requestId"])
 		}
 		return reply{}
 	}
-	meta := r.params.children["_meta"].members
-	stateless := meta[metaRevision] != nil || r.method == "server/discover" || r.method == "subscriptions/listen"
-	if stateless {
+	meta := wire.Members(params["_meta"])
+	stamp := func(result mcpResult) mcpResult { return result }
+	if meta[metaRevision] != nil || r.method == "server/discover" || r.method == "subscriptions/listen" {
 		if refusal := checkStateless(meta); refusal.err != nil {
 			return refusal
 		}
-	}
-	stamp := func(result mcpResult) mcpResult {
-		if stateless {
-			return s.stampStateless(r.method, result)
-		}
-		return result
+		stamp = func(result mcpResult) mcpResult { return s.stampStateless(r.method, result) }
 	}
 
 	var result mcpResult
 	switch r.method {
 	case "initialize":
-		result = s.initialize(r)
+		result = s.initialize(params)
 	case "server/discover":
 		result = mcpResult{SupportedVersions: revisions, Capabilities: &capabilities{}, Instructions: s.instructions}
 	case "ping":
 	case "tools/list":
 		result.Tools = s.tools
 	case "tools/call":
-		return s.callTool(r, meta["progressToken"], stamp)
+		return s.callTool(r, params, meta["progressToken"], stamp)
 	case "subscriptions/listen":
 		result = s.listen(r)
 
 	// We offer none of these, but some clients drop a server that refuses to list them.
 	case "prompts/list":
-		result.Prompts = []object{}
+		result.Prompts = []struct{}{}
 	case "resources/list":
-		result.Resources = []object{}
+		result.Resources = []struct{}{}
 	case "resources/templates/list":
-		result.ResourceTemplates = []object{}
+		result.ResourceTemplates = []struct{}{}
 	default:
 		return refuse(codeMethodNotFound, "There is no method %.100q. This server offers tools: see tools/list.", r.method)
 	}
@@ -164,8 +470,8 @@ func (s *server) handle(r *request) reply {
 }
 
 // initialize agrees to the client's revision, or offers the latest that has a handshake.
-func (s *server) initialize(r *request) mcpResult {
-	revision, _ := decode[string](r.params.members["protocolVersion"])
+func (s *server) initialize(params wire.Object) mcpResult {
+	revision, _ := wire.String(params["protocolVersion"])
 	if revision == statelessRevision || !slices.Contains(revisions, revision) {
 		revision = latestHandshake
 	}
@@ -177,14 +483,14 @@ func (s *server) initialize(r *request) mcpResult {
 }
 
 // checkStateless looks for what a request must carry in place of a handshake.
-func checkStateless(meta object) reply {
-	revision, named := decode[string](meta[metaRevision])
+func checkStateless(meta wire.Object) reply {
+	revision, named := wire.String(meta[metaRevision])
 	if named && !slices.Contains(revisions, revision) {
 		refusal := refuse(codeUnsupportedRevision, "Unsupported protocol version. Use one of those in data.supported.")
-		refusal.err.Data = object{"requested": meta[metaRevision], "supported": encode(revisions)}
+		refusal.err.Data = wire.Object{"requested": meta[metaRevision], "supported": wire.Encode(revisions)}
 		return refusal
 	}
-	if _, ok := decode[object](meta[metaCapabilities]); !ok || !named {
+	if !named || wire.Members(meta[metaCapabilities]) == nil {
 		return refuse(codeInvalidParams, "_meta must hold the string %s and the object %s.", metaRevision, metaCapabilities)
 	}
 	return reply{}
@@ -211,30 +517,50 @@ func (s *server) listen(r *request) mcpResult {
 	return mcpResult{Meta: meta}
 }
 
-// callTool finds the tool, and replies with the job of running it.
-func (s *server) callTool(r *request, progressToken json.RawMessage, stamp func(mcpResult) mcpResult) reply {
-	name, _ := decode[string](r.params.members["name"])
+// callTool finds the tool, and replies with the slow work of running it.
+func (s *server) callTool(r *request, params wire.Object, progressToken json.RawMessage, stamp func(mcpResult) mcpResult) reply {
+	name, _ := wire.String(params["name"])
 	i := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == name })
 	if i < 0 {
 		return refuse(codeInvalidParams, `There is no tool %.100q. Give a "name" from tools/list.`, name)
 	}
-	arguments := r.params.children["arguments"].members
-	if arguments == nil && !absent(r.params.members["arguments"]) {
+	arguments := wire.Members(params["arguments"])
+	if arguments == nil && !wire.Absent(params["arguments"]) {
 		return refuse(codeInvalidParams, `"arguments" must be an object.`)
 	}
-	return reply{job: func(ctx context.Context) any {
-		began := time.Now()
-		var p progress
-		if idKey(progressToken) != "" {
-			// Progress after the reply makes some clients drop the connection.
-			stop := p.publish(progressToken, func(params progressParams) { s.conn.notify(r, "notifications/progress", params) })
-			defer stop()
-		}
-		output := s.tools[i].call(ctx, arguments, &p)
+	return reply{slow: func(ctx context.Context) reply {
+		began, stopProgress := time.Now(), func() {}
+		output := s.tools[i].call(ctx, arguments, func(progress func() string) {
+			if idKey(progressToken) != "" {
+				stopProgress = s.publish(r, progressToken, progress)
+			}
+		})
+		stopProgress() // Progress after the reply makes some clients drop the connection.
 		s.log.LogAttrs(ctx, slog.LevelInfo, "call", append([]slog.Attr{
 			slog.Any("id", r.id), slog.String("tool", name), slog.Int64("ms", time.Since(began).Milliseconds()),
 			slog.Bool("cancelled", r.cancelled.Load()),
 		}, output.log...)...)
-		return stamp(mcpResult{Content: []textBlock{{"text", output.text}}, IsError: output.failed})
+		return reply{result: stamp(mcpResult{Content: []textBlock{{"text", output.text}}, IsError: output.failed}), sent: output.sent}
 	}}
+}
+
+// publish tells the client of progress at a steady pace, and never once stop has returned.
+func (s *server) publish(r *request, token json.RawMessage, progress func() string) (stop func()) {
+	quit := make(chan struct{})
+	go func() {
+		last, sentAt := progressParams{Token: token}, time.Now()
+		for {
+			select {
+			case <-quit:
+				return
+			case now := <-time.After(progressTick):
+				text := progress()
+				if (text != last.Message || now.Sub(sentAt) >= progressHeartbeat) && !s.conn.unreadFor(progressTick) {
+					last.Progress, last.Message, sentAt = last.Progress+1, text, now
+					s.conn.notify(r, "notifications/progress", last)
+				}
+			}
+		}
+	}()
+	return func() { quit <- struct{}{} }
 }

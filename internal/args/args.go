@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -71,40 +70,54 @@ func (all Set) Schema() Schema {
 
 // Terse keeps only the types of arguments that are explained elsewhere. A list
 // of tools costs the caller tokens on every turn.
-func (all Set) Terse() (terse Set) {
+func (all Set) Terse(help string) (terse Set) {
 	for _, a := range all {
-		a.Schema = Schema{Type: a.Schema.Type, Items: a.Schema.Items}
+		a.Schema = Schema{Type: a.Schema.Type, Description: help, Items: a.Schema.Items}
 		terse = append(terse, a)
 	}
 	return terse
 }
 
-// Given reports whether an optional argument has a value.
-func Given(value json.RawMessage) bool {
-	return !wire.Absent(value) && string(value) != `""` && string(value) != `"null"`
+// Parsed is what came of a call's arguments.
+type Parsed struct {
+	Given   map[string]bool
+	Faults  []string
+	Unknown []string // Names that are not arguments.
+
+	all Set
 }
 
-// Parse stores values, and returns every fault.
-func (all Set) Parse(values wire.Object) (faults []string) {
+// Parse stores values in the arguments' variables.
+func (all Set) Parse(values wire.Object) Parsed {
+	p := Parsed{Given: map[string]bool{}, all: all}
 	for _, a := range all {
-		value := values[a.Name]
-		switch {
-		case a.required && wire.Absent(value):
-			faults = append(faults, a.Name+" is required")
-		case a.required || Given(value):
+		switch value := values[a.Name]; {
+		case wire.Absent(value) && a.required:
+			p.Faults = append(p.Faults, a.Name+" is required")
+		case wire.Absent(value), !a.required && (string(value) == `""` || string(value) == `"null"`):
+		default:
+			p.Given[a.Name] = true
 			if err := a.set(value); err != nil {
-				faults = append(faults, fmt.Sprintf("%s %v", a.Name, err))
+				p.Faults = append(p.Faults, fmt.Sprintf("%s %v", a.Name, err))
 			}
 		}
 	}
-	return faults
+	for name := range values {
+		if !slices.ContainsFunc(all, func(a Arg) bool { return a.Name == name }) {
+			p.Unknown = append(p.Unknown, name)
+		}
+	}
+	slices.Sort(p.Unknown)
+	return p
 }
 
-// Unknown returns the names in values that are not arguments.
-func (all Set) Unknown(values wire.Object) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool {
-		return slices.ContainsFunc(all, func(a Arg) bool { return a.Name == name })
-	})
+// Preset stores values for the arguments that were not given.
+func (p Parsed) Preset(values wire.Object) {
+	for _, a := range p.all {
+		if value := values[a.Name]; value != nil && !p.Given[a.Name] {
+			a.set(value)
+		}
+	}
 }
 
 func Text(to *string, name, help string) Arg {

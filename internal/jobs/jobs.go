@@ -25,7 +25,7 @@ const (
 
 // A Reply is one JSON object for the caller.
 type Reply struct {
-	Text   []byte
+	Text   string
 	Failed bool
 	Log    []slog.Attr
 }
@@ -43,15 +43,14 @@ type Work struct {
 }
 
 type job struct {
-	Work
-	id      string
-	stop    context.CancelCauseFunc
-	done    chan struct{} // Closed once result is set.
-	result  Reply
-	paging  sync.Once
-	pages   [][]byte
-	size    int
-	expires *time.Timer
+	progress func() string
+	id       string
+	stop     context.CancelCauseFunc
+	done     chan struct{} // Closed once result is set.
+	result   Reply
+	paging   sync.Once
+	pages    []string
+	expires  *time.Timer
 }
 
 // A Store has the jobs that a handle can lead to.
@@ -67,42 +66,49 @@ type Store struct {
 
 // Start does the work, and replies within the limits. The caller must call
 // sent once the reply has been written.
-func (s *Store) Start(ctx context.Context, w Work, limits Limits) (r Reply, sent func()) {
+func (s *Store) Start(ctx context.Context, limits Limits, w Work) (r Reply, sent func()) {
 	if limits == (Limits{}) {
 		return w.Run(ctx), w.Release
 	}
-	j := &job{Work: w, done: make(chan struct{})}
+	j := &job{progress: w.Progress, done: make(chan struct{})}
 	var jobCtx context.Context
 	jobCtx, j.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {
 		defer close(j.done)
 		defer j.stop(nil)
-		j.result = j.Run(jobCtx)
-		j.size = len(j.result.Text)
+		j.result = w.Run(jobCtx)
 	}()
 	if !j.await(ctx, limits.Wait) && ctx.Err() == nil {
 		s.add(j)
 		go func() {
 			<-j.done
-			j.Release()
+			w.Release()
 			s.keep(j)
 		}()
 		return s.running(j), func() {}
 	}
 	j.stop(context.Cause(ctx)) // Nobody has a handle, so the work ends with its call.
-	if <-j.done; ctx.Err() != nil || limits.Page == 0 || j.size <= limits.Page {
-		return j.result, j.Release
+	if <-j.done; ctx.Err() != nil || limits.Page == 0 || len(j.result.Text) <= limits.Page {
+		return j.result, w.Release
 	}
 	s.add(j)
 	s.keep(j)
 	r, _ = s.page(j, 0, limits.Page)
-	return r, j.Release
+	return r, w.Release
 }
 
-// Wait replies with what a handle leads to. If ctx ends first, the job runs on,
-// unless the server is shutting down, which stopping reports.
-func (s *Store) Wait(ctx context.Context, handle string, cancel bool, stopping func() bool, limits Limits) (Reply, bool) {
-	id, rest, _ := strings.Cut(handle, "-")
+// A Wait asks for what a handle leads to.
+type Wait struct {
+	Limits
+	Handle string
+	Cancel bool
+	Follow func(progress func() string)
+	Leave  error // If the wait's context ends for this cause, the job runs on.
+}
+
+// Wait replies within the limits, or reports that the handle is unknown.
+func (s *Store) Wait(ctx context.Context, w Wait) (r Reply, known bool) {
+	id, rest, _ := strings.Cut(strings.TrimSpace(w.Handle), "-")
 	number, _, _ := strings.Cut(rest, "-")
 	page, err := strconv.Atoi(number)
 	s.mu.Lock()
@@ -111,20 +117,19 @@ func (s *Store) Wait(ctx context.Context, handle string, cancel bool, stopping f
 	if j == nil || err != nil {
 		return Reply{}, false
 	}
-	if cancel {
+	if w.Follow(j.progress); w.Cancel {
 		j.stop(fault.New(fault.Cancelled, "The job was cancelled, and this is what it had."))
 		<-j.done
 	}
 	switch {
-	case j.await(ctx, limits.Wait):
-	case stopping(): // There will be no other call, so this one gets all that there is.
-		j.stop(nil)
-		<-j.done
-		return j.result, true
-	default:
+	case j.await(ctx, w.Wait):
+		return s.page(j, page, w.Page)
+	case ctx.Err() == nil || context.Cause(ctx) == w.Leave:
 		return s.running(j), true
 	}
-	return s.page(j, page, limits.Page)
+	j.stop(nil) // The server is shutting down, so this last reply gets all that there is.
+	<-j.done
+	return j.result, true
 }
 
 // await reports whether the job ends before ctx does, and within wait.
@@ -143,13 +148,13 @@ func (j *job) await(ctx context.Context, wait time.Duration) bool {
 }
 
 func (s *Store) running(j *job) Reply {
-	return Reply{Log: []slog.Attr{slog.String("job", j.id)}, Text: wire.Encode(struct {
+	return Reply{Log: []slog.Attr{slog.String("job", j.id)}, Text: string(wire.Encode(struct {
 		Success  bool     `json:"success"`
 		Status   string   `json:"status"`
 		Progress string   `json:"progress"`
 		Next     string   `json:"next"`
 		Notes    []string `json:"notes"`
-	}{true, "running", j.Progress(), s.handle(j, 0), []string{"Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."}})}
+	}{true, "running", j.progress(), s.handle(j, 0), []string{"Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."}}))}
 }
 
 func (s *Store) page(j *job, n, size int) (Reply, bool) {
@@ -162,7 +167,7 @@ func (s *Store) page(j *job, n, size int) (Reply, bool) {
 		r.Log = append(r.Log, j.result.Log...)
 	}
 	if n+1 < len(j.pages) { // At the front, since a client that still cuts does so at the end or in the middle.
-		r.Text = fmt.Appendf(nil, `{"page":"%d of %d; call %s with next for more","next":%q,%s`, n+1, len(j.pages), s.WaitTool, s.handle(j, n+1), r.Text[1:])
+		r.Text = fmt.Sprintf(`{"page":"%d of %d; call %s with next for more","next":%q,%s`, n+1, len(j.pages), s.WaitTool, s.handle(j, n+1), r.Text[1:])
 	}
 	return r, true
 }
@@ -191,13 +196,12 @@ func (s *Store) add(j *job) {
 func (s *Store) keep(j *job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j.Run = nil // It holds the prompts.
 	j.expires = time.AfterFunc(keepFor, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.forget(j)
 	})
-	s.finished, s.kept = append(s.finished, j), s.kept+j.size
+	s.finished, s.kept = append(s.finished, j), s.kept+len(j.result.Text)
 	for s.kept > maxKept && s.finished[0] != j {
 		s.forget(s.finished[0])
 	}
@@ -208,7 +212,7 @@ func (s *Store) forget(j *job) {
 	if i := slices.Index(s.finished, j); i >= 0 {
 		j.expires.Stop()
 		delete(s.jobs, j.id)
-		s.finished, s.kept = slices.Delete(s.finished, i, i+1), s.kept-j.size
+		s.finished, s.kept = slices.Delete(s.finished, i, i+1), s.kept-len(j.result.Text)
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 
 type pager struct {
 	size  int
-	pages [][]byte
+	pages []string
 	page  []byte
 	open  []container // Those that the next value is inside, from the outside in.
 }
@@ -26,13 +26,13 @@ type container struct {
 	end   byte
 }
 
-func paginate(object []byte, size int) [][]byte {
+func paginate(object string, size int) []string {
 	if len(object) <= size {
-		return [][]byte{object}
+		return []string{object}
 	}
 	p := pager{size: size - pageLabelRoom}
-	p.put(nil, object)
-	return append(p.pages, p.page)
+	p.put(nil, []byte(object))
+	return append(p.pages, string(p.page))
 }
 
 // room is what is left of the page, once it has a comma and is closed.
@@ -49,7 +49,7 @@ func (p *pager) turn() {
 	for i := len(p.open) - 1; i >= 0; i-- {
 		p.page = append(p.page, p.open[i].end)
 	}
-	p.pages, p.page = append(p.pages, p.page), nil
+	p.pages, p.page = append(p.pages, string(p.page)), nil
 	for _, c := range p.open {
 		p.write(c.start)
 	}

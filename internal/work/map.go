@@ -80,7 +80,7 @@ func (m *Map) Check() (faults []string) {
 	slices.Reverse(m.pieces)
 	m.notes = fault.Few(headers, 3)
 	instruction := Task{System: m.System, Input: m.Input, Context: m.Combine}
-	if faults = append(faults, instruction.checkSize()...); faults == nil && m.count() > maxPieces {
+	if faults = append(faults, instruction.CheckSize()...); faults == nil && m.count() > maxPieces {
 		faults = append(faults, fmt.Sprintf("the files make over %d pieces (of piece_size bytes, or %d lines with labels): name fewer, or a range of lines", maxPieces, labelRows))
 	}
 	return faults

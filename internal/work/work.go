@@ -94,10 +94,11 @@ func (t *Task) Size() int {
 
 // Check returns each limit that the task passes.
 func (t *Task) Check() []string {
-	return append(t.checkSize(), checkRequests(t.Samples*t.MaxRounds)...)
+	return append(t.CheckSize(), checkRequests(t.Samples*t.MaxRounds)...)
 }
 
-func (t *Task) checkSize() (faults []string) {
+// CheckSize is Check for a task whose requests a plan counts.
+func (t *Task) CheckSize() (faults []string) {
 	if size := t.Size(); size > MaxPrompt {
 		faults = append(faults, fmt.Sprintf("input_text and all that goes with it come to %d bytes, over the limit of %d MiB: split the task", size, MaxPrompt>>20))
 	}
