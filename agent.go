@@ -440,6 +440,9 @@ func (o *mapOrder) arguments(cfg *config) args.Set {
 func (o *mapOrder) check(ctx context.Context, c *call, parsed args.Parsed) []string {
 	o.base.Given, o.base.TopP = parsed.Given, 0.9
 	faults := o.base.checkPaths(ctx, c, work.MaxInput)
+	if parsed.Given["files"] && o.base.paths == nil {
+		faults = append(faults, "files must name at least one file")
+	}
 	o.Task = o.base.Task
 	return append(faults, o.Check()...)
 }

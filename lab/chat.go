@@ -10,6 +10,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"thinking-agent-mcp/internal/console"
 )
 
 type chatCommand struct {
@@ -32,6 +34,8 @@ func (c *chatCommand) prepare(_ process, words []string) error {
 	return nil
 }
 
+func (c *chatCommand) files() map[string]string { return nil }
+
 func (c *chatCommand) run(l *lab) error {
 	s := newScreen(l)
 	talk := l.newConversation(!c.withoutTool)
@@ -49,7 +53,7 @@ func (c *chatCommand) run(l *lab) error {
 			s.line(dim, "Type quit to leave.")
 			continue
 		}
-		s.typed(question, isTerminal(l.stdin))
+		s.typed(question, console.IsTerminal(l.stdin))
 		if !more || strings.EqualFold(question, "quit") {
 			if len(record.Turns) > 0 && unsaved == nil {
 				s.line(dim, "Saved as "+record.name+".json and .md")

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"thinking-agent-mcp/internal/settings"
 )
 
 func TestAConversationWithTools(t *testing.T) {
@@ -132,14 +134,12 @@ func TestModelTextStaysTextInAChat(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	equal(t, readFile(t, "sources.go"), readFile(t, "../sources.go"))
-
 	r := newRig(t, func(x *exchange) { x.say("hello") }, nil)
 	has(t, r.run(1, "", "chat", "-base-url", "https://elsewhere.invalid/v1"), labKeySetting)
 	has(t, r.run(1, "", "chat", "-server", "./no-such-server"), "-server")
 	has(t, r.run(2, "", "chat", "-tag", "../up"), "-tag")
 	r.environ = r.environ[2:]
-	has(t, r.run(1, "", "chat"), keySetting)
+	has(t, r.run(1, "", "chat"), settings.Key)
 
 	r.write(".env", "export siliconflow_api_key='from-file'\r\nTHINKING_AGENT_PROVIDER=deepseek\r\n")
 	r.write("test/config.json", `{"model":"from-json"}`)

@@ -15,6 +15,8 @@ import (
 	"time"
 )
 
+var errServerGone = errors.New("the server has exited")
+
 // A client is one server's process, and what it said of itself.
 type client struct {
 	instructions string
@@ -54,8 +56,8 @@ type incoming struct {
 	Error  *struct{ Message string }
 }
 
-// members are the members of a JSON object that is written and never read.
-type members map[string]any
+// members are those of any JSON object.
+type members = map[string]any
 
 func connect(ctx context.Context, server *exec.Cmd) (_ *client, err error) {
 	c := &client{process: server, gone: make(chan struct{}), waiting: map[int]waiter{}}
@@ -137,7 +139,7 @@ func (c *client) request(ctx context.Context, method string, params members, onP
 		return ctx.Err()
 	case <-c.gone:
 		if len(w.reply) == 0 {
-			return errors.New("the server has exited")
+			return errServerGone
 		}
 		reply = <-w.reply
 	}

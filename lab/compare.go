@@ -3,7 +3,7 @@ package main
 // The command compare: the same tasks through each arm.
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,19 +11,22 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"thinking-agent-mcp/internal/console"
 )
 
-var allArms = []string{"without-tool", "with-tool", "worker", "vote"}
+var families = map[string]func(n, length uint, seed uint64) []task{"sums": generateSums, "counting": generateCounting}
 
 type compareCommand struct {
-	armList, out             string
-	count, length, parallel  uint
-	samples, workerMaxTokens uint
-	seed                     uint64
-	price, workerPrice       *price
+	armList, out, family, lengths string
+	count, parallel               uint
+	samples, workerMaxTokens      uint
+	seed                          uint64
+	price, workerPrice            *price
 
 	arms   []string
 	tasks  []task
@@ -41,57 +44,96 @@ type attempt struct {
 	turn
 }
 
-const (
-	right  = "right"
-	wrong  = "wrong"
-	failed = "failed" // A request failed, which says nothing of the model.
-)
-
 func (c *compareCommand) declare(flags *flag.FlagSet) {
-	flags.StringVar(&c.armList, "arms", strings.Join(allArms, ","), "the `LIST` of arms to run")
+	flags.StringVar(&c.armList, "arms", "", "the `LIST` of arms to run (default: all that suit the tasks, of "+strings.Join(allArms, ",")+")")
 	flags.StringVar(&c.out, "out", "", "the `DIR` for results and the report (default: one under results/ for these settings)")
-	flags.UintVar(&c.count, "n", 0, "the number of tasks (default: 20 generated, or all of the file)")
-	flags.UintVar(&c.length, "length", 12, "the steps in a generated task")
+	flags.UintVar(&c.count, "n", 0, "the number of tasks (default: 20 generated of each length, or all of the file)")
+	flags.StringVar(&c.family, "family", "sums", "the `KIND` of generated tasks: sums or counting")
+	flags.StringVar(&c.lengths, "length", "12", "the steps or lines of a generated task; a `LIST` makes tasks of each")
 	flags.Uint64Var(&c.seed, "seed", 1, "the seed of the generated tasks")
 	flags.UintVar(&c.samples, "samples", 9, "the most samples in the arm vote")
-	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms worker and vote (default: the server's)")
+	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms worker, vote and map (default: the server's)")
 	flags.UintVar(&c.parallel, "parallel", 4, "the attempts to run at once")
 	flags.Func("price", "the thinking model's price for a million tokens, as `IN,OUT`", priceFlag(&c.price))
 	flags.Func("worker-price", "the worker's, as `IN,OUT` (default: -price, if it is the same model)", priceFlag(&c.workerPrice))
 }
 
 func (c *compareCommand) prepare(p process, words []string) (err error) {
-	for arm := range strings.SplitSeq(strings.ToLower(c.armList), ",") {
-		if arm = strings.TrimSpace(arm); !slices.Contains(allArms, arm) {
-			return fmt.Errorf("-arms: there is no arm %q; choose from %s", arm, strings.Join(allArms, ","))
-		} else if !slices.Contains(c.arms, arm) {
-			c.arms = append(c.arms, arm)
-		}
-	}
 	switch {
 	case c.parallel < 1 || c.samples < 2 || c.samples > 32:
-		return errors.New("-parallel must be 1 or more, and -samples from 2 to 32")
-	case c.length < 1 || c.length > 10_000 || c.count > 100_000:
-		return errors.New("-length must be from 1 to 10000, and -n at most 100000")
+		err = errors.New("-parallel must be 1 or more, and -samples from 2 to 32")
 	case len(words) > 1:
-		return errors.New("give one file of tasks, after the flags")
-	case len(words) == 0:
-		if c.count == 0 {
-			c.count = 20
-		}
-		c.tasks, c.source = generateTasks(c.count, c.length, c.seed), fmt.Sprintf("generated, length %d, seed %d", c.length, c.seed)
-		return nil
+		err = errors.New("give one file of tasks, after the flags")
+	case len(words) == 1:
+		err = c.load(p, words[0])
+	default:
+		err = c.generate()
 	}
-	if c.tasks, err = loadTasks(p.path(words[0])); err != nil {
+	if err != nil {
+		return err
+	}
+	return c.chooseArms()
+}
+
+func (c *compareCommand) load(p process, name string) (err error) {
+	if c.tasks, err = loadTasks(p.path(name)); err != nil {
 		return err
 	}
 	if int(c.count) > len(c.tasks) {
-		return fmt.Errorf("-n is %d, but %s has only %d tasks", c.count, words[0], len(c.tasks))
+		return fmt.Errorf("-n is %d, but %s has only %d tasks", c.count, name, len(c.tasks))
 	} else if c.count > 0 {
 		c.tasks = c.tasks[:c.count]
 	}
-	c.source = filepath.Base(words[0])
+	c.source = filepath.Base(name)
 	return nil
+}
+
+func (c *compareCommand) generate() error {
+	generate := families[c.family]
+	if generate == nil {
+		return errors.New("-family must be sums or counting")
+	}
+	c.count = cmp.Or(c.count, 20)
+	for word := range strings.SplitSeq(c.lengths, ",") {
+		length, err := strconv.ParseUint(strings.TrimSpace(word), 10, 32)
+		if err != nil || length < 1 || length > 200_000 || c.count > 100_000 {
+			return errors.New("each -length must be from 1 to 200000, and -n at most 100000")
+		}
+		c.tasks = append(c.tasks, generate(c.count, uint(length), c.seed)...)
+	}
+	if c.source = fmt.Sprintf("generated, length %s, seed %d", c.lengths, c.seed); c.family != "sums" {
+		c.source = c.family + ", " + c.source
+	}
+	return nil
+}
+
+func (c *compareCommand) chooseArms() error {
+	mappable := !slices.ContainsFunc(c.tasks, func(t task) bool { return t.Files == nil || !slices.Contains(t.Labels, t.Count) })
+	if c.armList == "" {
+		c.arms = slices.DeleteFunc(slices.Clone(allArms), func(arm string) bool { return arm == "map" && !mappable })
+		return nil
+	}
+	for arm := range strings.SplitSeq(strings.ToLower(c.armList), ",") {
+		switch arm = strings.TrimSpace(arm); {
+		case !slices.Contains(allArms, arm):
+			return fmt.Errorf("-arms: there is no arm %q; choose from %s", arm, strings.Join(allArms, ","))
+		case arm == "map" && !mappable:
+			return errors.New(`the arm map needs -family counting, or tasks that each have "files", "labels", and one of those as "count"`)
+		case !slices.Contains(c.arms, arm):
+			c.arms = append(c.arms, arm)
+		}
+	}
+	return nil
+}
+
+func (c *compareCommand) files() map[string]string {
+	texts := map[string]string{}
+	for _, t := range c.tasks {
+		for i, name := range t.Files {
+			texts[name] = t.texts[i]
+		}
+	}
+	return texts
 }
 
 // key changes with all that could change an attempt, and with nothing else.
@@ -104,7 +146,7 @@ func (c *compareCommand) key(l *lab, i int, arm string) string {
 	if arm != "without-tool" {
 		facts = append(facts, l.workerModel)
 	}
-	if arm == "worker" || arm == "vote" {
+	if arm == "worker" || arm == "vote" || arm == "map" {
 		facts = append(facts, c.workerMaxTokens)
 	}
 	if arm == "vote" {
@@ -152,7 +194,7 @@ func (c *compareCommand) run(l *lab) error {
 	stopped := c.attemptAll(l, todo, book)
 
 	r := c.newReport(l, slices.DeleteFunc(all, func(a attempt) bool { return a.Verdict == "" }))
-	fmt.Fprint(l.stdout, printable(l.blank(r.table())))
+	fmt.Fprint(l.stdout, console.Printable(l.blank(r.table())))
 	if err := errors.Join(l.saveJSON(filepath.Join(c.out, "report.json"), r), r.savePage(l, filepath.Join(c.out, "report.html"))); err != nil {
 		return err
 	}
@@ -176,7 +218,7 @@ func (c *compareCommand) attemptAll(l *lab, todo []*attempt, book *ledger) error
 	for range min(int(c.parallel), len(todo)) {
 		running.Go(func() {
 			for a := range queue {
-				if ctx.Err() != nil {
+				if ctx.Err() != nil || l.gate.closed() != nil {
 					return
 				}
 				if tried := c.try(ctx, l, *a); tried.Verdict != failed || ctx.Err() == nil {
@@ -198,59 +240,13 @@ func (c *compareCommand) attemptAll(l *lab, todo []*attempt, book *ledger) error
 		done++
 		left := time.Since(began) / time.Duration(done) * time.Duration(len(todo)-done)
 		line := fmt.Sprintf("%d of %d, about %v left: task %d, %s, %s %s", done, len(todo), left.Round(time.Second), a.Task, a.Arm, a.Verdict, a.Error)
-		fmt.Fprintln(l.stderr, printable(l.blank(strings.TrimSpace(line))))
+		fmt.Fprintln(l.stderr, console.Printable(l.blank(strings.TrimSpace(line))))
+	}
+	if why := l.gate.closed(); why != nil && unsaved == nil {
+		return fmt.Errorf("stopped, as more attempts would fail too; once it is mended, the same command resumes. The cause: %w", why)
 	}
 	if unsaved == nil && done < len(todo) {
 		return fmt.Errorf("interrupted with %d attempts to go; the same command resumes", len(todo)-done)
 	}
 	return unsaved
-}
-
-func (c *compareCommand) try(ctx context.Context, l *lab, a attempt) attempt {
-	t := c.tasks[a.Task-1]
-	if a.Arm == "worker" || a.Arm == "vote" {
-		a.turn, a.Stated = c.askWorker(ctx, l, t.Question, a.Arm == "vote")
-	} else {
-		a.turn = l.newConversation(a.Arm == "with-tool").take(ctx, t.Question+answerRequest, observer{})
-		last := a.Steps[len(a.Steps)-1]
-		a.Stated = statedAnswer(last.Text, last.Finish == "length" || last.Finish == "tool_round_limit")
-	}
-	switch {
-	case a.Error != "":
-		a.Verdict = failed
-	case isRight(a.Stated, t.Answer):
-		a.Verdict = right
-	default:
-		a.Verdict = wrong
-	}
-	return a
-}
-
-// askWorker makes one chat_agent call, with no thinking model.
-func (c *compareCommand) askWorker(ctx context.Context, l *lab, question string, vote bool) (t turn, stated string) {
-	arguments := members{"input_text": question + answerRequest, "stop": []string{}}
-	if vote {
-		arguments["input_text"], arguments["samples"] = question, c.samples // The server asks for the ANSWER line.
-	}
-	if c.workerMaxTokens > 0 {
-		arguments["max_tokens"] = c.workerMaxTokens
-	}
-	text, _ := json.Marshal(arguments)
-	began := time.Now()
-	made := l.callTool(ctx, function{"chat_agent", string(text)}, 1, observer{})
-	r := made.parsed()
-	t = turn{Question: question, Steps: []step{{Text: r.Content, Finish: r.Finish, Calls: []call{made}}},
-		Seconds: time.Since(began).Round(time.Millisecond).Seconds(), Worker: r.Usage}
-
-	// An empty answer, or a vote without votes, is the model's doing. To set it
-	// aside as a failed request would flatter the arm.
-	if made.Failed && !(r.Type == "api" && r.Action == "fix_input" && r.Status == 0) {
-		if t.Error = r.Error; r.Error == "" {
-			t.Error = made.Result
-		}
-	}
-	if r.Vote.Answer != "" {
-		return t, r.Vote.Answer
-	}
-	return t, statedAnswer(r.Content, r.Finish == "length")
 }

@@ -1,15 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 // solve works out a generated task from its words.
@@ -51,7 +56,7 @@ func TestCompareResumesWithoutPayingTwice(t *testing.T) {
 	r = newRig(t, nil, func(x *exchange) {
 		switch n.Add(1) {
 		case 2:
-			http.Error(x, "bad key "+testKey, http.StatusUnauthorized)
+			http.Error(x, "flagged, for "+testKey, http.StatusBadRequest)
 		case 4:
 			r.interrupts <- os.Interrupt
 			<-x.request.Context().Done()
@@ -133,4 +138,125 @@ func TestStatistics(t *testing.T) {
 	near(signTest(9, 1), 22.0/1024)
 	near(signTest(0, 0), 1)
 	near(signTest(3000, 3000), 1)
+}
+
+// topicOf reads a generated message as a perfect model would.
+func topicOf(line string) string {
+	for topic, all := range subjects {
+		if slices.ContainsFunc(all, func(s string) bool { return strings.Contains(line, s) }) {
+			return topic
+		}
+	}
+	return ""
+}
+
+// smallContext counts the messages that it is shown, unless they are too many, and labels them for a map.
+func smallContext(x *exchange) {
+	text := x.last().Content
+	_, wanted, _ := strings.Cut(text, "How many messages are about ")
+	count, labels := 0, ""
+	for line := range strings.Lines(text) {
+		count += one(strings.HasPrefix(wanted, topicOf(line)+"?"))
+		if number, _, numbered := strings.Cut(line, "| "); numbered {
+			labels += number + ": " + topicOf(line) + "\n"
+		}
+	}
+	if len(text) > 9000 {
+		http.Error(x, "the request exceeds the context size", http.StatusBadRequest)
+	} else {
+		x.say(cmp.Or(labels, fmt.Sprint("ANSWER: ", count)))
+	}
+}
+
+func TestCountingTasksOfTwoLengths(t *testing.T) {
+	r := newRig(t, func(x *exchange) {
+		switch question := x.body.Messages[min(1, len(x.body.Messages)-1)].Content; {
+		case x.body.Tools == nil:
+			smallContext(x)
+		case x.last().Role == "user":
+			has(t, question, "!Thanks")
+			x.calls(function{"chat_agent_map", fmt.Sprintf(`{"files":%q,"input_text":"x","labels":%q,"returns":"labels"}`, strings.Split(question, `"`)[1], strings.Join(topics, ","))})
+		default:
+			_, wanted, _ := strings.Cut(question, "are about ")
+			wanted, _, _ = strings.Cut(wanted, "?")
+			has(t, x.last().Content, `!"next"`)
+			x.say(fmt.Sprint("ANSWER: ", strings.Count(call{Result: x.last().Content}.parsed().Content, ":"+wanted+"\n")))
+		}
+	}, smallContext)
+	r.environ = append(r.environ, "THINKING_AGENT_WAIT=1ms", "THINKING_AGENT_PAGE=2000") // So every result has "next".
+	out := strings.Join(strings.Fields(r.run(0, "", "compare", "-family", "counting", "-length", "20,300", "-n", "2", "-out", "out")), " ")
+	has(t, out, "without-tool 20 2 of 2 0 110 0", "worker 20 2 of 2", "without-tool 300 0 of 2", "with-tool 300 2 of 2 0 220 60", "worker 300 0 of 2",
+		"map 300 2 of 2 0 0 60", "2 of the inputs did not fit")
+	has(t, r.saved("out/report.html"), "Accuracy against the input&#39;s length", "tokens a task against", "!ZgotmplZ", "!NaN")
+	has(t, r.run(2, "", "compare", "-arms", "map"), "-family counting")
+}
+
+func TestATasksOwnFiles(t *testing.T) {
+	r := newRig(t, smallContext, smallContext)
+	r.write("in/mail.txt", subjects["money"][0]+"\n")
+	r.write("in/tasks.jsonl", `{"question":"How many messages are about money?","answer":1,"files":["mail.txt"],"labels":["money","other"],"count":"money"}`)
+	command := []string{"compare", "-arms", "without-tool,worker,map", "in/tasks.jsonl"}
+	equal(t, strings.Count(r.run(0, "", command...), "1 of 1"), 3)
+	r.write("in/mail.txt", subjects["money"][1]+"\n")
+	has(t, r.run(0, "", command...), "3 attempts to make")
+	r.write("in/tasks.jsonl", `{"question":"a","answer":1,"files":["gone.txt"]}`)
+	has(t, r.run(2, "", command...), "line 1", "gone.txt")
+}
+
+func TestARunStopsWhenMoreWouldBeInVain(t *testing.T) {
+	badKey := func(x *exchange) { http.Error(x, "bad key", http.StatusUnauthorized) }
+	tomorrow := func(x *exchange) {
+		x.Header().Set("Retry-After", time.Now().Add(24*time.Hour).UTC().Format(http.TimeFormat))
+		http.Error(x, "daily limit", http.StatusTooManyRequests)
+	}
+	for _, arm := range []string{"without-tool", "worker"} {
+		for cause, script := range map[string]func(*exchange){"bad key": badKey, "asks for a wait": tomorrow} {
+			r := newRig(t, script, script)
+			has(t, r.run(1, "", "compare", "-arms", arm, "-parallel", "1"), "stopped", cause)
+			thinkers, delegated := r.seen()
+			equal(t, len(thinkers)+len(delegated), 1)
+		}
+	}
+}
+
+func TestRetryAfterHoldsEveryRequestBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var g gate
+		g.pause(90 * time.Second)
+		g.pause(time.Second)
+		began := time.Now()
+		equal(t, []any{g.wait(t.Context()), time.Since(began), g.closed()}, []any{nil, 90 * time.Second, nil})
+	})
+}
+
+func TestAnAttemptWhoseToolsWereDownIsFailedAndRedone(t *testing.T) {
+	var mended atomic.Bool
+	r := newRig(t, leansOnTheTool, func(x *exchange) {
+		if !mended.Load() {
+			x.delta(members{"content": "half"}, nil)
+			panic(http.ErrAbortHandler)
+		}
+		solves(x)
+	})
+	command := []string{"compare", "-arms", "with-tool", "-n", "1", "-length", "2", "-out", "out"}
+	has(t, r.run(1, "", command...), "with-tool, failed")
+	mended.Store(true)
+	has(t, r.run(0, "", command...), "with-tool, right")
+
+	// An older lab saved such an attempt as wrong.
+	var saved attempt
+	equal(t, json.Unmarshal([]byte(strings.Split(r.saved("out/attempts.jsonl"), "\n")[1]), &saved), nil)
+	saved.Verdict, saved.Steps[0].Calls[0] = wrong, call{Result: "Error: the server has exited", Failed: true}
+	line, _ := json.Marshal(saved)
+	r.write("out/attempts.jsonl", string(line))
+	has(t, r.run(0, "", command...), "1 attempts to make", "with-tool, right")
+}
+
+func TestTheLimitOnAReplyIsNamed(t *testing.T) {
+	r := newRig(t, func(x *exchange) {
+		for range 65 {
+			fmt.Fprintf(x, ": %s\n", strings.Repeat("x", 1<<20))
+		}
+	}, nil)
+	has(t, r.run(0, "hi", "chat"), "limit of 64 MiB")
 }

@@ -45,7 +45,7 @@ func (b *ledger) read(name string) error {
 		case a.Format > formatVersion:
 			return fmt.Errorf("%s is in format %d, from a newer lab: use that one, or another -out", name, a.Format)
 		case err == nil && a.Format > 0:
-			b.saved[a.Key] = a
+			b.saved[a.Key] = a.excused()
 		case strings.TrimSpace(line) != "":
 			fmt.Fprintf(b.lab.stderr, "%s, line %d, is damaged and was passed over\n", name, i+1)
 		}

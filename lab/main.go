@@ -21,9 +21,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"thinking-agent-mcp/internal/console"
+	"thinking-agent-mcp/internal/settings"
 )
 
-const labKeySetting = "THINKING_AGENT_LAB_API_KEY"
+const (
+	labKeySetting = "THINKING_AGENT_LAB_API_KEY"
+	bom           = "\ufeff"
+)
 
 const synopsis = `Usage:
   go run ./lab chat [flags]                    talk to a thinking model that has the server's tools
@@ -83,6 +89,7 @@ func main() {
 type command interface {
 	declare(*flag.FlagSet)
 	prepare(p process, words []string) error
+	files() map[string]string // The texts that the server must be able to read, by name.
 	run(*lab) error
 }
 
@@ -101,6 +108,7 @@ func run(p process) int {
 	}
 
 	l := &lab{process: p}
+	l.thinker.gate = &l.gate
 	flags := flag.NewFlagSet("lab "+name, flag.ContinueOnError)
 	flags.SetOutput(p.stderr)
 	flags.StringVar(&l.serverCommand, "server", "", "the `COMMAND` that starts the MCP server (default: this checkout's)")
@@ -115,11 +123,11 @@ func run(p process) int {
 		return 2
 	}
 	if err := cmd.prepare(p, flags.Args()); err != nil {
-		fmt.Fprintln(p.stderr, "lab:", printable(err.Error()))
+		fmt.Fprintln(p.stderr, "lab:", console.Printable(err.Error()))
 		return 2
 	}
 	if err := l.run(cmd); err != nil {
-		fmt.Fprintln(p.stderr, "lab:", printable(l.blank(err.Error())))
+		fmt.Fprintln(p.stderr, "lab:", console.Printable(l.blank(err.Error())))
 		return 1
 	}
 	return 0
@@ -133,6 +141,7 @@ type lab struct {
 	thinker                thinker
 	server                 *client
 	workerModel, workerKey string
+	gate                   gate
 }
 
 func (l *lab) run(cmd command) error {
@@ -144,6 +153,15 @@ func (l *lab) run(cmd command) error {
 	server, err := l.findServer(scratch)
 	if err != nil {
 		return err
+	}
+	if texts := cmd.files(); len(texts) > 0 { // Copies, so that the models can read these and nothing beside them.
+		root := filepath.Join(scratch, "files")
+		for name, text := range texts {
+			if err := writeFile(filepath.Join(root, name), text); err != nil {
+				return err
+			}
+		}
+		server.Args = append(server.Args, "-root", root)
 	}
 	if err := l.readSettings(filepath.Dir(server.Path)); err != nil {
 		return err
@@ -188,42 +206,42 @@ func (l *lab) findServer(scratch string) (*exec.Cmd, error) {
 }
 
 func (l *lab) readSettings(serverDir string) error {
-	found, unreadable := findSources(l.getenv, l.path(l.configFile), l.workDir, serverDir)
+	found, unreadable := settings.Find(l.getenv, l.path(l.configFile), l.workDir, serverDir)
 	get := func(setting string) string {
-		value, _ := found.lookUp(setting)
+		value, _ := found.LookUp(setting)
 		return value
 	}
-	l.workerKey, l.workerModel = get(keySetting), get(modelSetting)
+	l.workerKey, l.workerModel = get(settings.Key), get(settings.Model)
 	if l.workerKey == "" || l.workerModel == "" || l.configFile != "" && unreadable != nil {
-		return fmt.Errorf("set %s and %s in the environment or in .env. %s", keySetting, modelSetting, strings.Join(unreadable, " "))
+		return fmt.Errorf("set %s and %s in the environment or in .env. %s", settings.Key, settings.Model, strings.Join(unreadable, " "))
 	}
-	if err := found.checkKeyRoute(); err != nil {
+	if err := found.CheckKeyRoute(); err != nil {
 		return err
 	}
-	workerBase := cmp.Or(get(baseURLSetting), defaultBaseURL)
-	worker, err := chatEndpoint(workerBase)
+	workerBase := cmp.Or(get(settings.BaseURL), settings.DefaultBaseURL)
+	worker, err := settings.Endpoint(workerBase)
 	if err != nil {
-		return fmt.Errorf("%s %w", baseURLSetting, err)
+		return fmt.Errorf("%s %w", settings.BaseURL, err)
 	}
 
 	t := &l.thinker
-	if t.endpoint, err = chatEndpoint(cmp.Or(l.baseURL, workerBase)); err != nil {
+	if t.endpoint, err = settings.Endpoint(cmp.Or(l.baseURL, workerBase)); err != nil {
 		return fmt.Errorf("-base-url %w", err)
 	}
 	host := t.endpoint.Hostname()
-	if get(labKeySetting) == "" && host != worker.Hostname() && !isLoopback(host) {
+	if get(labKeySetting) == "" && host != worker.Hostname() && !settings.IsLoopback(host) {
 		return fmt.Errorf("set %s to a key for %s; the worker's key is not sent to another provider", labKeySetting, host)
 	}
 	t.model, t.key = cmp.Or(t.model, l.workerModel), cmp.Or(get(labKeySetting), l.workerKey)
 	provider := ""
 	if l.baseURL == "" {
-		provider = strings.ToLower(get(providerSetting))
+		provider = strings.ToLower(get(settings.Provider))
 	}
-	t.optional = optionalFields(cmp.Or(provider, providerOf(host)))
+	t.optional = optionalFields(cmp.Or(provider, settings.ProviderOf(host)))
 	return nil
 }
 
 // blank hides both keys.
 func (l *lab) blank(text string) string {
-	return blankKey(blankKey(text, l.workerKey), l.thinker.key)
+	return settings.Blank(settings.Blank(text, l.workerKey), l.thinker.key)
 }

@@ -23,6 +23,7 @@ type page struct {
 	XTicks, YTicks []tick
 	Points         []point
 	ByTask         [][]attempt
+	Charts         []chart
 }
 
 type tick struct {
@@ -42,6 +43,7 @@ func (r *report) savePage(l *lab, name string) error {
 		p.ByTask[a.Task-1] = append(p.ByTask[a.Task-1], a)
 	}
 	p.plot()
+	p.Charts = r.charts()
 	var html strings.Builder
 	layout := template.New("page").Funcs(template.FuncMap{"next": func(i int) int { return i + 1 }})
 	if err := template.Must(layout.Parse(pageTemplate)).Execute(&html, p); err != nil {
@@ -64,16 +66,11 @@ func (p *page) plot() {
 		spent[i] = total / float64(max(1, s.Right+s.Wrong+s.Failed))
 	}
 	step := roundStep(slices.Max(spent) / 5)
-	y := func(share float64) float64 { return math.Round(plotBottom - plotHeight*share) }
-	for i := range 6 {
-		share := float64(i) / 5
-		p.XTicks = append(p.XTicks, tick{plotLeft + plotWidth*share, strconv.FormatFloat(step*float64(i), 'f', -1, 32)})
-		p.YTicks = append(p.YTicks, tick{y(share), strconv.Itoa(20*i) + "%"})
-	}
+	p.XTicks, p.YTicks = ticks(step, 20, "%")
 	for i, s := range p.Arms {
 		if s.Accuracy != nil {
-			x := math.Round(plotLeft + plotWidth*spent[i]/(5*step))
-			p.Points = append(p.Points, point{s.Arm, s.Arm + " " + p.Rows()[i+1][1], x, y(*s.Accuracy), y(s.Interval[0]), y(s.Interval[1]), 30 + 30*i, 3 + 3*i})
+			p.Points = append(p.Points, point{s.Arm, s.Arm + " " + p.Rows()[i+1][1], plotX(spent[i] / (5 * step)),
+				plotY(*s.Accuracy), plotY(s.Interval[0]), plotY(s.Interval[1]), 30 + 35*i, 3 + 3*i})
 		}
 	}
 }
@@ -90,4 +87,18 @@ func roundStep(size float64) float64 {
 		}
 	}
 	return 10 * power
+}
+
+// plotX and plotY place a share of an axis.
+func plotX(share float64) float64 { return math.Round(plotLeft + plotWidth*share) }
+func plotY(share float64) float64 { return math.Round(plotBottom - plotHeight*share) }
+
+// ticks marks five steps on each axis.
+func ticks(xStep, yStep float64, yUnit string) (x, y []tick) {
+	for i := range 6 {
+		n := float64(i)
+		x = append(x, tick{plotX(n / 5), strconv.FormatFloat(xStep*n, 'f', -1, 32)})
+		y = append(y, tick{plotY(n / 5), strconv.FormatFloat(yStep*n, 'f', -1, 32) + yUnit})
+	}
+	return x, y
 }

@@ -33,20 +33,21 @@ func priceFlag(to **price) func(string) error {
 func (p price) of(t tokens) float64 { return (p.In*float64(t.In) + p.Out*float64(t.Out)) / 1e6 }
 
 type report struct {
-	Format          int          `json:"format"`
-	Source          string       `json:"source"`
-	Model           string       `json:"model"`
-	WorkerModel     string       `json:"worker_model"`
-	MaxTokens       uint         `json:"max_tokens,omitempty"`
-	WorkerMaxTokens uint         `json:"worker_max_tokens,omitempty"`
-	Samples         uint         `json:"samples"`
-	Price           *price       `json:"price,omitempty"`
-	WorkerPrice     *price       `json:"worker_price,omitempty"`
-	Arms            []score      `json:"arms"`
-	Differences     []difference `json:"differences"`
-	Notes           []string     `json:"notes,omitempty"`
-	Tasks           []task       `json:"tasks"`
-	Attempts        []attempt    `json:"attempts"`
+	Format          int           `json:"format"`
+	Source          string        `json:"source"`
+	Model           string        `json:"model"`
+	WorkerModel     string        `json:"worker_model"`
+	MaxTokens       uint          `json:"max_tokens,omitempty"`
+	WorkerMaxTokens uint          `json:"worker_max_tokens,omitempty"`
+	Samples         uint          `json:"samples"`
+	Price           *price        `json:"price,omitempty"`
+	WorkerPrice     *price        `json:"worker_price,omitempty"`
+	Arms            []score       `json:"arms"`
+	ByLength        []lengthScore `json:"by_length,omitempty"`
+	Differences     []difference  `json:"differences"`
+	Notes           []string      `json:"notes,omitempty"`
+	Tasks           []task        `json:"tasks"`
+	Attempts        []attempt     `json:"attempts"`
 }
 
 // A score is one arm's totals. Accuracy leaves failed requests out; tokens,
@@ -85,6 +86,7 @@ func (c *compareCommand) newReport(l *lab, attempts []attempt) *report {
 			r.compare(arm, earlier)
 		}
 	}
+	r.scoreByLength(c.arms)
 	return r
 }
 
@@ -95,7 +97,7 @@ func (r *report) note(format string, args ...any) {
 func (r *report) score(arm string) {
 	s := score{Arm: arm}
 	verdicts := map[string]int{}
-	cut, unmetered, failedCalls := 0, 0, 0
+	cut, full, unmetered, failedCalls := 0, 0, 0, 0
 	for _, a := range r.Attempts {
 		if a.Arm != arm {
 			continue
@@ -111,7 +113,8 @@ func (r *report) score(arm string) {
 			}
 			cut += one(i == len(a.Steps)-1 && step.Finish == "length")
 		}
-		unmetered += one(a.Verdict != failed && a.Thinker == tokens{} && a.Worker == tokens{})
+		full += one(a.overfilled())
+		unmetered += one(a.Verdict != failed && !a.overfilled() && a.Thinker == tokens{} && a.Worker == tokens{})
 	}
 	s.Right, s.Wrong, s.Failed = verdicts[right], verdicts[wrong], verdicts[failed]
 	if s.Interval = wilson(s.Right, s.Right+s.Wrong); s.Right+s.Wrong > 0 {
@@ -132,6 +135,9 @@ func (r *report) score(arm string) {
 	}
 	if cut > 0 {
 		r.note("%s: the output limit cut %d of the answers.", arm, cut)
+	}
+	if full > 0 {
+		r.note("%s: %d of the inputs did not fit the model's context, and count as wrong.", arm, full)
 	}
 	if unmetered > 0 {
 		r.note("%s: the provider reported no tokens for %d of the attempts, so tokens and cost are too low.", arm, unmetered)
@@ -225,15 +231,25 @@ func (r *report) Rows() [][]string {
 	return rows
 }
 
+// Tables are the scores and, for tasks with files, the same by their length.
+func (r *report) Tables() [][][]string {
+	if r.ByLength == nil {
+		return [][][]string{r.Rows()}
+	}
+	return [][][]string{r.Rows(), r.lengthRows()}
+}
+
 func (r *report) table() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n%s\n\n", r.Heading())
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range r.Rows() {
-		fmt.Fprintln(columns, strings.Join(row, "\t"))
+	for _, rows := range r.Tables() {
+		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		for _, row := range rows {
+			fmt.Fprintln(columns, strings.Join(row, "\t"))
+		}
+		columns.Flush()
+		text.WriteString("\n")
 	}
-	columns.Flush()
-	text.WriteString("\n")
 	for _, d := range r.Differences {
 		fmt.Fprintln(&text, d)
 	}

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"thinking-agent-mcp/internal/settings"
 )
 
 const testKey = "sk-lab-0123456789abcdef"
@@ -113,7 +115,7 @@ func newRig(t *testing.T, thinker, worker func(*exchange)) *rig {
 	}))
 	t.Cleanup(provider.Close)
 	r.url = provider.URL
-	r.environ = []string{keySetting + "=" + testKey, modelSetting + "=m", baseURLSetting + "=" + r.url, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
+	r.environ = []string{settings.Key + "=" + testKey, settings.Model + "=m", settings.BaseURL + "=" + r.url, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	return r
 }
 

@@ -4,11 +4,11 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
+
+	"thinking-agent-mcp/internal/console"
 )
 
 type style string // The parameter of an ANSI escape.
@@ -30,11 +30,11 @@ type screen struct {
 }
 
 func newScreen(l *lab) *screen {
-	return &screen{lab: l, colour: isTerminal(l.stdout) && l.getenv("NO_COLOR") == "" && l.getenv("TERM") != "dumb"}
+	return &screen{lab: l, colour: console.IsTerminal(l.stdout) && l.getenv("NO_COLOR") == "" && l.getenv("TERM") != "dumb"}
 }
 
 func (s *screen) write(look style, text string) {
-	if text = printable(s.lab.blank(text)); text == "" {
+	if text = console.Printable(s.lab.blank(text)); text == "" {
 		return
 	}
 	s.midLine = !strings.HasSuffix(text, "\n")
@@ -93,26 +93,4 @@ func (s *screen) observer() observer {
 			s.line(look, fmt.Sprintf("[%d] %s: %s", n, event, detail))
 		},
 	}
-}
-
-// printable replaces the control characters that a terminal would obey.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return -1
-		case unicode.IsControl(r) && r != '\n' && r != '\t':
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }

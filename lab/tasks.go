@@ -9,14 +9,44 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/answer"
 )
 
+// A task's JSON goes into the keys of saved attempts, so what is not set must stay out of it.
 type task struct {
-	Question string `json:"question"`
-	Answer   string `json:"answer"`
+	Question string   `json:"question"`
+	Answer   string   `json:"answer"`
+	Files    []string `json:"files,omitempty"`  // By the names under which the server finds them.
+	Digest   string   `json:"digest,omitempty"` // Of their texts.
+	Length   int      `json:"length,omitempty"` // Their lines.
+	Labels   []string `json:"labels,omitempty"` // For the arm map: every kind of line,
+	Count    string   `json:"count,omitempty"`  // and the kind whose count is the answer.
+
+	texts []string
+}
+
+func (t *task) attach(name, text string) {
+	t.Files, t.texts, t.Digest = append(t.Files, name), append(t.texts, text), digest(t.Digest, text)
+	t.Length += strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+}
+
+// prompt is the question after its files: their paths for a model that has the tools, and otherwise their text.
+func (t task) prompt(withTools bool) string {
+	var text strings.Builder
+	for i, name := range t.Files {
+		if withTools {
+			fmt.Fprintf(&text, "The file %q is on disk, where your tools can read it.\n\n", name)
+		} else {
+			fmt.Fprintf(&text, "The file %q:\n\n%s\n\n", name, strings.TrimSuffix(t.texts[i], "\n"))
+		}
+	}
+	return text.String() + t.Question
 }
 
 // loadTasks reads one task a line, and names each line that is not one.
@@ -33,7 +63,7 @@ func loadTasks(path string) (tasks []task, err error) {
 		if line = strings.TrimSpace(strings.TrimPrefix(line, bom)); line == "" {
 			continue
 		}
-		t, err := parseTask(line)
+		t, err := parseTask(line, filepath.Dir(path), len(tasks)+1)
 		if tasks = append(tasks, t); err != nil {
 			faults = append(faults, fmt.Errorf("%s, line %d: %w", path, i+1, err))
 		}
@@ -47,10 +77,12 @@ func loadTasks(path string) (tasks []task, err error) {
 	return tasks, errors.Join(faults...)
 }
 
-func parseTask(line string) (task, error) {
+// parseTask reads the nth task, whose files are named from dir.
+func parseTask(line, dir string, n int) (task, error) {
 	var raw struct {
-		Question string
-		Answer   json.RawMessage
+		Question, Count string
+		Answer          json.RawMessage
+		Files, Labels   []string
 	}
 	if !utf8.ValidString(line) {
 		return task{}, errors.New("it is not UTF-8: save the file as UTF-8")
@@ -58,23 +90,39 @@ func parseTask(line string) (task, error) {
 	if err := json.Unmarshal([]byte(line), &raw); err != nil {
 		return task{}, fmt.Errorf(`it must be one whole {"question":"…","answer":"…"} (%w)`, err)
 	}
-	var answer string
-	if json.Unmarshal(raw.Answer, &answer) != nil && !strings.ContainsAny(string(raw.Answer), "[{") {
-		answer = string(raw.Answer) // A number, or true or false.
+	var want string
+	if json.Unmarshal(raw.Answer, &want) != nil && !strings.ContainsAny(string(raw.Answer), "[{") {
+		want = string(raw.Answer) // A number, or true or false.
 	}
-	if i := strings.LastIndex(answer, "####"); i >= 0 { // GSM8K shows its working first.
-		answer = answer[i+len("####"):]
+	if i := strings.LastIndex(want, "####"); i >= 0 { // GSM8K shows its working first.
+		want = want[i+len("####"):]
 	}
-	t := task{strings.TrimSpace(raw.Question), strings.TrimSpace(answer)}
+	t := task{Question: strings.TrimSpace(raw.Question), Answer: strings.TrimSpace(want), Labels: raw.Labels, Count: raw.Count}
 	if t.Question == "" || t.Answer == "" {
 		return t, errors.New(`it needs a "question", and an "answer" that is a string or a number`)
+	}
+	for _, path := range raw.Files {
+		name := fmt.Sprintf("task-%d/%s", n, strings.TrimLeft(filepath.Base(path), "."))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		data, err := os.ReadFile(path)
+		switch {
+		case err != nil:
+			return t, fmt.Errorf(`its "files" are named from the folder of the tasks' file: %w`, err)
+		case !utf8.Valid(data) || slices.Contains(data, 0):
+			return t, fmt.Errorf("%s is not UTF-8: save it as UTF-8", path)
+		case slices.Contains(t.Files, name):
+			return t, fmt.Errorf("two of its files are called %s: rename one", filepath.Base(path))
+		}
+		t.attach(name, strings.TrimPrefix(string(data), bom))
 	}
 	return t, nil
 }
 
-// generateTasks makes chains of easy arithmetic. No step can be skipped, so
+// generateSums makes chains of easy arithmetic. No step can be skipped, so
 // the working grows with length and can be made to outgrow any output limit.
-func generateTasks(n, length uint, seed uint64) (tasks []task) {
+func generateSums(n, length uint, seed uint64) (tasks []task) {
 	for i := range n {
 		rng := rand.New(rand.NewPCG(seed, uint64(i)))
 		value := 2 + rng.IntN(20)
@@ -97,17 +145,12 @@ func generateTasks(n, length uint, seed uint64) (tasks []task) {
 				fmt.Fprintf(&text, " Add %d.", by)
 			}
 		}
-		tasks = append(tasks, task{text.String() + " What is the result?", fmt.Sprint(value)})
+		tasks = append(tasks, task{Question: text.String() + " What is the result?", Answer: fmt.Sprint(value)})
 	}
 	return tasks
 }
 
-const answerRequest = "\n\nWork it out, then end with a line in this form:\nANSWER: <the final answer alone>"
-
-var (
-	answerLine = regexp.MustCompile(`(?i)\banswer[*_ ]*[:：][*_\s]*(.+)`)
-	number     = regexp.MustCompile(`(?:\B-)?(?:\d{1,3}(?:,\d{3})+\b|\d*\.\d+|\d+)(?:\.\d+|/\d+)?`)
-)
+var number = regexp.MustCompile(`(?:\B-)?(?:\d{1,3}(?:,\d{3})+\b|\d*\.\d+|\d+)(?:\.\d+|/\d+)?`)
 
 // statedAnswer finds the answer in a reply: its last ANSWER line or, without
 // one, its last line. A reply that was cut has only its whole ANSWER lines.
@@ -115,15 +158,10 @@ func statedAnswer(text string, cut bool) string {
 	if _, after, thought := strings.Cut(text, "</think>"); thought {
 		text = after
 	}
-	if cut {
-		text = text[:strings.LastIndexByte(text, '\n')+1]
+	if stated := answer.Find(text, cut); stated != "" || cut {
+		return stated
 	}
-	if lines := answerLine.FindAllStringSubmatch(text, -1); lines != nil {
-		return strings.TrimSpace(lines[len(lines)-1][1])
-	}
-	if text = strings.TrimSpace(text); cut {
-		return ""
-	}
+	text = strings.TrimSpace(text)
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
@@ -135,15 +173,19 @@ func isRight(stated, want string) bool {
 		return r
 	}
 	if number.FindString(want) == want && value(want) != nil {
-		numbers := number.FindAllString(strings.NewReplacer("−", "-", "$", "").Replace(stated), -1)
-		if numbers == nil {
-			return false
-		}
-		got := value(numbers[len(numbers)-1])
+		got := value(lastNumber(stated))
 		return got != nil && got.Cmp(value(want)) == 0
 	}
 	tidy := func(text string) string {
 		return strings.Join(strings.Fields(strings.TrimLeft(strings.TrimRight(text, "*_`\".。 "), "*_`\" ")), " ")
 	}
 	return strings.EqualFold(tidy(stated), tidy(want))
+}
+
+func lastNumber(text string) string {
+	numbers := number.FindAllString(strings.NewReplacer("−", "-", "$", "").Replace(text), -1)
+	if numbers == nil {
+		return ""
+	}
+	return numbers[len(numbers)-1]
 }

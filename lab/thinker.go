@@ -17,15 +17,17 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/settings"
 )
 
 const (
-	maxReply   = 64 << 20 // Bytes of one stream.
-	maxSilence = 5 * time.Minute
+	maxReply   = 64 << 20         // Bytes of one stream.
+	maxSilence = 15 * time.Minute // A local model may be reading a long prompt, after others.
 )
 
 // A message is one of a conversation, as the API takes it.
@@ -72,6 +74,7 @@ type thinker struct {
 	endpoint   *url.URL
 	model, key string
 	maxTokens  uint
+	gate       *gate
 
 	mu       sync.Mutex
 	optional members // Fields that are dropped if the provider refuses them.
@@ -115,18 +118,27 @@ func (r *refusal) Error() string {
 // tools are closed they are still described, but may not be called.
 func (t *thinker) ask(ctx context.Context, messages []message, tools []tool, closed bool, show observer) (reply, error) {
 	for attempt := 1; ; {
+		if err := t.gate.wait(ctx); err != nil {
+			return reply{}, err
+		}
 		body := t.body(messages, tools, closed)
 		r, err := t.post(ctx, body, show)
 		no, refused := err.(*refusal)
+		if refused {
+			t.gate.pause(no.wait)
+		}
 		switch {
+		case refused && no.status >= 401 && no.status <= 404: // The key, the credit, the model or the URL.
+			t.gate.close(err)
+			return r, err
 		case refused && (no.status == 400 || no.status == 422):
 			t.adapt(no.words)
 			if slices.Equal(slices.Sorted(maps.Keys(body)), slices.Sorted(maps.Keys(t.body(messages, tools, closed)))) {
 				return r, err // The next request would have the same fields.
 			}
-		case refused && (no.status == 0 || no.status == 429 || no.status >= 500) && attempt < 3 && no.wait <= time.Minute:
+		case refused && (no.status == 0 || no.status == 429 || no.status >= 500) && attempt < 3 && no.wait <= maxPause:
 			select {
-			case <-time.After(max(no.wait, time.Duration(attempt)*500*time.Millisecond)):
+			case <-time.After(time.Duration(attempt) * 500 * time.Millisecond):
 				attempt++
 			case <-ctx.Done():
 				return r, ctx.Err()
@@ -192,12 +204,15 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		words, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		return r, &refusal{resp.StatusCode, blankKey(strings.TrimSpace(string(words)), t.key), time.Duration(seconds) * time.Second}
+		seconds := min(chat.RetryAfter(resp.Header), 1e6)
+		return r, &refusal{resp.StatusCode, settings.Blank(strings.TrimSpace(string(words)), t.key), time.Duration(seconds * float64(time.Second))}
 	}
 
 	s := stream{show: show, places: map[int]int{}}
-	err = s.read(io.LimitReader(resp.Body, maxReply), func() { silence.Reset(maxSilence) })
+	limited := &io.LimitedReader{R: resp.Body, N: maxReply}
+	if err = s.read(limited, func() { silence.Reset(maxSilence) }); err != nil && limited.N == 0 {
+		err = fmt.Errorf("the thinking model's reply passed the lab's limit of %d MiB; cap it with -max-tokens", maxReply>>20)
+	}
 	s.thinking, s.text = s.thinkingSoFar.String(), s.textSoFar.String()
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
@@ -286,7 +301,7 @@ func (s *stream) take(data []byte) error {
 		f.Name, f.Arguments = cmp.Or(f.Name, piece.Function.Name), f.Arguments+piece.Function.Arguments
 	}
 	s.finish = cmp.Or(choice.FinishReason, s.finish)
-	if slices.Contains([]string{"error", "aborted", "insufficient_system_resource"}, s.finish) {
+	if slices.Contains([]string{"error", "abort", "aborted", "insufficient_system_resource"}, s.finish) {
 		return fmt.Errorf("the thinking model's provider gave up, with finish reason %q", s.finish)
 	}
 	return nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"thinking-agent-mcp/internal/console"
 )
 
 // formatVersion is in all JSON that the lab saves. Fields may be added under
@@ -55,7 +57,7 @@ func (t *transcript) markdown() string {
 		for strings.Contains(text, fence) {
 			fence += fence
 		}
-		fmt.Fprintf(&md, "\n### %s\n\n%stext\n%s\n%[2]s\n", title, fence, printable(text))
+		fmt.Fprintf(&md, "\n### %s\n\n%stext\n%s\n%[2]s\n", title, fence, console.Printable(text))
 	}
 	fmt.Fprintf(&md, "# Conversation of %s\n", t.Started.Format(time.DateTime))
 	section("Set-up", fmt.Sprintf("thinking model: %s\nworker: %s\nwith the tool: %v", t.Model, t.WorkerModel, t.WithTool))
@@ -84,13 +86,14 @@ func (l *lab) saveJSON(name string, value any) error {
 	return l.save(name, string(data)+"\n")
 }
 
-// save replaces a file in one step, so that a crash leaves the old one whole.
-func (l *lab) save(name, text string) error {
-	path := l.path(name)
+func (l *lab) save(name, text string) error { return writeFile(l.path(name), l.blank(text)) }
+
+// writeFile replaces a file in one step, so that a crash leaves the old one whole.
+func writeFile(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".tmp", []byte(l.blank(text)), 0o644); err != nil {
+	if err := os.WriteFile(path+".tmp", []byte(text), 0o644); err != nil {
 		return err
 	}
 	return os.Rename(path+".tmp", path)

@@ -5,10 +5,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -31,28 +29,6 @@ type step struct {
 	Text     string `json:"text,omitempty"`
 	Finish   string `json:"finish_reason,omitempty"`
 	Calls    []call `json:"calls,omitempty"`
-}
-
-type call struct {
-	Tool      string `json:"tool"`
-	Arguments string `json:"arguments"` // As the model wrote them, JSON or not.
-	Result    string `json:"result"`
-	Failed    bool   `json:"failed,omitempty"`
-}
-
-// toolResult is what the lab reads of a result from the server.
-type toolResult struct {
-	Type, Action, Error, Content string
-
-	Status int    `json:"status_code"`
-	Finish string `json:"finish_reason"`
-	Usage  tokens
-	Vote   struct{ Answer string }
-}
-
-func (c call) parsed() (r toolResult) {
-	json.Unmarshal([]byte(c.Result), &r) // What is not JSON has none of these.
-	return r
 }
 
 // An observer is told of a turn as it happens. The zero observer is blind.
@@ -141,26 +117,6 @@ func (c *conversation) take(ctx context.Context, question string, show observer)
 			messages = append(messages, message{Role: "tool", ToolCallID: r.calls[i].ID, Content: call.Result})
 		}
 	}
-}
-
-// callTool runs the nth call of a turn. Whatever goes wrong becomes its
-// result, for the model to read.
-func (l *lab) callTool(ctx context.Context, f function, n int, show observer) call {
-	c := call{Tool: f.Name, Arguments: f.Arguments}
-	arguments := cmp.Or(strings.TrimSpace(f.Arguments), "{}")
-	err := fmt.Errorf("the arguments are not one whole JSON object, so nothing was run. They were: %s", arguments)
-	if isObject(arguments) {
-		c.Result, c.Failed, err = l.server.call(ctx, f.Name, json.RawMessage(arguments), func(message string) { show.call(n, "progress", message) })
-	}
-	if err != nil {
-		c.Result, c.Failed = "Error: "+err.Error(), true
-	}
-	show.call(n, map[bool]string{false: "result", true: "failed"}[c.Failed], c.Result)
-	return c
-}
-
-func isObject(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }
 
 // summary is a turn's closing line.

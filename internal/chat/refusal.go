@@ -52,7 +52,7 @@ func (s *stream) fail(body []byte) {
 		lead, status = "The provider reported an error", code
 	}
 	f := fault.New(causeOf(status, words, s.provider), "%s: %s.", lead, fault.Quote(words))
-	f.Status, f.RetryAfter = status, secondsToWait(header)
+	f.Status, f.RetryAfter = status, RetryAfter(header)
 	if f.Cause == fault.Redirected {
 		f.Text += " It points to " + fault.Quote(header.Get("Location")) + "."
 	}
@@ -127,8 +127,8 @@ func providerWords(body []byte) (text string, code int) {
 	return cmp.Or(strings.Join(words, "; "), string(body)), code
 }
 
-// secondsToWait returns what the provider asks for, or 0.
-func secondsToWait(header http.Header) float64 {
+// RetryAfter returns the seconds that a provider asks us to wait, or 0.
+func RetryAfter(header http.Header) float64 {
 	value := header.Get("Retry-After")
 	seconds, _ := strconv.ParseFloat(value, 64)
 	if date, err := http.ParseTime(value); err == nil {

@@ -1,0 +1,65 @@
+package wire_test
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// The line reader agrees with strings.Lines, whatever the limit.
+func FuzzLineReader(f *testing.F) {
+	f.Add(BOM+"a\r\n\n"+strings.Repeat("b", 40)+"\nlast", uint8(20))
+	f.Add(strings.Repeat("c", 15)+"\r\n"+strings.Repeat("d", 16), uint8(15))
+	f.Fuzz(func(t *testing.T, text string, limit uint8) {
+		r := wire.Lines{In: bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(text)), 16), Limit: int(limit)}
+		for want := range strings.Lines(text) {
+			want = strings.TrimSuffix(strings.TrimSuffix(want, "\n"), "\r")
+			got, err := r.Next()
+			if len(want) > int(limit) {
+				Equal(t, err, wire.ErrTooLong)
+			} else {
+				Equal(t, []any{string(got), err}, []any{strings.TrimPrefix(want, BOM), nil})
+			}
+		}
+		_, err := r.Next()
+		Equal(t, err, io.EOF)
+	})
+}
+
+// Members gives what encoding/json gives, at every level.
+func FuzzMembers(f *testing.F) {
+	for _, seed := range []string{`{"a":{"b" : [1,{}],"c":{"d":{}}} , "a":{"e":"\u00e9"}}`, `{"a\"":"\\",":":"},"}`, `{ }`, `{"":null}`, ` 1 `, `[{}]`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if !json.Valid(data) {
+			t.Skip()
+		}
+		want, _ := wire.Decode[wire.Object](data)
+		Equal(t, wire.Members(bytes.TrimSpace(data)), want)
+		for _, raw := range want {
+			inner, _ := wire.Decode[wire.Object](raw)
+			Equal(t, wire.Members(raw), inner)
+		}
+	})
+}
+
+func FuzzAppendString(f *testing.F) {
+	f.Add("a\"\\\n\x00\x1f", "é\u2028<")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		if !utf8.ValidString(a) || !utf8.ValidString(b) {
+			t.Skip()
+		}
+		raw := wire.AppendString(nil, a, b)
+		got, _ := wire.String(raw)
+		Equal(t, []any{json.Valid(raw), got}, []any{true, a + b})
+	})
+}

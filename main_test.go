@@ -1,0 +1,354 @@
+package main
+
+// The program as a whole: its commands, and what it costs.
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/console"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/wire"
+)
+
+func TestMain(m *testing.M) {
+	InProcess(func(ctx context.Context, p Process) int {
+		nowhere := filepath.Join("testdata", "no such folder")
+		return run(ctx, process{p.Args, func(name string) string { return p.Env[name] }, p.Stdin, p.Stdout, p.Stderr,
+			cmp.Or(p.WorkDir, nowhere), cmp.Or(p.ExeDir, nowhere), func(connections int) chat.Transport {
+				if !p.Sockets {
+					return p.Provider
+				}
+				transport := chat.NewTransport(connections).(*http.Transport)
+				lastTransport.Store(transport)
+				context.AfterFunc(ctx, transport.CloseIdleConnections)
+				return transport
+			}})
+	})
+	m.Run()
+}
+
+var lastTransport atomic.Pointer[http.Transport] // For the soak, which closes its idle connections.
+
+func TestCallCommand(t *testing.T) {
+	status, out, _, p := Setup{Script: Says("one\n\ntwo")}.Command(t, "", "call", "-system_prompt", "role", "-stop", "a", "-stop", "b", "two", "words")
+	Equal(t, []any{status, out}, []any{0, "one\n\ntwo\n"})
+	Equal(t, p.Last().Body.Messages, []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "two words"}})
+	Equal(t, p.Last().Body.Stop, []string{"a", "b"})
+
+	_, out, _, p = Setup{}.Command(t, BOM+"piped\n", "call", "-json")
+	Mentions(t, out, `{"success":true,`)
+	Equal(t, []any{p.Last().Prompt(), p.Last().Body.Stop}, []any{"piped\n", []string(nil)})
+
+	_, _, _, p = Setup{}.Command(t, "", "call", "-root", Folder(t, "a.txt", "inside"), "-files", "a.txt", "x")
+	Mentions(t, p.Last().Prompt(), "inside")
+}
+
+func TestCallPrintsJustTheFinalContent(t *testing.T) {
+	for _, tc := range []struct {
+		script      Script
+		flags, want string
+	}{
+		{InTurn(Cut("it was cut in the very mid"), Says("was cut in the very middle")), "-max_rounds=2", "it was cut in the very middle\n"},
+		{Says("ANSWER: 7"), "-samples=5", "ANSWER: 7\n"},
+		{Says("```json\n{}\n```"), "-json_schema={}", "{}\n"},
+		{func(x *Exchange) { x.Say("a " + Key[:9]); x.Say(Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [API key] sk\n"},
+		{func(x *Exchange) { x.Say("paid for"); x.Reset() }, "-seed=1", "paid for\n"},
+	} {
+		_, out, _, _ := Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")
+		Equal(t, out, tc.want)
+	}
+}
+
+func TestCallPrintsTextAsItArrives(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out Buffer
+		p := Setup{Script: Stalls, Args: []string{"call", "x"}}.Process()
+		p.Stdout = &out
+		status := make(chan int)
+		go func() { status <- p.Run(t.Context()) }()
+		synctest.Wait()
+		Equal(t, out.String(), "so far")
+		Equal(t, <-status, 1)
+	})
+}
+
+func TestExitStatus(t *testing.T) {
+	for _, tc := range []struct {
+		command, stdin string
+		status         int
+		words          string
+	}{
+		{"-version", "", 0, version},
+		{"-h", "", 0, "-root DIR"},
+		{"call -h", "", 0, "-max_rounds integer"},
+		{"call x", "", 1, "Invalid token"},
+		{"check", "", 1, "Invalid token"},
+		{"call -top_p 2 x", "", 1, "top_p"},
+		{"call", "caf\xe9", 1, "UTF-8"},
+		{"call", strings.Repeat("é", (16*MiB)/2+1), 1, "16 MiB"},
+		{"-nope", "", 2, "-nope"},
+		{"nope", "", 2, "nope"},
+		{"check more", "", 2, "more"},
+		{"call text -json", "", 2, "before the text"},
+	} {
+		status, out, errs, _ := Setup{Script: Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)
+		Equal(t, status, tc.status)
+		Mentions(t, map[bool]string{true: out, false: errs}[status == 0], tc.words)
+	}
+}
+
+func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
+	c := Setup{Args: []string{"/old/build/index.js", "-root", Folder(t, "a.txt", "inside")}}.Start(t)
+	c.OK(Args{"files": "a.txt"})
+	Mentions(t, c.Last().Prompt(), "inside")
+}
+
+func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
+	s := Setup{Env: Env{settings.BaseURL: "http://me:hush@127.0.0.1:1/v1?key=" + Key}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
+	status, out, errs, p := s.Command(t, "", "check")
+	Equal(t, []int{status, len(p.Requests())}, []int{0, 1})
+	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "OK")
+	Lacks(t, out+errs, Key, "hush")
+}
+
+func TestATerminalGetsNoControlCodes(t *testing.T) {
+	Equal(t, console.Printable("a\x1b[2J\u009bb\r\n\tc\r"), "a\ufffd[2J\ufffdb\n\tc\ufffd")
+}
+
+var soakCalls = flag.Int("soak", 1000, "the number of calls that TestSoak makes")
+
+type footprint struct{ goroutines, files, heapKiB int }
+
+func measureFootprint() footprint {
+	runtime.GC()
+	runtime.GC() // The second empties the pools.
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	files, _ := os.ReadDir("/dev/fd") // Where there is none, no files are counted.
+	return footprint{runtime.NumGoroutine(), len(files), int(m.HeapAlloc >> 10)}
+}
+
+// TestSoak makes calls over real sockets, 32 at a time. A tenth of them are
+// cancelled, reset, stalled or refused. The server runs on throughout, and is
+// measured while idle, before and after.
+func TestSoak(t *testing.T) {
+	fates := []string{"cancelled", "reset", "stalled", "refused"}
+	fateOf := func(id int) string {
+		if n := rand.New(rand.NewPCG(uint64(id), 4)).IntN(10 * len(fates)); n < len(fates) {
+			return fates[n]
+		}
+		return "answered"
+	}
+	var c *Client
+	var stdin sync.Mutex
+	places := make(chan struct{}, 32)
+	provider := httptest.NewUnstartedServer(&Provider{Forget: true, Script: func(x *Exchange) {
+		id := x.Body.Seed
+		if fateOf(id) == "refused" {
+			Refuses(403, "no")(x)
+			return
+		}
+		x.Say(fmt.Sprint(id))
+		switch fateOf(id) {
+		case "cancelled":
+			stdin.Lock()
+			c.Cancel(id)
+			stdin.Unlock()
+			x.Hang()
+			<-places
+		case "reset":
+			x.Reset()
+		case "stalled":
+			x.Hang()
+		default:
+			x.End("stop")
+		}
+	}})
+	provider.Config.ErrorLog = log.New(io.Discard, "", 0)
+	provider.Start()
+	defer provider.Close()
+	c = Setup{Stderr: io.Discard, Sockets: true,
+		Env: Env{settings.BaseURL: provider.URL, idleTimeoutSetting: "1s", "THINKING_AGENT_CONCURRENCY": "32"}}.Start(t)
+
+	want := map[string]string{"answered": "/", "reset": "network/retry", "stalled": "network/retry", "refused": "api/report"}
+	replied, tally := make([]bool, *soakCalls), map[string]int{}
+	for id := range replied {
+		tally[fateOf(id)]++
+	}
+	c.Send("ping", nil)
+	c.Next()
+	before := measureFootprint()
+
+	go func() {
+		for id := range replied {
+			places <- struct{}{}
+			stdin.Lock()
+			c.Write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x","seed":%[1]d},"_meta":{"progressToken":%[1]d}}}`, id))
+			stdin.Unlock()
+		}
+	}()
+	for range len(replied) - tally["cancelled"] {
+		got := c.Outcome()
+		fate := fateOf(got.Call)
+		if replied[got.Call] || got.Type+"/"+got.Action != want[fate] || fate != "refused" && got.Content != fmt.Sprint(got.Call) {
+			t.Fatalf("call %d, %s, replied before: %v; now %s", got.Call, fate, replied[got.Call], got.Text)
+		}
+		replied[got.Call], c.Progress = true, nil
+		<-places
+	}
+	for range cap(places) { // Waits for the last of the cancelled.
+		places <- struct{}{}
+	}
+
+	var after footprint
+	settled := func() bool {
+		lastTransport.Load().CloseIdleConnections()
+		after = measureFootprint()
+		return after.goroutines <= before.goroutines && after.files <= before.files && after.heapKiB <= before.heapKiB+2048
+	}
+	for tries := 0; !settled(); tries++ {
+		if time.Sleep(50 * time.Millisecond); tries == 200 {
+			t.Fatalf("began at %+v, ended at %+v", before, after)
+		}
+	}
+	Equal(t, len(c.Lines), 0)
+	t.Logf("%v; began at %+v, ended at %+v", tally, before, after)
+}
+
+const succeeded = `"text":"{\"success\":true`
+
+// benchClient starts a server whose provider answers with so many tokens after a delay.
+func benchClient(b *testing.B, tokens int, delay time.Duration) *Client {
+	const chunk = `data: {"id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1,"model":"bench","choices":[{"index":0,"delta":{"content":"word "},"finish_reason":null}]}` + "\n\n"
+	stream := []byte(strings.Repeat(chunk, tokens) + Event(Args{}, "stop") + UsageEvent + "data: [DONE]\n\n")
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		io.Copy(io.Discard, r.Body)
+		time.Sleep(delay)
+		w.Header().Set("Content-Type", "text/event-stream")
+		w.Write(stream)
+	}))
+	b.Cleanup(provider.Close)
+	s := OnSockets(provider.URL)
+	s.Stderr = io.Discard
+	return s.Start(b)
+}
+
+// repeatCall makes the same call over and over, width at a time.
+func repeatCall(b *testing.B, c *Client, width int, tool string, a Args) {
+	params := string(wire.Encode(Args{"name": tool, "arguments": a})) + "}\n"
+	b.ReportAllocs()
+	b.ResetTimer()
+	for i := range b.N + width {
+		if i >= width && !strings.Contains(c.Next(), succeeded) {
+			b.Fatal("a call failed")
+		}
+		if i < b.N {
+			fmt.Fprintf(c.Stdin, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":%s`, i, params)
+		}
+	}
+}
+
+// fanIn is a plan of n tasks, and one more that needs them all.
+func fanIn(n int) Args {
+	var needs []int
+	for i := range n {
+		needs = append(needs, i+1)
+	}
+	return Args{"tasks": append(slices.Repeat([]Args{{"input_text": "part"}}, n), Args{"input_text": "sum up", "needs": needs})}
+}
+
+func code(size int) string { return strings.Repeat("a line of code\n", size/15) }
+
+func BenchmarkStart(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		_, out, _, _ := Setup{}.Command(b, `{"jsonrpc":"2.0","id":1,"method":"initialize"}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+		Mentions(b, out, "inputSchema")
+	}
+}
+
+func BenchmarkCall(b *testing.B) {
+	for _, tc := range []struct {
+		name          string
+		tokens, width int
+		input         string
+	}{
+		{"short", 1, 1, "ping"},
+		{"short-16-wide", 1, 16, "ping"},
+		{"2000-token-answer", 2000, 1, "ping"},
+		{"90KB-prompt", 1, 1, code(90_000)},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			repeatCall(b, benchClient(b, tc.tokens, 0), tc.width, "chat_agent", Args{"input_text": tc.input})
+		})
+	}
+}
+
+// BenchmarkGrowth empties the runtime's pools before each call. Small buffers
+// would otherwise survive in them and large ones not, which flatters small inputs.
+func BenchmarkGrowth(b *testing.B) {
+	for _, tc := range []struct {
+		name, tool string
+		arguments  Args
+	}{
+		{"13-tasks", "chat_agent_batch", fanIn(12)},
+		{"128-tasks", "chat_agent_batch", fanIn(127)},
+		{"1MiB-prompt", "chat_agent", Args{"input_text": code(MiB)}},
+		{"10MiB-prompt", "chat_agent", Args{"input_text": code(10 * MiB)}},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			c := benchClient(b, 20, 0)
+			line := append(wire.Encode(Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Args{"name": tc.tool, "arguments": tc.arguments}}), '\n')
+			b.ReportAllocs()
+			for b.Loop() {
+				b.StopTimer()
+				runtime.GC()
+				runtime.GC()
+				b.StartTimer()
+				c.Stdin.Write(line)
+				Mentions(b, c.Next(), succeeded)
+			}
+		})
+	}
+}
+
+func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
+	repeatCall(b, benchClient(b, 20, time.Second), 1, "chat_agent_batch", fanIn(16))
+}
+
+func TestMapCommand(t *testing.T) {
+	s := Setup{Script: Says("1: fruit\n2: tool\n3: tool")}
+	status, out, _, _ := s.Command(t, "", "-root", Folder(t, "a", "pear\nsaw\nawl\n"), "map", "-files", "a", "-labels", "fruit,tool", "Which kind?")
+	Equal(t, []any{status, out}, []any{0, "     2 tool\n     1 fruit\n## fruit\na:1:pear\n## tool\na:2:saw\na:3:awl\n"})
+
+	dir := Folder(t)
+	status, out, errs, _ := s.Command(t, "", "-out", dir, "call", "-save_to", "b", "x")
+	Equal(t, []any{status, out}, []any{0, ""})
+	Mentions(t, errs, "saved: "+filepath.Join(dir, "b"))
+}
+
+func TestCallOwnsUpToThinkingThatItPrinted(t *testing.T) {
+	_, out, errs, _ := Setup{Script: Says("hmm\n</think>\nBlue.")}.Command(t, "", "call", "x")
+	Equal(t, out, "hmm\n</think>\nBlue.\nBlue.\n")
+	Mentions(t, errs, "not to be the answer")
+}

@@ -1,0 +1,319 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"thinking-agent-mcp/internal/args"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// counts is the provider of the transcripts. Asked to "Count to N", it says a
+// number every 200 ms; to anything else it says "ok" at once.
+func counts(x *Exchange) {
+	var n int
+	if _, err := fmt.Sscanf(x.Prompt(), "Count to %d", &n); err != nil {
+		x.Answer("ok")
+		return
+	}
+	for i := 1; i <= n && x.Request.Context().Err() == nil; i++ {
+		time.Sleep(200 * time.Millisecond)
+		x.Say(fmt.Sprint(i, " "))
+	}
+	x.End("stop")
+}
+
+// In a transcript, → starts a line that the client sends, ← starts the line
+// that the server must send next, and … stands for any text. The rest is
+// commentary. The page that teaches MCP is one, so it cannot go stale.
+func TestTranscripts(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/transcripts/*.txt")
+	for _, path := range append(paths, "docs/learn-mcp.md") {
+		Bubble(t, filepath.Base(path), func(t *testing.T) {
+			c, replies := Start(t, counts), 0
+			for i, line := range strings.Split(ReadFile(t, path), "\n") {
+				if sent, ok := strings.CutPrefix(line, "→ "); ok {
+					c.Write(sent)
+				} else if want, ok := strings.CutPrefix(line, "← "); ok {
+					replies++
+					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(want), "…", ".*") + "$"
+					if got := c.Next(); !regexp.MustCompile(pattern).MatchString(got) {
+						t.Fatalf("%s:%d:\n got %s\nwant %s", path, i+1, got, want)
+					}
+				}
+			}
+			c.Quiet()
+			Equal(t, replies > 0, true)
+			Equal(t, c.StillOpen(), 0)
+		})
+	}
+}
+
+func TestLinesThatNoTranscriptCanShow(t *testing.T) {
+	c := Start(t, nil)
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	for _, tc := range [][2]string{
+		{"\n \r\n" + BOM + ping + "\r", `"result":{}`},
+		{strings.Replace(ping, "1", "\"\xff\"", 1), "-32700"},
+		{strings.Repeat("[", 100_000), "-32700"},
+		{strings.Repeat(`{"a":`, 100_000), "-32700"},
+		{"[" + strings.Repeat("1,", maxRPCBatch) + "1]", "4096"},
+		{strings.Repeat(" ", maxLine) + ping, "32 MiB"},
+		{strings.Repeat(" ", maxLine-len(ping)) + ping, `"result":{}`},
+	} {
+		c.Write(tc[0])
+		Mentions(t, c.Next(), tc[1])
+	}
+	io.WriteString(c.Stdin, ping) // No newline before the end.
+	c.Stdin.Close()
+	Mentions(t, c.Next(), `"result":{}`)
+}
+
+func TestToolListIsSmallAndPortable(t *testing.T) {
+	for _, tc := range []struct {
+		setup       Setup
+		tools, most int
+	}{
+		{Setup{}, 2, 4500},
+		{Setup{Env: Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
+		{Setup{Args: []string{"-root", Folder(t)}}, 4, 7000},
+		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 7000},
+	} {
+		c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2
+		c.Send("tools/list", nil)
+		line := c.Next()
+		Equal(t, []bool{len(line) < tc.most, strings.Contains(line, `"files"`), strings.Contains(line, `"save_to"`)}, []bool{true, tc.tools == 4, saves})
+		Lacks(t, line, "oneOf", "anyOf", "$ref", "additionalProperties", `"destructiveHint":true`)
+		Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
+		var listed struct{ Result struct{ Tools []tool } }
+		json.Unmarshal([]byte(line), &listed)
+		Equal(t, len(listed.Result.Tools), tc.tools)
+		for _, tool := range listed.Result.Tools {
+			Equal(t, []bool{len(tool.Description) < 2000, tool.Annotations.ReadOnlyHint}, []bool{true, !saves || tool.Name == waitTool})
+		}
+	}
+	Equal(t, len(instructions) < 2000, true)
+}
+
+func TestProgress(t *testing.T) {
+	for name, tc := range map[string]struct {
+		script      Script
+		least, most int
+	}{
+		"a minute of silence": {func(x *Exchange) { time.Sleep(time.Minute); x.Answer("ok") }, 12, 30},
+		"two seconds of flood": {func(x *Exchange) {
+			for range 2000 {
+				time.Sleep(time.Millisecond)
+				x.Say("a")
+			}
+			x.End("stop")
+		}, 10, 20},
+	} {
+		Bubble(t, name, func(t *testing.T) {
+			c := Start(t, tc.script)
+			c.OK(nil)
+			c.Quiet()
+			if n := len(c.Progress); n < tc.least || n > tc.most {
+				t.Errorf("%d notifications, want %d to %d", n, tc.least, tc.most)
+			}
+			for i, p := range c.Progress {
+				Equal(t, p.Progress, i+1)
+			}
+		})
+	}
+}
+
+func TestShutdown(t *testing.T) {
+	for name, tc := range map[string]struct {
+		stop  func(*Client)
+		after time.Duration
+	}{
+		"end of input": {func(c *Client) { c.Stdin.Close() }, grace},
+		"signal":       {func(c *Client) { c.Signal() }, 0},
+	} {
+		Bubble(t, name, func(t *testing.T) {
+			c := Start(t, Stalls)
+			c.Begin("chat_agent", Args{"input_text": "x"})
+			synctest.Wait()
+			began := time.Now()
+			tc.stop(c)
+			got := c.Outcome()
+			Equal(t, []string{got.Content, got.Action}, []string{"so far", "retry"})
+			Equal(t, time.Since(began), tc.after)
+			Equal(t, <-c.Exited, 0)
+		})
+	}
+	Bubble(t, "a quick call finishes", func(t *testing.T) {
+		c := Start(t, counts)
+		c.Begin("chat_agent", Args{"input_text": "Count to 3"})
+		c.Stdin.Close()
+		Equal(t, c.Outcome().Success, true)
+	})
+	Bubble(t, "a closed stdout hangs up on the provider", func(t *testing.T) {
+		p := Setup{Script: Stalls}.Process()
+		provider := p.Provider
+		stdin, toServer := io.Pipe()
+		defer toServer.Close()
+		gone, stdout := io.Pipe()
+		gone.Close()
+		p.Stdin, p.Stdout = stdin, stdout
+		go io.WriteString(toServer, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x"},"_meta":{"progressToken":1}}}`+"\n")
+		Equal(t, p.Run(t.Context()), 0)
+		synctest.Wait()
+		Equal(t, []int{len(provider.Requests()), provider.StillOpen()}, []int{1, 0})
+	})
+}
+
+func TestLog(t *testing.T) {
+	Bubble(t, "has a line a call, and no text", func(t *testing.T) {
+		c := Start(t, InTurn(Says("the-answer"), Refuses(400, "bad: the-question")))
+		c.OK(Args{"input_text": "the-question"})
+		c.Call(Args{"input_text": "the-question"})
+		c.Quiet()
+		Equal(t, strings.Count(c.Log.String(), "\n"), 2)
+		Mentions(t, c.Log.String(), `"id":1,"tool":"chat_agent","ms":0`, `"total_tokens":5`, `"status":400`)
+		Lacks(t, c.Log.String(), "the-question", "the-answer")
+	})
+	t.Run("never waits for stderr, and counts what it drops", func(t *testing.T) {
+		unread, stderr := io.Pipe()
+		c := Setup{Stderr: stderr}.Start(t)
+		for range 1100 {
+			c.Write(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent"}}`)
+			Mentions(t, c.Next(), "validation")
+		}
+		for decoder := json.NewDecoder(unread); ; {
+			var line struct{ Lines int }
+			if err := decoder.Decode(&line); err != nil || line.Lines > 0 {
+				Equal(t, err, nil)
+				break
+			}
+		}
+		unread.Close()
+	})
+}
+
+// exampleTool is the lesson's wordCount, under a name that will not clash with a reader's copy.
+func exampleTool() tool {
+	declare := func(text *string) args.Set {
+		return args.Set{args.RequiredText(text, "text", "The text to count.")}
+	}
+	return tool{
+		Name:        "word_count",
+		Description: "Counts the words in a text.",
+		InputSchema: declare(new(string)).Schema(),
+		Annotations: annotations{ReadOnlyHint: true},
+		call: func(_ context.Context, values wire.Object, _ func(func() string)) toolOutput {
+			var text string
+			if faults := declare(&text).Parse(values).Faults; faults != nil {
+				return toolOutput{text: strings.Join(faults, "; "), failed: true}
+			}
+			return toolOutput{text: fmt.Sprint(len(strings.Fields(text)))}
+		},
+	}
+}
+
+func Example_addingATool() {
+	s := &server{tools: []tool{exampleTool()}, log: slog.New(slog.DiscardHandler)}
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"word_count","arguments":{"text":"one two three"}}}`
+	s.serve(context.Background(), strings.NewReader(call), os.Stdout)
+	// Output: {"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"3"}]}}
+}
+
+func TestTheLessonShowsThatTool(t *testing.T) {
+	body := regexp.MustCompile(`(?s)func exampleTool(.*?\n}\n)`).FindStringSubmatch(ReadFile(t, "mcp_test.go"))[1]
+	Mentions(t, ReadFile(t, "docs/learn-mcp.md"), "func wordCount"+body)
+}
+
+// A deaf client reads only when the test says so.
+type deaf struct {
+	Process
+	stdin  *io.PipeWriter
+	stdout *bufio.Reader
+	signal context.CancelFunc
+	exited chan int
+}
+
+func startDeaf(t *testing.T, s Script) deaf {
+	stdin, toServer := io.Pipe()
+	fromServer, stdout := io.Pipe()
+	ctx, signal := context.WithCancel(t.Context())
+	d := deaf{Setup{Script: s}.Process(), toServer, bufio.NewReader(fromServer), signal, make(chan int, 1)}
+	d.Stdin, d.Stdout = stdin, stdout
+	go func() { d.exited <- d.Run(ctx); stdout.Close() }()
+	t.Cleanup(func() { toServer.Close(); fromServer.Close() })
+	return d
+}
+
+func (d deaf) send(lines ...string) {
+	io.WriteString(d.stdin, strings.Join(lines, "\n")+"\n")
+	synctest.Wait()
+}
+
+const (
+	callOne   = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x"},"_meta":{"progressToken":1}}}`
+	cancelOne = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`
+	pingTwo   = `{"jsonrpc":"2.0","id":2,"method":"ping"}`
+)
+
+func TestAClientThatStopsReading(t *testing.T) {
+	Bubble(t, "can still cancel and leave", func(t *testing.T) {
+		d := startDeaf(t, Stalls)
+		d.send(callOne, pingTwo, pingTwo)
+		d.send(cancelOne)
+		Equal(t, []int{len(d.Provider.Requests()), d.Provider.StillOpen()}, []int{1, 0})
+		d.stdin.Close()
+		Equal(t, <-d.exited, 0)
+	})
+	Bubble(t, "is taken for gone if it only asks", func(t *testing.T) {
+		d := startDeaf(t, nil)
+		go io.WriteString(d.stdin, strings.Repeat(pingTwo+"\n", maxUnread+2))
+		Equal(t, <-d.exited, 0)
+	})
+	Bubble(t, "gets no progress that was waiting when it cancelled", func(t *testing.T) {
+		d := startDeaf(t, Stalls)
+		d.send(callOne)
+		time.Sleep(progressTick - time.Millisecond)
+		d.send(pingTwo) // Holds up the writer just before the first progress.
+		time.Sleep(time.Second)
+		d.send(cancelOne)
+		d.stdin.Close()
+		rest, _ := io.ReadAll(d.stdout)
+		Equal(t, string(rest), `{"jsonrpc":"2.0","id":2,"result":{}}`+"\n")
+	})
+	Bubble(t, "keeps an id that it has used again after a cancel", func(t *testing.T) {
+		d := startDeaf(t, Stalls)
+		d.send(pingTwo, callOne)
+		d.send(cancelOne) // Its end now waits behind the ping's reply.
+		d.send(callOne)
+		d.stdout.ReadString('\n')
+		synctest.Wait()
+		d.send(strings.Replace(pingTwo, `"id":2`, `"id":1`, 1))
+		line, _ := d.stdout.ReadString('\n')
+		Mentions(t, line, "still running")
+		d.signal()
+		<-d.exited
+	})
+	Bubble(t, "but a slow one gets its whole reply after a signal", func(t *testing.T) {
+		d := startDeaf(t, Says(strings.Repeat("x", MiB)))
+		d.send(callOne)
+		d.signal()
+		var line bytes.Buffer
+		for err := error(nil); err == nil; time.Sleep(time.Second) {
+			_, err = io.CopyN(&line, d.stdout, 32<<10)
+		}
+		Equal(t, []any{json.Valid(line.Bytes()), line.Len() > MiB}, []any{true, true})
+	})
+}
