@@ -174,7 +174,7 @@ func (c *call) perform(ctx context.Context, o order, values wire.Object, account
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	timeout = cmp.Or(c.cfg.timeout, timeout)
-	ctx, stopTimer := context.WithTimeoutCause(ctx, timeout, fault.New(fault.OutOfTime, "The call ran out of time after %v.", timeout))
+	ctx, stopTimer := context.WithTimeoutCause(ctx, timeout, fault.New(fault.OutOfTime, "The call ran out of time after %v (%s).", timeout, timeoutSetting))
 	defer stopTimer()
 	c.Hold = func(bytes int) {
 		if busy := account.Hold(bytes); busy != nil {

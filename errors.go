@@ -26,7 +26,7 @@ var remedies = [fault.Causes]remedy{
 	fault.ServerBusy:   {"api", "backoff", "Wait for other calls to finish, and call again."},
 	fault.Bug:          {"api", "report", tellTheUser + "report this as a bug in " + programName + "."},
 
-	fault.OutOfTime:      {"network", "retry", "Ask for less at once, or have the user raise " + timeoutSetting + "."},
+	fault.OutOfTime:      {"network", "retry", "Ask for less at once, or have the user raise that setting."},
 	fault.Silence:        {"network", "retry", "Call again, or have the user raise " + idleTimeoutSetting + "."},
 	fault.Interrupted:    {"network", "retry", "Call again."},
 	fault.Cancelled:      {"network", "retry", "Call again only for what you still need."},

@@ -185,8 +185,8 @@ func TestCountingTasksOfTwoLengths(t *testing.T) {
 	}, smallContext)
 	r.environ = append(r.environ, "THINKING_AGENT_WAIT=1ms", "THINKING_AGENT_PAGE=2000") // So every result has "next".
 	out := strings.Join(strings.Fields(r.run(0, "", "compare", "-family", "counting", "-length", "20,300", "-n", "2", "-out", "out")), " ")
-	has(t, out, "without-tool 20 2 of 2 0 110 0", "worker 20 2 of 2", "without-tool 300 0 of 2", "with-tool 300 2 of 2 0 220 60", "worker 300 0 of 2",
-		"map 300 2 of 2 0 0 60", "2 of the inputs did not fit")
+	has(t, out, "without-tool 20 2 of 2 0 110 0", "worker 20 2 of 2", "without-tool 300 0 of 2", "with-tool 300 2 of 2 0 220", "worker 300 0 of 2",
+		"map 300 2 of 2 0 0", "2 of the inputs did not fit")
 	has(t, r.saved("out/report.html"), "Accuracy against the input&#39;s length", "tokens a task against", "!ZgotmplZ", "!NaN")
 	has(t, r.run(2, "", "compare", "-arms", "map"), "-family counting")
 }

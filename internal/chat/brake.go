@@ -20,7 +20,8 @@ const (
 	// While nothing gets through, each request has only three attempts. That
 	// bounds the load already, and longer pauses would only delay the bad news.
 	maxVainPause = time.Second
-	easing       = 0.997 // Shortens the first gap; its square the second, and so on.
+	easing       = 0.997 // Shortens the first gap after a 429,
+	haste        = 1.5   // and each later one so many times as strongly.
 	minGap       = 10 * time.Millisecond
 	forgetAfter  = 2 * time.Minute // Without a 429.
 )
@@ -61,7 +62,7 @@ func (b *brake) admit(open int) (p pass, wait time.Duration) {
 	}
 	if b.streak > 0 { // So the one before has passed.
 		b.pause = 0
-		b.gap = time.Duration(float64(b.gap) * math.Pow(easing, math.Exp2(float64(b.streak-1))))
+		b.gap = time.Duration(float64(b.gap) * math.Pow(easing, math.Pow(haste, float64(b.streak-1))))
 		b.on = b.gap >= minGap
 	}
 	b.streak, b.next = b.streak+1, now.Add(b.gap)

@@ -133,10 +133,26 @@ func parseRules(text string) (all rules) {
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
-		r.pattern = newPattern(strings.Split(strings.TrimPrefix(line, "/"), "/"))
+		r.pattern = newPattern(splitRule(strings.TrimPrefix(line, "/")))
 		all = append(all, r)
 	}
 	return all
+}
+
+// splitRule parts a rule at its slashes, but for those in a class such as [^/].
+func splitRule(rule string) (parts []string) {
+	from, inClass := 0, false
+	for i := 0; i < len(rule); i++ {
+		switch b := rule[i]; {
+		case b == '\\':
+			i++
+		case b == '[' || b == ']':
+			inClass = b == '['
+		case b == '/' && !inClass:
+			parts, from = append(parts, rule[from:i]), i+1
+		}
+	}
+	return append(parts, rule[from:])
 }
 
 // enter reports whether a name is ignored, and returns the rules for what is inside it.

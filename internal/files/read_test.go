@@ -115,13 +115,14 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 					rule := pick("", "", "!") + pick("", "", "/")
 					for i := range 1 + rng.IntN(3) {
 						rule += strings.Repeat("/", min(i, 1)) + pick("a", "b", "lib", "*", "**", "**", "*.go", "?b", "[a-b]*", "[!a]*", "*[[:digit:]]", "[]a-]",
-							`\#c`, "#c", `\!d`, "e f", `g\ `, `\[h]`, "[h", "lib*", "a**o")
+							`\#c`, "#c", `\!d`, "e f", `g\ `, `\[h]`, "[h", "lib*", "a**o", "l[^/]b")
 					}
 					rules += rule + pick("", "", "/") + pick("", "", " ") + pick("\n", "\r\n")
 				}
 				tree = append(tree, somewhere()+".gitignore", rules+"!/kept\n")
 			}
 			root := Folder(t, tree...)
+			t.Logf("the rules: %q", tree[len(tree)-8:])
 			git := func(stdin string, words ...string) string {
 				cmd := exec.Command("git", append([]string{"-C", root, "-c", "core.excludesFile=" + os.DevNull}, words...)...)
 				cmd.Stdin = strings.NewReader(stdin)

@@ -88,7 +88,7 @@ func TestTheOldestJobsMakeRoom(t *testing.T) {
 	var known []bool
 	var handles []string
 	wait := func(handle string) bool {
-		_, ok := store.Wait(t.Context(), jobs.Wait{Handle: handle, Limits: jobs.Limits{Page: len(text)}, Follow: func(func() string) {}})
+		_, ok := store.Wait(context.Background(), jobs.Wait{Handle: handle, Limits: jobs.Limits{Page: len(text)}, Follow: func(func() string) {}})
 		return ok
 	}
 	synctest.Test(t, func(t *testing.T) {

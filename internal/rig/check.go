@@ -10,11 +10,17 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 // Bubble runs a subtest on a fake clock, where waiting takes no time.
 func Bubble(t *testing.T, name string, test func(*testing.T)) {
-	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+	t.Run(name, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			t.Cleanup(func() { time.Sleep(24 * time.Hour) }) // A script may still be asleep, and the clock stops with the test.
+			test(t)
+		})
+	})
 }
 
 func Equal[T any](t testing.TB, got, want T) {

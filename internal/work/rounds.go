@@ -62,6 +62,7 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 	req.Schema = "" // It would force each part to be a whole JSON value.
 	var part Outcome
 	var j joint
+	var question string
 	if !r.asking {
 		req.Prefix = r.Text
 		part = c.complete(ctx, req, false)
@@ -71,8 +72,8 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 		r.asking = part.Refused() || unseen || j.restarted
 	}
 	if r.asking {
-		req.Prefix = ""
-		req.Messages = append(slices.Clip(req.Messages), message("assistant", r.Text), message("user", goOnPrompt(r.Text, r.lastSize/2)))
+		req.Prefix, question = "", goOnPrompt(r.Text, r.lastSize/2)
+		req.Messages = append(slices.Clip(req.Messages), message("assistant", r.Text), message("user", question))
 		part = c.complete(ctx, req, false)
 		r.absorb(part)
 		j = afterAsking(r.Text, part.Text)
@@ -96,7 +97,8 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 	}
 	r.Text, r.lastSize = r.Text+j.added, len(j.added)
 	r.Finish, r.Fault, r.Overfull = part.Finish, part.Fault, r.Overfull || part.Overfull
-	if r.PromptTokens = max(r.PromptTokens, part.PromptTokens); len(r.Text) > chat.MaxAnswer {
+	r.PromptTokens = max(r.PromptTokens, part.PromptTokens-int64(len(question))) // The next question may be shorter.
+	if len(r.Text) > chat.MaxAnswer {
 		r.Fault = chat.TooLarge()
 	}
 	return j.added

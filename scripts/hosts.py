@@ -1,0 +1,243 @@
+#!/usr/bin/env python3
+"""Runs the server inside real MCP hosts, with the entries in docs/clients.md.
+
+    npm install --global @openai/codex opencode-ai
+    scripts/hosts.py BINARY [codex] [opencode]
+
+Each host gets an empty home folder, and a network that has only loopback. A
+script plays both its model and the worker, so no key is needed. Where a host
+cannot be confined so (it takes Linux, unshare and ip), nothing is run.
+
+The entries are used as they stand, but for the paths, the worker's URL and the
+clock: the host's timeout and THINKING_AGENT_WAIT are both made shorter.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+JSON = dict[str, Any]  # The hosts' wire formats are open-ended.
+Call = tuple[str, JSON]
+
+MANUAL = Path(__file__).resolve().parent.parent / "docs/clients.md"
+TOOLS = ["chat_agent", "chat_agent_batch", "chat_agent_map", "chat_agent_wait"]
+TIMEOUT, SLOW = 10, 25  # Seconds: the host's timeout, and a job that outlives it.
+LONG = "".join(f'{n} 行 "quoted"\n' for n in range(1, 6001))
+
+
+class Model:
+    """The host's model. It makes one tool call a turn, and judges what the host shows it."""
+
+    def __init__(self, drafts: Path) -> None:
+        self.drafts = drafts
+        self.offered: list[str] = []
+        self.verdicts: list[tuple[bool, str]] = []
+        self.finished = False
+        self.script = self.play()
+
+    def next_call(self, last_result: str | None) -> Call | None:
+        try:
+            return next(self.script) if last_result is None else self.script.send(last_result)
+        except StopIteration:
+            return None
+
+    def follow(self, tool: str, arguments: JSON) -> Generator[Call, str, list[JSON]]:
+        replies: list[JSON] = []
+        while not replies or "next" in replies[-1]:
+            shown = yield ("chat_agent_wait", {"next": replies[-1]["next"]}) if replies else (tool, arguments)
+            try:
+                replies.append(json.loads(shown[shown.index('{"success"'):]))
+            except ValueError:
+                self.verdicts.append((False, f"{tool} reached the model as {len(shown)} characters that are no result: {shown[:300]!r}"))
+                return [{}]
+        return replies
+
+    def play(self) -> Generator[Call, str, None]:
+        found = [tool for tool in TOOLS if any(name.endswith(tool) for name in self.offered)]
+        self.verdicts.append((found == TOOLS, f"the model is offered {', '.join(found)}"))
+
+        replies = yield from self.follow("chat_agent_batch", {"tasks": [{"input_text": "echo one"}, {"input_text": "echo two", "save_to": "two.txt"}]})
+        saved = self.drafts / "two.txt"
+        first = replies[-1].get("results", [{}])[0].get("content")
+        self.verdicts.append((first == "one" and saved.exists() and saved.read_text() == "two", "a plan runs, and saves an answer"))
+
+        replies = yield from self.follow("chat_agent_map", {"files": ["mail.txt"], "input_text": "What is it?", "labels": ["spam", "other"]})
+        self.verdicts.append((replies[-1].get("counts") == {"spam": 1, "other": 1}, "a map counts"))
+
+        replies = yield from self.follow("chat_agent", {"input_text": "slow"})
+        self.verdicts.append((replies[-1].get("content") == "done", f"a job of {SLOW} s outlives a timeout of {TIMEOUT} s, in {len(replies)} calls"))
+
+        replies = yield from self.follow("chat_agent", {"input_text": "long", "stop": []})
+        text = "".join(reply.get("content", "") for reply in replies)
+        self.verdicts.append((text == LONG, f"{len(text.encode())} of {len(LONG.encode())} bytes reach the model, in {len(replies)} pages"))
+        self.finished = True
+
+
+def chunks(delta: JSON, finish: str) -> list[JSON]:
+    return [{"id": "c", "choices": [{"index": 0, "delta": delta}]}, {"id": "c", "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}]
+
+
+def worker(body: JSON) -> list[JSON]:
+    prompt = body["messages"][-1]["content"]
+    if prompt == "slow":
+        time.sleep(SLOW)
+    answer = "1: spam\n2: other" if "mail.txt" in prompt else {"slow": "done", "long": LONG}.get(prompt, prompt.removeprefix("echo "))
+    return chunks({"content": answer}, "stop")
+
+
+def chat_turn(model: Model, body: JSON) -> list[JSON]:
+    """One turn in the Chat Completions API, which opencode speaks."""
+    if not body.get("tools"):
+        return chunks({"content": "A title"}, "stop")
+    model.offered = [tool["function"]["name"] for tool in body["tools"]]
+    results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
+    call = model.next_call(results[-1] if results else None)
+    if call is None:
+        return chunks({"content": "Done."}, "stop")
+    function = {"name": "thinking-agent_" + call[0], "arguments": json.dumps(call[1])}
+    return chunks({"tool_calls": [{"index": 0, "id": f"call{len(results)}", "type": "function", "function": function}]}, "tool_calls")
+
+
+def responses_turn(model: Model, body: JSON) -> list[JSON]:
+    """One turn in the Responses API, which Codex speaks."""
+    groups = [group for group in body["tools"] if "thinking" in group.get("name", "")]
+    model.offered = [tool["name"] for group in groups for tool in group["tools"]]
+    results = [item["output"] for item in body["input"] if item.get("type") == "function_call_output"]
+    texts = [result if isinstance(result, str) else "".join(part["text"] for part in result) for result in results]
+    item: JSON = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+    if groups and (call := model.next_call(texts[-1] if texts else None)):
+        item = {"type": "function_call", "call_id": f"call{len(results)}", "namespace": groups[0]["name"], "name": call[0], "arguments": json.dumps(call[1])}
+    return [{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": {"id": "r"}}]
+
+
+def serve(model: Model) -> str:
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.path.startswith("/worker/"):
+                events = worker(body)
+            else:
+                events = responses_turn(model, body) if self.path.endswith("/responses") else chat_turn(model, body)
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write("".join(f"data: {json.dumps(event)}\n\n" for event in events).encode())
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+@dataclass
+class Stage:
+    """Where one host runs."""
+
+    binary: Path
+    folder: Path
+    origin: str
+
+    def entry(self, heading: str) -> str:
+        text = MANUAL.read_text().split(f"\n## {heading}\n")[1].split("```")[1].split("\n", 1)[1]
+        return text.replace("/full/path/to/thinking-agent-mcp", str(self.binary)).replace("/full/path/to", str(self.folder)).replace("sk-…", "none")
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def codex(self) -> tuple[list[str], dict[str, str]]:
+        entry = self.entry("Codex")
+        faster = int(re.findall(r"tool_timeout_sec = (\d+)", entry)[0]) / TIMEOUT
+        entry = re.sub(r'(tool_timeout_sec = |_WAIT = ")(\d+)', lambda m: m[1] + str(int(m[2]) / faster), entry)
+        self.write("home/.codex/config.toml", f"""
+            model = "scripted"
+            model_provider = "scripted"
+            model_providers.scripted = {{name = "scripted", base_url = "{self.origin}/v1", wire_api = "responses"}}
+            check_for_update_on_startup = false
+            analytics.enabled = false
+            feedback.enabled = false
+            otel.metrics_exporter = "none"
+            {entry}SILICONFLOW_BASE_URL = "{self.origin}/worker"
+        """)
+        return ["codex", "exec", "--skip-git-repo-check", "Go."], {}
+
+    def opencode(self) -> tuple[list[str], dict[str, str]]:
+        config = json.loads(self.entry("opencode"))
+        entry = config["mcp"]["thinking-agent"]
+        faster = entry["timeout"] / 1000 / TIMEOUT
+        entry["timeout"] = TIMEOUT * 1000
+        entry["environment"]["THINKING_AGENT_WAIT"] = str(int(entry["environment"]["THINKING_AGENT_WAIT"]) / faster)
+        entry["environment"]["SILICONFLOW_BASE_URL"] = self.origin + "/worker"
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.origin + "/v1"}, "models": {"scripted": {}}}
+        config |= {"model": "scripted/scripted", "provider": {"scripted": provider}, "autoupdate": False, "share": "disabled"}
+        self.write("home/.config/opencode/opencode.json", json.dumps(config))
+        off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        return ["opencode", "run", "Go."], {f"OPENCODE_DISABLE_{name}": "1" for name in off}
+
+
+def check(host: str, binary: Path) -> Iterator[tuple[bool, str]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model = Model(folder / "drafts")
+        model.drafts.mkdir()
+        stage = Stage(binary, folder, serve(model))
+        stage.write("project/mail.txt", "You have won a prize\nLunch at noon?\n")
+        command, env = stage.codex() if host == "codex" else stage.opencode()
+        env |= {"HOME": str(folder / "home"), "PATH": os.environ["PATH"], "DO_NOT_TRACK": "1"}
+
+        def run(*words: str) -> str:
+            done = subprocess.run(["timeout", "600", *words], env=env, cwd=folder / "project", check=False, text=True,
+                                  stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            return done.stdout.strip()
+
+        print(host, run(host, "--version").split()[-1], flush=True)
+        said = run(*command)
+        yield from model.verdicts
+        if not model.finished:
+            yield False, "the host stopped early:\n" + said[-2000:]
+
+
+def confine() -> None:
+    """Returns only in a process whose whole network is loopback."""
+    if [name for _, name in socket.if_nameindex()] == ["lo"]:
+        return
+    unshare = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if "HOSTS_UNSHARED" in os.environ or not shutil.which("unshare") or subprocess.run([*unshare, "true"], check=False).returncode:
+        sys.exit("Nothing was run: a host cannot be confined to loopback here. That takes Linux, unshare, ip and user namespaces.")
+    os.execvpe("unshare", [*unshare, sys.executable, *sys.argv], os.environ | {"HOSTS_UNSHARED": "1"})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("hosts", nargs="*", default=["codex", "opencode"])
+    args = parser.parse_args()
+    for host in args.hosts:
+        if host not in ("codex", "opencode") or not shutil.which(host):
+            parser.error(f"{host} must be codex or opencode, and be on the PATH")
+    confine()
+    failures = 0
+    for host in args.hosts:
+        for holds, what in check(host, args.binary.resolve()):
+            failures += not holds
+            print("  ok  " if holds else "  FAIL", what, flush=True)
+    sys.exit(f"{failures} checks failed" if failures else 0)
+
+
+if __name__ == "__main__":
+    main()
