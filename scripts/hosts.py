@@ -59,7 +59,7 @@ class Model:
         while not replies or "next" in replies[-1]:
             shown = yield ("chat_agent_wait", {"next": replies[-1]["next"]}) if replies else (tool, arguments)
             try:
-                replies.append(json.loads(shown[shown.index('{"success"'):]))
+                replies.append(json.loads(shown[shown.index("{"):]))
             except ValueError:
                 self.verdicts.append((False, f"{tool} reached the model as {len(shown)} characters that are no result: {shown[:300]!r}"))
                 return [{}]

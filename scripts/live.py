@@ -19,6 +19,9 @@ import sys
 import time
 import urllib.request
 from pathlib import Path
+from typing import Any
+
+JSON = dict[str, Any]
 
 PROJECT = Path(__file__).resolve().parent.parent
 MODELS = ["Qwen/Qwen3-0.6B", "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
@@ -58,11 +61,11 @@ console.log(JSON.stringify(seen));
 """
 
 
-def output(*command, **options):
-    return subprocess.run([str(word) for word in command], check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+def output(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None, stderr: int | None = None) -> str:
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, cwd=cwd, env=env, stderr=stderr).stdout
 
 
-def what_is_missing(args):
+def what_is_missing(args: argparse.Namespace) -> list[str]:
     cures = {
         "go": "install Go 1.25 or later",
         "llama-server": "install llama.cpp, for example with: micromamba install -c conda-forge llama.cpp",
@@ -77,7 +80,7 @@ def what_is_missing(args):
     return missing
 
 
-def convert_a_model(converter, work):
+def convert_a_model(converter: Path, work: Path) -> Path:
     output(sys.executable, "-m", "pip", "install", "-q", "torch", "transformers", "sentencepiece", "protobuf")
     from huggingface_hub import snapshot_download
 
@@ -89,7 +92,7 @@ def convert_a_model(converter, work):
                 output(sys.executable, converter, weights, "--outtype", "q8_0", "--outfile", work / "partial.gguf", stderr=subprocess.STDOUT)
                 (work / "partial.gguf").rename(gguf)
             return gguf
-        except Exception as error:
+        except (OSError, subprocess.CalledProcessError) as error:
             print(f"passed over {name}: {type(error).__name__}")
     sys.exit("No model could be had. Give one with --gguf.")
 
@@ -97,7 +100,7 @@ def convert_a_model(converter, work):
 class Live:
     """llama-server on loopback, and the server's binary pointed at it."""
 
-    def __init__(self, gguf, work):
+    def __init__(self, gguf: Path, work: Path) -> None:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
@@ -110,44 +113,45 @@ class Live:
             ["llama-server", "-m", gguf, "--host", "127.0.0.1", "--port", str(port), "-c", "1024", "-np", "1", "--no-cache-prompt", "--alias", gguf.stem],
             stdout=(work / "llama.log").open("w"), stderr=subprocess.STDOUT)
 
-    def wait_until_ready(self):
+    def wait_until_ready(self) -> None:
         for _ in range(600):
             try:
-                return self.busy()
+                self.busy()
+                return
             except OSError:
                 if self.llama.poll() is not None:
                     break
                 time.sleep(0.5)
         sys.exit(f"llama-server did not start; see {self.work / 'llama.log'}")
 
-    def busy(self):
+    def busy(self) -> bool:
         with urllib.request.urlopen(self.origin + "/slots") as reply:
             return any(slot["is_processing"] for slot in json.load(reply))
 
-    def check(self, what, holds, evidence):
+    def check(self, what: str, holds: object, evidence: object) -> None:
         self.failures += not holds
         print("ok  " if holds else "FAIL", what + ":", json.dumps(evidence, ensure_ascii=False), flush=True)
 
-    def start_call(self, arguments, *flags, **settings):
+    def start_call(self, arguments: JSON, *flags: str, **settings: str) -> subprocess.Popen[str]:
         flags += tuple(f"-{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in arguments.items())
         return subprocess.Popen([self.binary, "call", *flags], env=self.env | settings, cwd=self.work, text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
-    def call(self, arguments, **settings):
-        return json.loads(self.start_call(arguments, "-json", **settings).communicate()[0])
+    def call(self, arguments: JSON, **settings: str) -> JSON:
+        return dict(json.loads(self.start_call(arguments, "-json", **settings).communicate()[0]))
 
-    def check_client(self, name, seen):
+    def check_client(self, name: str, seen: JSON) -> None:
         self.check(name, "chat_agent" in seen["tools"] and seen["answer"] and len(seen["progress"]) >= 3
                    and seen["cancelled"] and seen.get("busy_before") and not seen["busy_after"], seen)
 
-    async def python_client(self, mode):
+    async def python_client(self, mode: str) -> JSON:
         from mcp import Client, StdioServerParameters
 
         async with Client(StdioServerParameters(command=str(self.binary), env=self.settings | {"THINKING_AGENT_LOG_LEVEL": "error"}), mode=mode) as client:
-            seen = {"revision": client.protocol_version, "tools": [tool.name for tool in (await client.list_tools()).tools], "progress": []}
+            seen: JSON = {"revision": client.protocol_version, "tools": [tool.name for tool in (await client.list_tools()).tools], "progress": []}
             seen["answer"] = json.loads((await client.call_tool("chat_agent", QUESTION)).content[0].text).get("content")
 
-            async def on_progress(_progress, _total, message):
+            async def on_progress(_progress: float, _total: float | None, message: str) -> None:
                 if "characters" in message:
                     seen["progress"].append(message)
 
@@ -158,7 +162,7 @@ class Live:
             await asyncio.sleep(2)
             return seen | {"busy_after": self.busy()}
 
-    def clients(self):
+    def clients(self) -> None:
         from importlib.metadata import version
 
         output("npm", "install", "--silent", "--prefix", self.work, *NODE_PACKAGES)
@@ -170,17 +174,17 @@ class Live:
         for mode in ("legacy", "auto"):
             self.check_client(f"Python mcp {version('mcp')}", asyncio.run(self.python_client(mode)))
 
-        def inspect(*words):
+        def inspect(*words: str) -> JSON:
             settings = [word for name, value in self.settings.items() for word in ("-e", f"{name}={value}")]
-            return json.loads(output(self.work / "node_modules/.bin/mcp-inspector", "--cli", self.binary, *settings, "--method", *words,
-                                     cwd=self.work, env=self.env | {"HOME": str(self.work)}, stderr=subprocess.DEVNULL))
+            return dict(json.loads(output(self.work / "node_modules/.bin/mcp-inspector", "--cli", self.binary, *settings, "--method", *words,
+                                          cwd=self.work, env=self.env | {"HOME": str(self.work)}, stderr=subprocess.DEVNULL)))
 
         tools = [tool["name"] for tool in inspect("tools/list", "--strict")["tools"]]
         reply = inspect("tools/call", "--tool-name", "chat_agent", "--tool-arg", *(f"{name}={value}" for name, value in QUESTION.items()))
         answer = json.loads(reply["content"][0]["text"]).get("content")
         self.check(names[NODE_PACKAGES[2]], "chat_agent" in tools and answer, {"tools": tools, "answer": answer})
 
-    def behaviour(self):
+    def behaviour(self) -> None:
         boats = [self.call({"input_text": "Invent a name for a boat.", "temperature": 1.2, "max_tokens": 16, "seed": seed}).get("content") for seed in (7, 7, 8)]
         self.check("seeds 7, 7 and 8", boats[0] and boats[0] == boats[1] != boats[2], boats)
 
@@ -195,6 +199,7 @@ class Live:
         self.check("a full context", (got.get("action"), got.get("status_code")) == ("fix_input", 400), got.get("error"))
 
         call = self.start_call(ENDLESS)
+        assert call.stdout and call.stderr
         text = call.stdout.read(40)
         self.llama.kill()
         rest, errors = call.stdout.read(), call.stderr.read()
@@ -204,7 +209,7 @@ class Live:
         self.check("called while dead", (got.get("type"), got.get("action")) == ("network", "retry"), got.get("error"))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--gguf", type=Path, help="a chat model")
     parser.add_argument("--converter", type=Path, help="llama.cpp's convert_hf_to_gguf.py")
