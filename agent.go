@@ -122,8 +122,12 @@ func (a *agent) offer(name, words string, limits jobs.Limits, newOrder func() or
 	if limits.Wait > 0 {
 		timeout = jobTimeout
 	}
-	return tool{name, words, newOrder().arguments(a.cfg).Schema(), annotations{ReadOnlyHint: a.cfg.out == nil},
-		func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
+	return tool{
+		Name:        name,
+		Description: words,
+		InputSchema: newOrder().arguments(a.cfg).Schema(),
+		Annotations: annotations{ReadOnlyHint: a.cfg.out == nil},
+		call: func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
 			account, busy := a.ledger.Open()
 			if busy != nil {
 				return output(a.seal(failure(busy)), account.Close)
@@ -137,9 +141,11 @@ func (a *agent) offer(name, words string, limits jobs.Limits, newOrder func() or
 				Progress: c.Progress.String,
 				Release:  account.Close,
 			}))
-		}}
+		},
+	}
 }
 
+// offerWait makes the tool that follows "next".
 func (a *agent) offerWait(limits jobs.Limits) tool {
 	declare := func(w *jobs.Wait) args.Set {
 		return args.Set{
@@ -147,8 +153,12 @@ func (a *agent) offerWait(limits jobs.Limits) tool {
 			args.Bool(&w.Cancel, "cancel", "Stop the job, and return what it has."),
 		}
 	}
-	return tool{waitTool, waitWords, declare(new(jobs.Wait)).Schema(), annotations{ReadOnlyHint: true},
-		func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
+	return tool{
+		Name:        waitTool,
+		Description: waitWords,
+		InputSchema: declare(new(jobs.Wait)).Schema(),
+		Annotations: annotations{ReadOnlyHint: true},
+		call: func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
 			w := jobs.Wait{Limits: limits, Follow: follow, Leave: errCancelled}
 			faults := declare(&w).Parse(values).Faults
 			if faults == nil {
@@ -158,7 +168,8 @@ func (a *agent) offerWait(limits jobs.Limits) tool {
 				faults = []string{"next " + fault.Quote(w.Handle) + " is unknown, or has expired: copy it exactly from the latest result, or start the work again"}
 			}
 			return output(a.seal(invalid(faults...)), nil)
-		}}
+		},
+	}
 }
 
 func (a *agent) newCall() *call {
@@ -278,7 +289,8 @@ func (o *chatOrder) checkPaths(ctx context.Context, c *call, limit int) (faults 
 		return append(faults, "save_to is off, because the server was started without -out DIR: leave it out, and save content yourself")
 	}
 	path, err := c.cfg.out.Vacant(o.saveTo)
-	if path = strings.ToLower(path); err != nil { // Some disks ignore letter case.
+	path = strings.ToLower(path) // Some disks ignore letter case.
+	if err != nil {
 		faults = append(faults, fmt.Sprintf("save_to: “%s” %v", fault.Shorten(o.saveTo, 250), err))
 	} else if c.saving[path] {
 		faults = append(faults, fmt.Sprintf("save_to: “%s” is another task's too; give each its own", o.saveTo))
@@ -298,7 +310,8 @@ func (o *chatOrder) run(ctx context.Context, c *call) result {
 func (o *chatOrder) deliver(c *call, outcome work.Outcome, missed []string) result {
 	outcome.Note("%s", o.filesNote)
 	r := newResult(outcome)
-	switch r.Missed = missed; {
+	r.Missed = missed
+	switch {
 	case o.saveTo == "" || !r.Success:
 	case outcome.Cut() || missed != nil:
 		r.fail(fault.New(fault.NotWhole, "Nothing was saved, because the answer is not whole."))
@@ -357,7 +370,8 @@ func (o *batchOrder) check(ctx context.Context, c *call, parsed args.Parsed) (fa
 		for _, f := range t.prepare(ctx, c, raw, &o.defaults, parsed.Given) {
 			faults = append(faults, fmt.Sprintf("task %s: %s", t.step.Name(), f))
 		}
-		t.step.Task, o.tasks = t.Task, append(o.tasks, t)
+		t.step.Task = t.Task
+		o.tasks = append(o.tasks, t)
 		if fits := o.plan.Add(&t.step); !fits {
 			break // Before more files are read.
 		}
@@ -390,25 +404,26 @@ func (o *batchOrder) run(ctx context.Context, c *call) result {
 	c.RunPlan(ctx, &o.plan)
 	r := result{Success: true}
 	var failed []string
-	hidden := map[string]bool{} // An answer that has been used need not be read, unless its user failed.
+	used, usedInVain := map[string]bool{}, map[string]bool{} // By id.
 	for _, t := range o.tasks {
 		part := t.deliver(c, t.step.Outcome, nil)
 		for _, id := range t.step.Needs {
-			if stillHidden, used := hidden[id]; stillHidden || !used {
-				hidden[id] = part.Success
-			}
+			used[id] = true
+			usedInVain[id] = usedInVain[id] || !part.Success
 		}
 		if !part.Success {
-			if failed = append(failed, t.step.Name()); r.Success {
+			if failed == nil {
 				r.failAs(part)
 			}
+			failed = append(failed, t.step.Name())
 		}
 		part.ID = t.step.ID
-		r.Usage, r.Results = r.Usage.Plus(part.Usage), append(r.Results, part)
+		r.Usage = r.Usage.Plus(part.Usage)
+		r.Results = append(r.Results, part)
 	}
 	for i, t := range o.tasks {
-		if hidden[t.step.ID] && !t.keep {
-			r.Results[i].Content = ""
+		if used[t.step.ID] && !usedInVain[t.step.ID] && !t.keep {
+			r.Results[i].Content = "" // It has done its work, and the caller need not pay to read it.
 		}
 	}
 	if failed != nil {
@@ -450,7 +465,8 @@ func (o *mapOrder) check(ctx context.Context, c *call, parsed args.Parsed) []str
 func (o *mapOrder) run(ctx context.Context, c *call) result {
 	mapped := c.RunMap(ctx, o.Map)
 	r := o.base.deliver(c, mapped.Outcome, mapped.Missed)
-	r.Model, r.Files, r.Pieces, r.Counts = "", len(o.Files), mapped.Pieces, mapped.Counts
+	r.Files, r.Pieces, r.Counts = len(o.Files), mapped.Pieces, mapped.Counts
+	r.Model = "" // A map's result has none.
 	return r
 }
 

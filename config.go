@@ -137,9 +137,11 @@ func (c *config) fault(format string, args ...any) {
 
 func (c *config) load(s setting, found settings.Sources) {
 	value, source := found.LookUp(s.name)
-	from, err := "the default", error(nil)
+	from := "the default"
+	var err error
 	if source != nil {
-		if from, err = source.Name, checkSpelling(value); err == nil {
+		from = source.Name
+		if err = checkSpelling(value); err == nil {
 			err = s.set(value)
 		}
 	}
@@ -209,6 +211,7 @@ func (p process) path(name string) string {
 // blank hides the key. All that leaves the server passes through it, and all that is read from files.
 func (c *config) blank(text string) string { return settings.Blank(text, c.provider.Key) }
 
+// mask returns a setting's value as check may show it.
 func mask(name, value string) string {
 	if u, err := url.Parse(value); err == nil && name == settings.BaseURL {
 		return u.Redacted()

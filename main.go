@@ -94,7 +94,12 @@ func main() {
 	context.AfterFunc(ctx, stopCatching) // A second signal kills.
 	workDir, _ := os.Getwd()
 	exe, _ := os.Executable()
-	os.Exit(run(ctx, process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr, workDir, filepath.Dir(exe), chat.NewTransport}))
+	os.Exit(run(ctx, process{
+		args: os.Args[1:], getenv: os.Getenv,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+		workDir: workDir, exeDir: filepath.Dir(exe),
+		transport: chat.NewTransport,
+	}))
 }
 
 // run is the whole program, and returns its exit status. When ctx is done it winds up at once.
@@ -123,7 +128,9 @@ func run(ctx context.Context, p process) int {
 		log.Warn("a settings file was passed over", "why", problem)
 	}
 	provider := cfg.provider
-	provider.UserAgent, provider.Transport, provider.Log = programName+"/"+version, p.transport(provider.Concurrency), log
+	provider.UserAgent = programName + "/" + version
+	provider.Transport = p.transport(provider.Concurrency)
+	provider.Log = log
 	a := &agent{cfg: cfg, provider: chat.New(provider), jobs: jobs.Store{WaitTool: waitTool}}
 	switch asked.command {
 	case "call", "map":
@@ -253,6 +260,7 @@ func runOrder(ctx context.Context, a *agent, p process, asked commandLine) int {
 	return exitOK
 }
 
+// performNow carries out an order to its end, with no job round it.
 func (a *agent) performNow(ctx context.Context, c *call, o order, values wire.Object, timeout time.Duration) result {
 	account, _ := a.ledger.Open() // It is the only one.
 	defer account.Close()
@@ -310,7 +318,8 @@ func check(ctx context.Context, a *agent, p process) int {
 
 // countsTable lists a map's counts, the largest first.
 func countsTable(counts map[string]int) (table string) {
-	for _, label := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }) {
+	largestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }
+	for _, label := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
 		table += fmt.Sprintf("%6d %s\n", counts[label], label)
 	}
 	return table

@@ -114,11 +114,14 @@ func (c *conn) serve(ctx context.Context, in io.Reader) {
 		}
 	}()
 
+	// Serve until it is time to stop.
 	select {
 	case <-allRead:
 		defer time.AfterFunc(grace, c.shutDown).Stop()
 	case <-ctx.Done(): // Nothing can wake a Read of stdin, so the reader is left behind.
 	}
+
+	// Take in no more, and close the outbox behind the last reply.
 	go func() {
 		c.receiving.Lock()
 		defer c.receiving.Unlock()
@@ -126,6 +129,8 @@ func (c *conn) serve(ctx context.Context, in io.Reader) {
 		c.shutDown()
 		close(c.outbox)
 	}()
+
+	// Leave once that is written, or the client has stopped reading.
 	for {
 		select {
 		case <-allWritten:
@@ -138,6 +143,7 @@ func (c *conn) serve(ctx context.Context, in io.Reader) {
 	}
 }
 
+// read takes in one line after another. A bad line gets an error, and only a broken stream ends the loop.
 func (c *conn) read(ctx context.Context, in io.Reader) {
 	lines := wire.Lines{In: bufio.NewReaderSize(in, 64<<10), Limit: maxLine}
 	for {
@@ -173,21 +179,26 @@ func (c *conn) receive(ctx context.Context, line []byte) {
 		}
 	}
 	var requests []*request
-	var unfinished atomic.Int32 // This function and its slow requests. The last to finish responds.
-	finish := func() {
-		if unfinished.Add(-1) == 0 && requests != nil {
-			c.respond(requests, isBatch)
+	var slow sync.WaitGroup
+	anySlow := false
+	for _, m := range messages {
+		r := c.dispatch(wire.Members(m))
+		if r == nil {
+			continue
+		}
+		requests = append(requests, r)
+		if r.reply.slow != nil {
+			anySlow = true
+			c.start(ctx, r, &slow)
 		}
 	}
-	unfinished.Add(1)
-	defer finish()
-	for _, m := range messages {
-		if r := c.dispatch(wire.Members(m)); r != nil {
-			if requests = append(requests, r); r.reply.slow != nil {
-				unfinished.Add(1)
-				c.start(ctx, r, finish)
-			}
-		}
+	if anySlow {
+		c.running.Go(func() {
+			slow.Wait()
+			c.respond(requests, isBatch)
+		})
+	} else if requests != nil {
+		c.respond(requests, isBatch)
 	}
 }
 
@@ -232,13 +243,12 @@ func idKey(id json.RawMessage) string {
 }
 
 // start runs a slow request, and holds its id until it is answered or cancelled.
-func (c *conn) start(ctx context.Context, r *request, finish func()) {
+func (c *conn) start(ctx context.Context, r *request, group *sync.WaitGroup) {
 	ctx, r.stop = context.WithCancelCause(ctx)
 	c.inFlight.Store(idKey(r.id), r)
-	c.running.Go(func() {
+	group.Go(func() {
 		r.reply = r.reply.slow(ctx)
 		r.stop(nil)
-		finish()
 	})
 }
 

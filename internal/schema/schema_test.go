@@ -15,7 +15,9 @@ func TestMain(m *testing.M) { Main(m) }
 // judge has a model give text for schema, and returns the result.
 func judge(t *testing.T) func(schema, text string) Outcome {
 	c := Start(t, func(x *Exchange) { x.Answer(strings.TrimPrefix(x.Body.Messages[0].Content, "Say ")) })
-	return func(schema, text string) Outcome { return c.Call(Args{"json_schema": schema, "system_prompt": "Say " + text}) }
+	return func(schema, text string) Outcome {
+		return c.Call(Args{"json_schema": schema, "system_prompt": "Say " + text})
+	}
 }
 
 func TestEachKeyword(t *testing.T) {
