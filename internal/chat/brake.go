@@ -75,8 +75,11 @@ func (b *brake) refused(p pass, open int, retryAfter time.Duration, moving bool)
 	if until := now.Add(retryAfter); until.After(b.hold) {
 		b.hold = until
 	}
-	if b.width = open; p.withinWidth {
-		b.width = 0 // It was refused in a place that was free, so the limit is on the rate.
+	b.width = open
+	if p.withinWidth || retryAfter > 0 {
+		b.width = 0 // It was refused in a place that was free, or told when to return: the limit is on the rate.
+	}
+	if p.withinWidth {
 		return
 	}
 	if b.on && !p.at.After(b.refusedAt) {
