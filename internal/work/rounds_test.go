@@ -80,7 +80,7 @@ func obedient(text string, size int) Script {
 	return func(x *Exchange) {
 		rest := text
 		if len(x.Body.Messages) > 1 {
-			_, lead, _ := strings.Cut(strings.TrimSuffix(x.Prompt(), `"`), `Start your reply with "`)
+			_, lead, _ := strings.Cut(strings.TrimSuffix(x.Prompt(), `", and then write all the rest.`), `Start your reply with "`)
 			rest = lead + strings.TrimPrefix(text, x.Body.Messages[1].Content)
 		}
 		if runes := []rune(rest); len(runes) > size {
@@ -94,7 +94,7 @@ func obedient(text string, size int) Script {
 func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
 	c := Start(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
 	c.OK(Args{"max_rounds": 2})
-	Equal(t, c.Last().Prompt(), `Go on. Start your reply with "And this is half of a sec"`)
+	Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
 
 	for seed := range uint64(100) {
 		rng := rand.New(rand.NewPCG(seed, 5))

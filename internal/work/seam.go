@@ -54,7 +54,7 @@ func goOnPrompt(text string, room int) string {
 	if lead == "" {
 		return "Go on from exactly where you stopped. Do not start again, and add no remark."
 	}
-	return `Go on. Start your reply with "` + lead + `"`
+	return `Your answer was cut off. Start your reply with "` + lead + `", and then write all the rest.`
 }
 
 // startsSentence reports whether what comes after before would start one.
