@@ -95,6 +95,13 @@ func TestLinesWithoutALabelAreAskedForOnceMore(t *testing.T) {
 	Mentions(t, got.Notes, "missed")
 }
 
+func TestTheWorkerWritesEachRowsOpeningBeforeItsLabel(t *testing.T) {
+	const short, long = `2| 1, a  needle`, `3| 2,hay, and then a good deal more hay`
+	c := mapper(t, Says(fmt.Sprintf(`{%q:"sharp",%q:"soft"}`, short, long)), "t.csv", "id,what\n1,\"a \"\"needle\"\"\"\n2,hay, and then a good deal more hay besides\n")
+	Equal(t, c.OK(Args{"files": "t.csv", "labels": kinds, "returns": "labels"}).Content, "t.csv:2:sharp\nt.csv:3:soft\n")
+	Mentions(t, string(c.Last().Fields["response_format"]), fmt.Sprintf(`"required":[%q,%q]`, short, long))
+}
+
 func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 	c := mapper(t, nil, "f", "a\n", "long", haystack(205_000, 9), "mac", "a\rb\r")
 	for words, a := range map[string]Args{

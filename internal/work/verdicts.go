@@ -34,7 +34,7 @@ func lineLabels(reply string) map[int]string {
 	for _, at := range schema.Values(reply) {
 		object, _ := wire.Decode[wire.Object]([]byte(reply[at[0]:at[1]]))
 		for name, value := range object {
-			if line, rest, ok := cutNumber(withoutLead(name)); ok && rest == "" {
+			if line, rest, ok := cutNumber(withoutLead(name)); ok && (rest == "" || rest[0] == '|') {
 				give(line, jsonText(value))
 			}
 		}
