@@ -46,6 +46,20 @@ func TestAConversationWithTools(t *testing.T) {
 	has(t, r.saved("results/*.md"), "## Turn 2", "did left")
 }
 
+func TestCallsThatArriveAsText(t *testing.T) {
+	written := func(task string) string {
+		return `<tool_call>{"name":"chat_agent","arguments":{"input_text":"` + task + `"}}</tool_call>`
+	}
+	r := newRig(t, func(x *exchange) {
+		if x.last().Content == "go" {
+			x.say("<think>" + written("mused") + "</think>" + written("meant") + "<tool_call>{oops</tool_call><tool_call>{")
+		} else {
+			x.say("all done")
+		}
+	}, func(x *exchange) { x.say("did " + x.last().Content) })
+	has(t, r.run(0, "go", "chat"), "did meant", "!did mused", "They were: {oops", "![3]", "all done")
+}
+
 func TestAConversationWithoutTools(t *testing.T) {
 	var r *rig
 	r = newRig(t, func(x *exchange) {

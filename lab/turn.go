@@ -78,6 +78,9 @@ func (c *conversation) take(ctx context.Context, question string, show observer)
 		r, err := c.lab.thinker.ask(ctx, messages, c.tools, last, show)
 		t.Thinker.add(r.usage)
 		t.Steps = append(t.Steps, step{Thinking: r.thinking, Text: r.text, Finish: r.finish})
+		if r.calls == nil && c.tools != nil {
+			r.calls = writtenCalls(r.text)
+		}
 		said := message{Role: "assistant", Content: r.text, ToolCalls: r.calls}
 		if c.tools != nil && r.wantsThinkingBack {
 			said.Thinking = r.thinking
