@@ -82,8 +82,8 @@ func (f form) ask(p piece) (data []string, request, schema string) {
 	switch f.returns {
 	case "answers":
 		return data, "Go only by the lines above. If nothing in them bears on this, reply with the one word NONE.", ""
-	case "lines":
-		return data, `Reply with the numbers of just those lines, as JSON: {"lines":[…]}. If there are none, leave the list empty.`,
+	case "lines": // Told that the list may be empty, a small model leaves it so.
+		return data, `Reply with the numbers of just those lines, as JSON: {"lines":[…]}.`,
 			fmt.Sprintf(`{"type":"object","properties":{"lines":{"type":"array","items":{"type":"integer","minimum":%d,"maximum":%d},"maxItems":%d}},"required":["lines"],"additionalProperties":false}`,
 				rows[0].Lines.First, rows[len(rows)-1].Lines.First, len(rows))
 	}
