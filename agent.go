@@ -443,7 +443,7 @@ func (o *mapOrder) arguments(cfg *config) args.Set {
 	return append(o.base.common(0).Terse(""),
 		args.Texts(&o.base.paths, "files", "Paths, globs (docs/**/*.md) or ranges (a.log:10-90).").Required(),
 		args.RequiredText(&o.base.Input, "input_text", "What to do with each piece, or what to decide of each line. The worker sees one piece, so ask for no totals."),
-		args.Texts(&o.Labels, "labels", "Every kind that a line can be, 2 or more. Each line gets one."),
+		args.Texts(&o.Labels, "labels", "Every kind that a line can be, 2 or more, in words that need no explaining. Each line gets one."),
 		args.Choice(&o.Returns, "returns", work.Returns, "answers (default): one for each piece. lines: the lines that match, copied. "+
 			"counts (default with labels): how many lines have each label. labels: each line's. text: the files, rewritten."),
 		args.Text(&o.Combine, "combine", "For answers: an instruction that merges them into one."),
