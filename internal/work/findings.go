@@ -101,7 +101,12 @@ func (r *mapping) gather() (answers []string) {
 			fmt.Fprintf(&text, "## %s\n%s", label, shown[label])
 		}
 	}
-	if r.Text = text.String() + strings.Join(answers, "\n\n"); r.Text == "" && r.Fault == nil && r.Missed == nil {
+	r.Text = text.String() + strings.Join(answers, "\n\n")
+	switch {
+	case r.Fault != nil || r.Missed != nil:
+	case r.Pieces == 0:
+		r.Note("The files have no lines to judge, so the worker was not asked.")
+	case r.Text == "":
 		r.Note("The worker found nothing in any piece.")
 	}
 	return answers

@@ -120,6 +120,13 @@ func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 	Equal(t, len(c.Requests()), 0)
 }
 
+func TestAnEmptyResultSaysWhetherTheWorkerWasAsked(t *testing.T) {
+	c := mapper(t, Says("NONE"), "empty", "", "header.csv", "id,what\n", "f", "hay\n")
+	Mentions(t, c.OK(Args{"files": []string{"empty", "header.csv"}, "labels": kinds}).Notes, "no lines to judge")
+	Equal(t, len(c.Requests()), 0)
+	Mentions(t, c.OK(Args{"files": "f", "returns": "answers"}).Notes, "found nothing")
+}
+
 func TestAnswersAreCombinedInLevels(t *testing.T) {
 	adder := Worker(func(x *Exchange) string {
 		total := strings.Count(x.Prompt(), "a needle")
