@@ -144,10 +144,17 @@ func readText(p piece, reply string) reading {
 	if Unfence(old) == old { // The model may have copied our fence.
 		reply = Unfence(reply)
 	}
+	// Round a piece with fences of its own ours is longer, and a model may close it with the usual three.
+	opening, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
+	if inner, short := strings.CutSuffix(rest, "\n```"); short && strings.HasPrefix(opening, "````") && inFence(reply) && !inFence(old) && !inFence(inner) {
+		reply = inner
+	}
 	_, text, _ := margins(reply)
 	r := reading{findings: []finding{p.finding(before + text + after)}, whole: true}
 	if len(text) < len(old)/4 && len(old) > MinPiece {
 		r.note = "The new text of a piece is under a quarter as long as the old. If that was not asked for, the worker left something out: lower piece_size."
+	} else if inFence(text) && !inFence(old) {
+		r.note = "The new text of a piece leaves a code block open, which the old did not. Check its fences."
 	}
 	return r
 }

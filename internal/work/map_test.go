@@ -159,6 +159,16 @@ func shout(x *Exchange) string {
 	return strings.ToUpper(text)
 }
 
+func TestOurFenceIsNotLeftInANewText(t *testing.T) {
+	const old, text = "```sh\nls\n```\n\nold\n", "```sh\nls\n```\n\nnew\n"
+	for _, reply := range []string{text, "````\n" + text + "````", "````\n" + text + "```\n"} {
+		got := mapper(t, Says(reply), "f", old).OK(Args{"files": "f", "returns": "text"})
+		Equal(t, []any{got.Content, got.Notes}, []any{text, []string(nil)})
+	}
+	got := mapper(t, Says("```sh\nls\n\nnew"), "f", old).OK(Args{"files": "f", "returns": "text"})
+	Mentions(t, got.Notes, "code block open")
+}
+
 func TestATextIsJoinedAsItWasCut(t *testing.T) {
 	bits := []string{"word ", "word ", "слово ", "字", "\n", "\n\n", "\n\n\n", "\r\n", "\n  indented", "\n```\ncode\n\ncode\n```\n", strings.Repeat("long", 90)}
 	for seed := range uint64(40) {
