@@ -156,7 +156,7 @@ func (r *mapping) next(ctx context.Context) *errand {
 		return &errand{
 			run: func() Outcome {
 				data, request, schema := r.form.ask(p)
-				t := r.task(data, r.Input+"\n\n"+request)
+				t := r.task(data, strings.TrimSpace(r.Input+"\n\n"+request))
 				t.Schema = schema
 				return r.call.continued(ctx, t)
 			},
