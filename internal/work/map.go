@@ -165,7 +165,8 @@ func (r *mapping) next(ctx context.Context) *errand {
 				delete(r.running, &p)
 				cancel()
 				r.absorb(o)
-				if r.left--; !wanted && o.Fault != nil {
+				// Usage comes last, and only it shows that a prompt was cut. A reply that we ended before it may be of half a piece.
+				if r.left--; !wanted && (o.Fault != nil || o.Usage == nil) {
 					r.sendAgain(p)
 				} else {
 					r.take(p, o)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "thinking-agent-mcp/internal/rig"
 )
@@ -125,6 +126,26 @@ func TestAnEmptyResultSaysWhetherTheWorkerWasAsked(t *testing.T) {
 	Mentions(t, c.OK(Args{"files": []string{"empty", "header.csv"}, "labels": kinds}).Notes, "no lines to judge")
 	Equal(t, len(c.Requests()), 0)
 	Mentions(t, c.OK(Args{"files": "f", "returns": "answers"}).Notes, "found nothing")
+}
+
+func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
+	said := make(chan struct{}, 9)
+	c := mapper(t, func(x *Exchange) {
+		switch lines := x.Lines(); {
+		case len(lines) < 250:
+			Worker(finder)(x)
+		case lines[0].N == 1: // This piece proves too large while the other still waits for its usage.
+			<-said
+			time.Sleep(50 * time.Millisecond)
+			Counted("NONE", "stop", 2048, 1)(x)
+		default:
+			x.Raw(Event(Args{"content": "NONE"}, "stop"))
+			said <- struct{}{}
+			x.Hang()
+		}
+	}, "f", haystack(650, 50))
+	got := c.OK(Args{"files": "f", "returns": "lines"})
+	Equal(t, []any{strings.Count(got.Content, "needle"), got.Missed}, []any{13, []string(nil)})
 }
 
 func TestAnswersAreCombinedInLevels(t *testing.T) {
