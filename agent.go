@@ -28,9 +28,9 @@ import (
 // They are the product's user interface, for a reader that has seen nothing else.
 // Some clients never show the instructions, so each description stands alone.
 
-const instructions = `This server gives you a worker: a fast, cheap model that does not think.
+const instructions = `This server gives you a worker: a second model, fast and cheap, that does not think. You give it orders by calling these tools.
 
-Delegating pays when the worker reads or writes much and you little. Pass paths in files, and never paste or retype a file.
+Delegating pays when the worker reads or writes much and you little. You need not see a file: put its path in files, and the server opens it. Never paste or retype one.
 - Judge every line or row of big files (count by kind, label, search by meaning), or review, sum up or translate more than you want to read: chat_agent_map.
 - A long draft: chat_agent with max_rounds, and with save_to if it belongs in a file.
 - Several tasks, or steps that feed each other: one chat_agent_batch.
@@ -50,7 +50,7 @@ const (
 	batchWords = `Run up to 128 worker tasks in one call, side by side. A task takes chat_agent's arguments, with no default stop. ` +
 		`It sees only context, its own arguments, and the answers of the tasks in its needs. ` +
 		`Returns results in order; an answer that another task used is left out unless keep is true. A failure stops only the tasks that need it.`
-	mapWords = `Have a cheap worker model read files of any size for you, piece by piece, with one instruction. ` +
+	mapWords = `Have a cheap worker model read files of any size for you, piece by piece. Put the paths in files, and one instruction in input_text. ` +
 		`To count lines or CSV rows by kind, give labels: the server adds up exact counts. Also searches by meaning, reviews, sums up and translates. ` +
 		`Where grep would find it, grep is cheaper. Example: {"files":["mail.txt"],"input_text":"What is each line about?","labels":["sport","work","other"]}. ` +
 		`Lines with no result are in missed, which files takes.`
@@ -465,7 +465,11 @@ func (o *mapOrder) check(ctx context.Context, c *call, parsed args.Parsed) []str
 func (o *mapOrder) run(ctx context.Context, c *call) result {
 	mapped := c.RunMap(ctx, o.Map)
 	r := o.base.deliver(c, mapped.Outcome, mapped.Missed)
-	r.Files, r.Pieces, r.Counts = len(o.Files), mapped.Pieces, mapped.Counts
+	names := map[string]bool{} // Two ranges of one file are one file.
+	for _, f := range o.Files {
+		names[f.Name] = true
+	}
+	r.Files, r.Pieces, r.Counts = len(names), mapped.Pieces, mapped.Counts
 	r.Model = "" // A map's result has none.
 	return r
 }

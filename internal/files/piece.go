@@ -45,7 +45,7 @@ func (p Piece) Rows() iter.Seq[Row] {
 			rest := p.Text[at:]
 			size, filler := lineEnd(rest, 0), " \t"
 			if p.isTable {
-				size, filler = rowEnd(rest), delimiters+`" `
+				size, filler = rowEnd(rest), delimiters+"\"` " // A table copied from a chat may end with its fence.
 			}
 			text := strings.TrimSuffix(strings.TrimSuffix(rest[:size], "\n"), "\r")
 			last := line + strings.Count(text, "\n")

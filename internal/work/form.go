@@ -144,8 +144,8 @@ func readText(p piece, reply string) reading {
 		reply = Unfence(reply)
 	}
 	// Round a piece with fences of its own ours is longer, and a model may close it with the usual three.
-	opening, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
-	if inner, short := strings.CutSuffix(rest, "\n```"); short && strings.HasPrefix(opening, "````") && inFence(reply) && !inFence(old) && !inFence(inner) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
+	if inner, short := strings.CutSuffix(rest, "\n```"); short && strings.HasPrefix(first, "````") && inFence(reply) && !inFence(old) && !inFence(inner) {
 		reply = inner
 	}
 	_, text, _ := margins(reply)

@@ -70,6 +70,11 @@ func TestWhatAMapReturns(t *testing.T) {
 	}
 }
 
+func TestRangesOfOneFileCountAsOneFile(t *testing.T) {
+	got := mapper(t, Worker(finder), "f", haystack(9, 2)).OK(Args{"files": []string{"f:1-2", "f:7-8"}, "returns": "lines"})
+	Equal(t, []any{got.Files, got.Content}, []any{1, "f:2:entry 2 is a needle\nf:8:entry 8 is a needle\n"})
+}
+
 func TestHowLineNumbersAreRead(t *testing.T) {
 	const file = "wake me\nset a timer for 5 minutes\n4 eggs\nrain\nsun\n"
 	for reply, want := range map[string]string{
@@ -316,6 +321,8 @@ func TestATableAsSpreadsheetsSaveIt(t *testing.T) {
 			}
 		})
 	}
-	got := mapper(t, Worker(labeller), "t.csv", "id,size\n1,\"open\n2,needle\n").OK(Args{"files": "t.csv", "labels": kinds})
-	Equal(t, got.Counts, map[string]int{"sharp": 1, "soft": 1})
+	for _, text := range []string{"id,size\n1,\"open\n2,needle\n", "```csv\nid,size\n1,hay\n2,needle\n```\n"} {
+		got := mapper(t, Worker(labeller), "t.csv", text).OK(Args{"files": "t.csv", "labels": kinds})
+		Equal(t, got.Counts, map[string]int{"sharp": 1, "soft": 1})
+	}
 }
