@@ -344,6 +344,19 @@ func TestWhatIsNotSilence(t *testing.T) {
 		Setup{Script: slow, Env: Env{idleTimeoutSetting: "2m"}}.Start(t).Fails(nil, "network/retry", idleTimeoutSetting)
 		time.Sleep(time.Hour)
 	})
+	Bubble(t, "a local model that pauses one answer to read another's prompt", func(t *testing.T) {
+		var arrived atomic.Int32
+		c := Start(t, func(x *Exchange) {
+			if arrived.Add(1)%2 == 1 {
+				x.Raw(Event(Args{"content": "so far"}, ""))
+			}
+			time.Sleep(5 * time.Minute)
+			x.Answer("ok")
+		})
+		c.OK(plainTasks(2))
+		c.Fails(nil, "network/retry", idleTimeoutSetting) // Alone, the same pause is silence.
+		time.Sleep(time.Hour)
+	})
 	Bubble(t, "but keep-alives after the finish buy no time", func(t *testing.T) {
 		began := time.Now()
 		Start(t, func(x *Exchange) {

@@ -103,6 +103,7 @@ type Client struct {
 	pacer   *pacer
 	dialect *dialect
 	heard   atomic.Pointer[time.Time] // When a part of any answer last arrived.
+	unbegun atomic.Int64              // Open requests of whose answer nothing has.
 }
 
 func New(cfg Config) *Client {
@@ -207,7 +208,7 @@ func (c *Client) attempt(ctx context.Context, body body, onText func(string)) Re
 	req.Header.Set("User-Agent", c.cfg.UserAgent)
 
 	watch := c.newWatch(hangUp)
-	defer watch.timer.Stop()
+	defer watch.stop()
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return Reply{Fault: networkFault(ctx, err)}

@@ -23,11 +23,13 @@ type watch struct {
 	body     io.Reader
 	timer    *time.Timer
 	begun    atomic.Bool // The provider has started on this request.
-	deadline time.Time   // If set, more bytes buy no more time.
+	ending   atomic.Bool // More bytes buy no time past the deadline.
+	deadline time.Time
 }
 
 func (c *Client) newWatch(hangUp context.CancelCauseFunc) *watch {
 	w := &watch{client: c}
+	c.unbegun.Add(1)
 	w.timer = time.AfterFunc(time.Hour, func() {
 		if more := w.patience(); more > 0 {
 			w.timer.Reset(more)
@@ -39,35 +41,47 @@ func (c *Client) newWatch(hangUp context.CancelCauseFunc) *watch {
 	return w
 }
 
-// patience says how much longer to wait for a request that the provider has not
-// started on. It may be loading a model, or serving our other requests first.
+// patience says how much longer to wait. A local provider may be loading a model, or
+// reading a long prompt, and then pauses its other answers too. Any provider may be
+// serving our other requests first.
 func (w *watch) patience() time.Duration {
 	switch heard := w.client.heard.Load(); {
-	case w.begun.Load():
+	case w.ending.Load():
 		return 0
-	case w.client.cfg.SlowStart:
+	case w.client.cfg.SlowStart && w.client.unbegun.Load() > 0:
 		return w.client.cfg.Idle
-	case heard != nil:
+	case !w.begun.Load() && heard != nil:
 		return w.client.cfg.Idle - time.Since(*heard)
 	}
 	return 0
 }
 
+func (w *watch) begin() {
+	if !w.begun.Swap(true) {
+		w.client.unbegun.Add(-1)
+	}
+}
+
 func (w *watch) endWithin(limit time.Duration) {
-	w.begun.Store(true)
 	w.deadline = time.Now().Add(limit)
+	w.ending.Store(true)
+}
+
+func (w *watch) stop() {
+	w.timer.Stop()
+	w.begin() // Nobody waits for it any more.
 }
 
 func (w *watch) Read(b []byte) (int, error) {
 	defer w.timer.Stop()
-	if !w.deadline.IsZero() {
+	if w.ending.Load() {
 		w.timer.Reset(time.Until(w.deadline))
 		return w.body.Read(b)
 	}
 	w.timer.Reset(w.client.cfg.Idle)
 	n, err := w.body.Read(b)
 	if now := time.Now(); n > 0 {
-		w.begun.Store(true)
+		w.begin()
 		w.client.heard.Store(&now)
 	}
 	return n, err
