@@ -47,17 +47,25 @@ func TestAConversationWithTools(t *testing.T) {
 }
 
 func TestCallsThatArriveAsText(t *testing.T) {
-	written := func(task string) string {
-		return `<tool_call>{"name":"chat_agent","arguments":{"input_text":"` + task + `"}}</tool_call>`
-	}
+	bare := func(task string) string { return `{"name":"chat_agent","arguments":{"input_text":"` + task + `"}}` }
+	written := func(task string) string { return "<tool_call>" + bare(task) + "</tool_call>" }
 	r := newRig(t, func(x *exchange) {
-		if x.last().Content == "go" {
+		switch x.last().Content {
+		case "tagged":
 			x.say("<think>" + written("mused") + "</think>" + written("meant") + "<tool_call>{oops</tool_call><tool_call>{")
-		} else {
+		case "bare":
+			x.say("\n\n" + bare("meant") + "\nANSWER: 5")
+		case "quoted":
+			x.say("A call looks like " + bare("mused"))
+		case "data":
+			x.say(`{"name":"Ann"}`)
+		default:
 			x.say("all done")
 		}
 	}, func(x *exchange) { x.say("did " + x.last().Content) })
-	has(t, r.run(0, "go", "chat"), "did meant", "!did mused", "They were: {oops", "![3]", "all done")
+	has(t, r.run(0, "tagged", "chat"), "did meant", "!did mused", "They were: {oops", "![3]", "all done")
+	has(t, r.run(0, "bare", "chat"), "did meant", "all done")
+	has(t, r.run(0, "quoted\ndata", "chat"), "Ann", "![1]", "!all done")
 }
 
 func TestAConversationWithoutTools(t *testing.T) {

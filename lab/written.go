@@ -9,24 +9,35 @@ import (
 	"strings"
 )
 
-// writtenCalls returns the calls in the <tool_call> blocks of an answer, but not of its thinking.
+type writtenCall struct {
+	Name      string
+	Arguments json.RawMessage
+}
+
+func (w writtenCall) toolCall() toolCall {
+	return toolCall{ID: "call_" + rand.Text(), Type: "function", Function: function{w.Name, string(w.Arguments)}}
+}
+
+// writtenCalls returns the calls of an answer, but not of its thinking: those in
+// <tool_call> blocks or, as SmolLM3 drops the tags after it has thought, one that opens the answer.
 func writtenCalls(text string) (calls []toolCall) {
 	if strings.Contains(text, "<think>") {
 		_, text, _ = strings.Cut(text, "</think>")
+	}
+	var bare writtenCall
+	if json.NewDecoder(strings.NewReader(text)).Decode(&bare) == nil && bare.Name != "" && bare.Arguments != nil {
+		return []toolCall{bare.toolCall()}
 	}
 	for _, block := range strings.Split(text, "<tool_call>")[1:] {
 		block, _, closed := strings.Cut(block, "</tool_call>")
 		if !closed {
 			continue
 		}
-		var written struct {
-			Name      string
-			Arguments json.RawMessage
+		var tagged writtenCall
+		if json.Unmarshal([]byte(block), &tagged) != nil {
+			tagged.Arguments = json.RawMessage(block) // It goes back to the model, as any malformed call does.
 		}
-		if json.Unmarshal([]byte(block), &written) != nil {
-			written.Arguments = json.RawMessage(block) // It goes back to the model, as any malformed call does.
-		}
-		calls = append(calls, toolCall{ID: "call_" + rand.Text(), Type: "function", Function: function{written.Name, string(written.Arguments)}})
+		calls = append(calls, tagged.toolCall())
 	}
 	return calls
 }
