@@ -28,7 +28,7 @@ import (
 // They are the product's user interface, for a reader that has seen nothing else.
 // Some clients never show the instructions, so each description stands alone.
 
-const instructions = `This server gives you a worker: a second model, fast and cheap, that does not think. You give it orders by calling these tools.
+const instructions = `This server gives you a worker: a second language model, fast and cheap. It understands plain words, but does not think. You give it orders by calling these tools.
 
 Delegating pays when the worker reads or writes much and you little. You need not see a file: put its path in files, and the server opens it. Never paste or retype one.
 - Judge every line or row of big files (count by kind, label, search by meaning), or review, sum up or translate more than you want to read: chat_agent_map.
@@ -51,7 +51,8 @@ const (
 		`It sees only context, its own arguments, and the answers of the tasks in its needs. ` +
 		`Returns results in order; an answer that another task used is left out unless keep is true. A failure stops only the tasks that need it.`
 	mapWords = `Have a cheap worker model read files of any size for you, piece by piece. Put the paths in files, and one instruction in input_text. ` +
-		`To count lines or CSV rows by kind, give labels: the server adds up exact counts. Also searches by meaning, reviews, sums up and translates. ` +
+		`To count lines or CSV rows by kind, give labels for every kind, not just the one you want: ` +
+		`the worker labels each line by its meaning, and the server counts exactly. Also searches by meaning, reviews, sums up and translates. ` +
 		`Where grep would find it, grep is cheaper. Example: {"files":["mail.txt"],"input_text":"What is each line about?","labels":["sport","work","other"]}. ` +
 		`Lines with no result are in missed, which files takes.`
 	waitWords = `Get the rest of a result that has next: waits for a running job, or returns the following page. Call again with each new next, until there is none.`
@@ -98,7 +99,7 @@ func (a *agent) tools() []tool {
 		for _, root := range cfg.roots {
 			paths = append(paths, root.Path)
 		}
-		chatWords += " Files are read under " + fault.Quote(strings.Join(paths, ", ")) + "."
+		chatWords += " Files are read under " + fault.Quote(strings.Join(paths, ", ")) + ". It miscounts: to count lines, use chat_agent_map."
 	}
 	// Programs count on one whole reply from the first two, unless the user says
 	// otherwise. The others fit the least patient client that we know of.
@@ -217,6 +218,9 @@ func (c *call) perform(ctx context.Context, o order, values wire.Object, account
 	}
 	if parsed.Unknown != nil {
 		r.note("Ignored, as this tool has no such argument: %s.", strings.Join(fault.Few(parsed.Unknown, maxFaults), ", "))
+	}
+	if slices.Contains(parsed.Unknown, "labels") && c.cfg.roots != nil { // A small caller mixes the tools up, and believes the worker's count.
+		r.note("So no line was labelled, and a count in content is a guess. Call chat_agent_map with the same files and labels.")
 	}
 	return r
 }
@@ -442,11 +446,11 @@ type mapOrder struct {
 func (o *mapOrder) arguments(cfg *config) args.Set {
 	return append(o.base.common(0).Terse(""),
 		args.Texts(&o.base.paths, "files", "Paths, globs (docs/**/*.md) or ranges (a.log:10-90).").Required(),
-		args.RequiredText(&o.base.Input, "input_text", "What to do with each piece, or what to decide of each line. The worker sees one piece, so ask for no totals."),
+		args.RequiredText(&o.base.Input, "input_text", "In plain words, what to do with each piece, or a question about each line. The worker sees one piece, so ask for no totals."),
 		args.Texts(&o.Labels, "labels", "Every kind that a line can be, 2 or more, in words that need no explaining. Each line gets one."),
 		args.Choice(&o.Returns, "returns", work.Returns, "answers (default): one for each piece. lines: the lines that match, copied. "+
 			"counts (default with labels): how many lines have each label. labels: each line's. text: the files, rewritten."),
-		args.Text(&o.Combine, "combine", "For answers: an instruction that merges them into one."),
+		args.Text(&o.Combine, "combine", "An instruction that merges the answers into one. Not with labels."),
 		args.Count(&o.PieceSize, "piece_size", 12_000, work.MinPiece, work.MaxPrompt, "Bytes. Shrinks by itself if need be."),
 		o.base.saveArgument(cfg),
 	)

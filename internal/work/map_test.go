@@ -75,6 +75,12 @@ func TestRangesOfOneFileCountAsOneFile(t *testing.T) {
 	Equal(t, []any{got.Files, got.Content}, []any{1, "f:2:entry 2 is a needle\nf:8:entry 8 is a needle\n"})
 }
 
+func TestLabelsThatAreGivenToChatAgentLeadToTheMap(t *testing.T) {
+	c := mapper(t, Says("0"), "f", "hay\n")
+	c.Begin("chat_agent", Args{"files": "f", "input_text": "How many?", "labels": kinds})
+	Mentions(t, c.Outcome().Notes, "Ignored", "chat_agent_map")
+}
+
 func TestHowLineNumbersAreRead(t *testing.T) {
 	const file = "wake me\nset a timer for 5 minutes\n4 eggs\nrain\nsun\n"
 	for reply, want := range map[string]string{
