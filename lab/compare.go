@@ -101,7 +101,7 @@ func (c *compareCommand) generate() error {
 		}
 		c.tasks = append(c.tasks, generate(c.count, uint(length), c.seed)...)
 	}
-	if c.source = fmt.Sprintf("generated, length %s, seed %d", c.lengths, c.seed); c.family != "sums" {
+	if c.source = fmt.Sprintf("generated, length %s, seed %d", strings.ReplaceAll(c.lengths, ",", " and "), c.seed); c.family != "sums" {
 		c.source = c.family + ", " + c.source
 	}
 	return nil

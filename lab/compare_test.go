@@ -103,7 +103,7 @@ func TestAModelThatGivesNoAnswerIsWrongNotFailed(t *testing.T) {
 func TestTaskFiles(t *testing.T) {
 	r := newRig(t, nil, func(x *exchange) { x.say("ANSWER: $1,200.00") })
 	r.write("good.jsonl", bom+`{"question":"a","answer":"2*600=<<2*600=1200>>1200\n#### 1,200"}`+"\r\n\r\n"+` {"Question":"b","Answer":1200,"id":7}`)
-	has(t, r.run(0, "", "compare", "-arms", "Worker, worker", "good.jsonl"), "2 tasks", "100%")
+	has(t, r.run(0, "", "compare", "-arms", "Worker, worker", "good.jsonl"), "Tasks: 2 ", "100%")
 
 	r.write("bad.jsonl", `{"question":"a","answer":1}`+"\n\n{oops\n"+`{"question":"a","answer":null}`+"\n"+`{"question":"a","answer":[1]}`+"\n\"caf\xe9\"")
 	has(t, r.run(2, "", "compare", "bad.jsonl"), "!line 1", "line 3", "line 4", "line 5", "line 6: it is not UTF-8")

@@ -137,7 +137,7 @@ func (r *report) score(arm string) {
 		r.note("%s: the output limit cut %d of the answers.", arm, cut)
 	}
 	if full > 0 {
-		r.note("%s: %d of the inputs did not fit the model's context, and count as wrong.", arm, full)
+		r.note("%s: %d of the inputs did not fit the model's context, and count as wrong. A refused request has no tokens.", arm, full)
 	}
 	if unmetered > 0 {
 		r.note("%s: the provider reported no tokens for %d of the attempts, so tokens and cost are too low.", arm, unmetered)
@@ -207,7 +207,7 @@ func (r *report) Heading() string {
 		}
 		return name
 	}
-	return fmt.Sprintf("%d tasks (%s). Thinking model: %s. Worker: %s.", len(r.Tasks), r.Source, model(r.Model, r.MaxTokens), model(r.WorkerModel, r.WorkerMaxTokens))
+	return fmt.Sprintf("Tasks: %d (%s). Thinking model: %s. Worker: %s.", len(r.Tasks), r.Source, model(r.Model, r.MaxTokens), model(r.WorkerModel, r.WorkerMaxTokens))
 }
 
 // Rows is the table of scores, for the terminal and the page alike.

@@ -41,7 +41,7 @@ func (t task) prompt(withTools bool) string {
 	var text strings.Builder
 	for i, name := range t.Files {
 		if withTools {
-			fmt.Fprintf(&text, "The file %q is on disk, where your tools can read it.\n\n", name)
+			fmt.Fprintf(&text, "The file %q is on disk, where your tools can read it. Call one, and wait for its result before you answer.\n\n", name)
 		} else {
 			fmt.Fprintf(&text, "The file %q:\n\n%s\n\n", name, strings.TrimSuffix(t.texts[i], "\n"))
 		}
