@@ -22,9 +22,8 @@ type watch struct {
 	client   *Client
 	body     io.Reader
 	timer    *time.Timer
-	begun    atomic.Bool // The provider has started on this request.
-	ending   atomic.Bool // More bytes buy no time past the deadline.
-	deadline time.Time
+	begun    atomic.Bool               // The provider has started on this request.
+	deadline atomic.Pointer[time.Time] // If set, more bytes buy no more time.
 }
 
 func (c *Client) newWatch(hangUp context.CancelCauseFunc) *watch {
@@ -46,7 +45,7 @@ func (c *Client) newWatch(hangUp context.CancelCauseFunc) *watch {
 // serving our other requests first.
 func (w *watch) patience() time.Duration {
 	switch heard := w.client.heard.Load(); {
-	case w.ending.Load():
+	case w.deadline.Load() != nil:
 		return 0
 	case w.client.cfg.SlowStart && w.client.unbegun.Load() > 0:
 		return w.client.cfg.Idle
@@ -63,8 +62,8 @@ func (w *watch) begin() {
 }
 
 func (w *watch) endWithin(limit time.Duration) {
-	w.deadline = time.Now().Add(limit)
-	w.ending.Store(true)
+	deadline := time.Now().Add(limit)
+	w.deadline.Store(&deadline)
 }
 
 func (w *watch) stop() {
@@ -74,8 +73,8 @@ func (w *watch) stop() {
 
 func (w *watch) Read(b []byte) (int, error) {
 	defer w.timer.Stop()
-	if w.ending.Load() {
-		w.timer.Reset(time.Until(w.deadline))
+	if deadline := w.deadline.Load(); deadline != nil {
+		w.timer.Reset(time.Until(*deadline))
 		return w.body.Read(b)
 	}
 	w.timer.Reset(w.client.cfg.Idle)
