@@ -128,18 +128,18 @@ func (a *agent) offer(name, words string, limits jobs.Limits, newOrder func() or
 		Description: words,
 		InputSchema: newOrder().arguments(a.cfg).Schema(),
 		Annotations: annotations{ReadOnlyHint: a.cfg.out == nil},
-		call: func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
+		call: func(ctx context.Context, in toolCall) toolOutput {
 			account, busy := a.ledger.Open()
 			if busy != nil {
 				return output(a.seal(failure(busy)), account.Close)
 			}
 			c := a.newCall()
-			follow(c.Progress.String)
+			in.follow(c.Progress)
 			return output(a.jobs.Start(ctx, limits, jobs.Work{
 				Run: func(ctx context.Context) jobs.Reply {
-					return a.seal(c.perform(ctx, newOrder(), values, account, timeout))
+					return a.seal(c.perform(ctx, newOrder(), in.arguments, account, timeout))
 				},
-				Progress: c.Progress.String,
+				Progress: c.Progress,
 				Release:  account.Close,
 			}))
 		},
@@ -159,9 +159,9 @@ func (a *agent) offerWait(limits jobs.Limits) tool {
 		Description: waitWords,
 		InputSchema: declare(new(jobs.Wait)).Schema(),
 		Annotations: annotations{ReadOnlyHint: true},
-		call: func(ctx context.Context, values wire.Object, follow func(func() string)) toolOutput {
-			w := jobs.Wait{Limits: limits, Follow: follow, Leave: errCancelled}
-			faults := declare(&w).Parse(values).Faults
+		call: func(ctx context.Context, in toolCall) toolOutput {
+			w := jobs.Wait{Limits: limits, Follow: in.follow, Leave: errCancelled}
+			faults := declare(&w).Parse(in.arguments).Faults
 			if faults == nil {
 				if reply, known := a.jobs.Wait(ctx, w); known {
 					return output(reply, nil)

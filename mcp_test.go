@@ -18,7 +18,6 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/wire"
 )
 
 // counts is the provider of the transcripts. Asked to "Count to N", it says a
@@ -215,9 +214,10 @@ func exampleTool() tool {
 		Description: "Counts the words in a text.",
 		InputSchema: declare(new(string)).Schema(),
 		Annotations: annotations{ReadOnlyHint: true},
-		call: func(_ context.Context, values wire.Object, _ func(func() string)) toolOutput {
+		call: func(_ context.Context, in toolCall) toolOutput {
 			var text string
-			if faults := declare(&text).Parse(values).Faults; faults != nil {
+			faults := declare(&text).Parse(in.arguments).Faults
+			if faults != nil {
 				return toolOutput{text: strings.Join(faults, "; "), failed: true}
 			}
 			return toolOutput{text: fmt.Sprint(len(strings.Fields(text)))}

@@ -38,12 +38,12 @@ type Limits struct {
 
 type Work struct {
 	Run      func(context.Context) Reply
-	Progress func() string
+	Progress fmt.Stringer
 	Release  func() // Called once, when the work no longer counts as in flight.
 }
 
 type job struct {
-	progress func() string
+	progress fmt.Stringer
 	id       string
 	stop     context.CancelCauseFunc
 	done     chan struct{} // Closed once result is set.
@@ -102,7 +102,7 @@ type Wait struct {
 	Limits
 	Handle string
 	Cancel bool
-	Follow func(progress func() string)
+	Follow func(progress fmt.Stringer)
 	Leave  error // If the wait's context ends for this cause, the job runs on.
 }
 
@@ -154,7 +154,7 @@ func (s *Store) running(j *job) Reply {
 		Progress string   `json:"progress"`
 		Next     string   `json:"next"`
 		Notes    []string `json:"notes"`
-	}{true, "running", j.progress(), s.handle(j, 0), []string{"Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."}}))}
+	}{true, "running", j.progress.String(), s.handle(j, 0), []string{"Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."}}))}
 }
 
 func (s *Store) page(j *job, n, size int) (Reply, bool) {

@@ -88,12 +88,12 @@ func TestTheOldestJobsMakeRoom(t *testing.T) {
 	var known []bool
 	var handles []string
 	wait := func(handle string) bool {
-		_, ok := store.Wait(context.Background(), jobs.Wait{Handle: handle, Limits: jobs.Limits{Page: len(text)}, Follow: func(func() string) {}})
+		_, ok := store.Wait(context.Background(), jobs.Wait{Handle: handle, Limits: jobs.Limits{Page: len(text)}, Follow: func(fmt.Stringer) {}})
 		return ok
 	}
 	synctest.Test(t, func(t *testing.T) {
 		for range 6 {
-			r, _ := store.Start(t.Context(), limits, jobs.Work{Progress: func() string { return "" }, Release: func() {},
+			r, _ := store.Start(t.Context(), limits, jobs.Work{Progress: time.Second, Release: func() {},
 				Run: func(context.Context) jobs.Reply { time.Sleep(time.Second); return jobs.Reply{Text: text} }})
 			running, _ := wire.Decode[Outcome]([]byte(r.Text))
 			handles = append(handles, running.Next)
