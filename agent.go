@@ -1,14 +1,16 @@
 package main
 
-// The tools: the words that the calling model reads, arguments → work, and
-// outcome → result.
+// The tools, in four parts: the words that the calling model reads; the way
+// that every call takes; what each tool does on that way; and the result.
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,53 +19,73 @@ import (
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/fence"
 	"thinking-agent-mcp/internal/files"
 	"thinking-agent-mcp/internal/jobs"
+	"thinking-agent-mcp/internal/maps"
+	"thinking-agent-mcp/internal/memory"
+	"thinking-agent-mcp/internal/records"
 	"thinking-agent-mcp/internal/wire"
 	"thinking-agent-mcp/internal/work"
 )
 
-// ── The words ──
+// ── 1. The words ──
 //
 // They are the product's user interface, for a reader that has seen nothing else.
 // Some clients never show the instructions, so each description stands alone.
 
-const instructions = `This server gives you a worker: a second language model, fast and cheap. It understands plain words, but does not think. You give it orders by calling these tools.
+const instructions = `This server gives you a worker: a second language model, fast and cheap.
+It understands plain words, but does not think. You give it orders by calling these tools.
 
-Delegating pays when the worker reads or writes much and you little. You need not see a file: put its path in files, and the server opens it. Never paste or retype one.
-- Judge every line or row of big files (count by kind, label, search by meaning), or review, sum up or translate more than you want to read: chat_agent_map.
+Delegating pays when the worker reads or writes much and you little.
+You need not see a file: put its path in files, and the server opens it. Never paste or retype one.
+- Label, count, search or extract from every record of big files, or sum up or translate them: chat_agent_map.
+  Then judge what is in unsure yourself. Before a very large job, try sample.
 - A long draft: chat_agent with max_rounds, and with save_to if it belongs in a file.
 - Several tasks, or steps that feed each other: one chat_agent_batch.
 - A second opinion on one short answer: chat_agent with samples. If vote.tally is split, work it out yourself.
 (files, chat_agent_map and save_to are there only if the user has allowed folders.)
 
-Do not delegate what grep or a script can do exactly, which is cheaper; nor subtle reasoning, nor what takes longer to explain than to do.
+Do not delegate what grep or a script can do exactly, which is cheaper;
+nor subtle reasoning, nor what takes longer to explain than to do.
 
-The worker sees only what you send: not this conversation, not earlier calls, no tools. Give it every fact, one goal and the form of the answer. It can be confidently wrong, so check what matters.
+The worker sees only what you send: not this conversation, not earlier calls, no tools.
+Give it every fact, one goal and the form of the answer. It can be confidently wrong, so check what matters.
 
-Results are JSON; read the notes. If a result has next, call chat_agent_wait with it, until one has none. After a failure, action says what to do, and content keeps any text that arrived.`
+Results are JSON; read the notes. If a result has next, call chat_agent_wait with it, until one has none.
+After a failure, action says what to do, and content keeps any text that arrived.`
 
-const (
-	chatWords = `Hand one self-contained task to a fast, cheap worker model that does not think. Pays when it writes or reads much and you little; ` +
-		`not for subtle reasoning or one-liners. It sees only what you pass and remembers nothing. ` +
-		`Returns JSON with content and notes. On failure, action says what to do: fix_input, retry, backoff, or report to the user.`
-	batchWords = `Run up to 128 worker tasks in one call, side by side. A task takes chat_agent's arguments, with no default stop. ` +
-		`It sees only context, its own arguments, and the answers of the tasks in its needs. ` +
-		`Returns results in order; an answer that another task used is left out unless keep is true. A failure stops only the tasks that need it.`
-	mapWords = `Have a cheap worker model read files of any size for you, piece by piece. Put the paths in files, and one instruction in input_text. ` +
-		`To count lines or CSV rows by kind, give labels for every kind, not just the one you want: ` +
-		`the worker labels each line by its meaning, and the server counts exactly. Also searches by meaning, reviews, sums up and translates. ` +
-		`Where grep would find it, grep is cheaper. Example: {"files":["mail.txt"],"input_text":"What is each line about?","labels":["sport","work","other"]}. ` +
-		`Lines with no result are in missed, which files takes.`
-	waitWords = `Get the rest of a result that has next: waits for a running job, or returns the following page. Call again with each new next, until there is none.`
-)
+const chatWords = `Hand one self-contained task to a fast, cheap worker model that does not think.
+Pays when it writes or reads much and you little; not for subtle reasoning or one-liners.
+It sees only what you pass and remembers nothing. Returns JSON with content and notes.
+On failure, action says what to do: fix_input, retry, backoff, or report to the user.`
 
-// ── The tools ──
+const batchWords = `Run up to 128 worker tasks in one call, side by side.
+A task takes chat_agent's arguments, with no default stop.
+It sees only context, its own arguments, and the answers of the tasks in its needs.
+Returns results in order; an answer that another task used is left out unless keep is true.
+A failure stops only the tasks that need it.`
+
+const mapWords = `Have a cheap worker model read files of any size for you, and judge each line or row by its meaning.
+Count: {"files":["a.csv"],"input_text":"What is each row about?","labels":["bug","billing","other"]}
+Add a column: the same with "returns":"table","save_to":"new.csv"
+Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
+Translate: {"files":["docs/*.md"],"input_text":"Translate into German.","returns":"text","save_to":"de/"}
+It also searches, reviews and sums up. Where grep would do, grep is cheaper.
+Check what is in unsure yourself. missed has what got no result. After a failure, the same call finishes the job.`
+
+const waitWords = `Get the rest of a result that has next: waits for a running job, or returns the following page.
+Call again with each new next, until there is none.`
+
+// ── 2. The way of every call ──
 
 // An order is one call of a tool that gives the worker something to do.
 type order interface {
+	// arguments binds them to the order's own fields.
 	arguments(*config) args.Set
-	check(context.Context, *call, args.Parsed) (faults []string) // Before anything is sent.
+	// prepare reads files and finds every fault, before anything is paid for.
+	prepare(context.Context, *call) fault.List
+	// run does the work.
 	run(context.Context, *call) result
 }
 
@@ -71,16 +93,9 @@ type order interface {
 type agent struct {
 	cfg      *config
 	provider *chat.Client
-	ledger   jobs.Ledger
+	ledger   memory.Ledger
 	jobs     jobs.Store
-}
-
-// A call is what one order works with.
-type call struct {
-	work.Call
-	cfg    *config
-	reader files.Reader
-	saving map[string]bool // The paths that its answers are to take.
+	oneCall  bool // The process ends with its first call, and so keeps nothing in memory for a second.
 }
 
 const (
@@ -89,23 +104,14 @@ const (
 	jobTimeout  = time.Hour
 )
 
+// tools returns those that the user's settings allow.
 func (a *agent) tools() []tool {
-	cfg, chatWords := a.cfg, chatWords
-	if len(cfg.stop) > 0 {
-		chatWords += fmt.Sprintf(" A plain call ENDS at the first of %s: pass stop: [] for more than a paragraph.", wire.Encode(cfg.stop))
-	}
-	if cfg.roots != nil {
-		var paths []string
-		for _, root := range cfg.roots {
-			paths = append(paths, root.Path)
-		}
-		chatWords += " Files are read under " + fault.Quote(strings.Join(paths, ", ")) + ". It miscounts: to count lines, use chat_agent_map."
-	}
+	cfg := a.cfg
 	// Programs count on one whole reply from the first two, unless the user says
 	// otherwise. The others fit the least patient client that we know of.
 	cautious := jobs.Limits{Wait: cmp.Or(cfg.limits.Wait, 45*time.Second), Page: cmp.Or(cfg.limits.Page, 8000)}
 	tools := []tool{
-		a.offer("chat_agent", chatWords, cfg.limits, func() order { return new(chatOrder) }),
+		a.offer("chat_agent", chatWords+localWords(cfg), cfg.limits, func() order { return new(chatOrder) }),
 		a.offer("chat_agent_batch", batchWords, cfg.limits, func() order { return new(batchOrder) }),
 	}
 	if cfg.roots != nil {
@@ -115,6 +121,23 @@ func (a *agent) tools() []tool {
 		tools = append(tools, a.offerWait(cautious))
 	}
 	return tools
+}
+
+// localWords tell the calling model of the settings that bear on it.
+func localWords(cfg *config) (words string) {
+	if len(cfg.stop) > 0 {
+		const warning = "\nA plain call ENDS at the first of %s: pass stop: [] for more than a paragraph."
+		words = fmt.Sprintf(warning, wire.Encode(cfg.stop))
+	}
+	var paths []string
+	for _, root := range cfg.roots {
+		paths = append(paths, root.Path)
+	}
+	if paths != nil {
+		words += "\nFiles are read under " + fault.Quote(strings.Join(paths, ", ")) + "."
+		words += " It miscounts: to count lines, use chat_agent_map."
+	}
+	return words
 }
 
 // offer makes a tool of a kind of order. Jobs and pages wrap it here.
@@ -129,19 +152,13 @@ func (a *agent) offer(name, words string, limits jobs.Limits, newOrder func() or
 		InputSchema: newOrder().arguments(a.cfg).Schema(),
 		Annotations: annotations{ReadOnlyHint: a.cfg.out == nil},
 		call: func(ctx context.Context, in toolCall) toolOutput {
-			account, busy := a.ledger.Open()
+			c, busy := a.newCall(timeout)
 			if busy != nil {
-				return output(a.seal(failure(busy)), account.Close)
+				return output(a.seal(failure(busy)), nil)
 			}
-			c := a.newCall()
-			in.follow(c.Progress)
-			return output(a.jobs.Start(ctx, limits, jobs.Work{
-				Run: func(ctx context.Context) jobs.Reply {
-					return a.seal(c.perform(ctx, newOrder(), in.arguments, account, timeout))
-				},
-				Progress: c.Progress,
-				Release:  account.Close,
-			}))
+			in.follow(&c.Progress)
+			run := func(ctx context.Context) jobs.Reply { return a.seal(c.perform(ctx, newOrder(), in.arguments)) }
+			return output(a.jobs.Start(ctx, limits, jobs.Work{Run: run, Progress: &c.Progress, Release: c.account.Close}))
 		},
 	}
 }
@@ -163,388 +180,541 @@ func (a *agent) offerWait(limits jobs.Limits) tool {
 			w := jobs.Wait{Limits: limits, Follow: in.follow, Leave: errCancelled}
 			faults := declare(&w).Parse(in.arguments).Faults
 			if faults == nil {
-				if reply, known := a.jobs.Wait(ctx, w); known {
+				reply, known := a.jobs.Wait(ctx, w)
+				if known {
 					return output(reply, nil)
 				}
-				faults = []string{"next " + fault.Quote(w.Handle) + " is unknown, or has expired: copy it exactly from the latest result, or start the work again"}
+				faults.Add("next %s is unknown, or has expired: "+
+					"copy it exactly from the latest result, or start the work again", fault.Quote(w.Handle))
 			}
-			return output(a.seal(invalid(faults...)), nil)
+			return output(a.seal(failure(invalid(faults))), nil)
 		},
 	}
 }
 
-func (a *agent) newCall() *call {
-	return &call{cfg: a.cfg, saving: map[string]bool{}, Call: work.Call{Chat: a.provider.NewCaller(), Progress: new(work.Progress)}}
+// A call is what one order works with.
+type call struct {
+	*agent
+	work.Call
+	account *memory.Account // Whoever made the call closes it, once the reply is out.
+	timeout time.Duration
+	reader  files.Reader
+	notes   []string // On the arguments.
+	claims  []func() // Each releases paths that the call meant to save to.
 }
 
-// perform is the way through for every order: its deadline, its share of the
-// memory, its arguments and checks, and at last the work.
-func (c *call) perform(ctx context.Context, o order, values wire.Object, account *jobs.Account, timeout time.Duration) (r result) {
+// newCall returns a call, unless the server has too many already.
+func (a *agent) newCall(timeout time.Duration) (*call, *fault.Fault) {
+	account, busy := a.ledger.Open()
+	if busy != nil {
+		return nil, busy
+	}
+	return &call{
+		agent:   a,
+		Call:    work.Call{Chat: a.provider.NewCaller()},
+		account: account,
+		timeout: cmp.Or(a.cfg.timeout, timeout),
+		reader:  files.Reader{Roots: a.cfg.roots, Clean: a.cfg.blank},
+	}, nil
+}
+
+// perform takes any order through its deadline, its arguments, its checks and at last its work.
+func (c *call) perform(ctx context.Context, o order, values wire.Object) (r result) {
 	if c.cfg.faults != nil {
 		return failure(fault.New(fault.BadSettings, "%s", strings.Join(c.cfg.faults, " ")))
 	}
-	ctx, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	timeout = cmp.Or(c.cfg.timeout, timeout)
-	ctx, stopTimer := context.WithTimeoutCause(ctx, timeout, fault.New(fault.OutOfTime, "The call ran out of time after %v (%s).", timeout, timeoutSetting))
+	late := fault.New(fault.OutOfTime, "The call ran out of time after %v (%s).", c.timeout, timeoutSetting)
+	ctx, stopTimer := context.WithTimeoutCause(c.account.Bind(ctx), c.timeout, late)
 	defer stopTimer()
-	c.Hold = func(bytes int) {
-		if busy := account.Hold(bytes); busy != nil {
-			end(busy)
-		}
-	}
-	c.reader = files.Reader{Roots: c.cfg.roots, Clean: c.cfg.blank, Hold: c.Hold}
+	defer c.release()
 	for _, value := range values {
-		c.Hold(len(value))
+		memory.Hold(ctx, len(value))
 	}
 
 	parsed := o.arguments(c.cfg).Parse(values)
+	if parsed.Unknown != nil {
+		ignored := "Ignored, as this tool has no such argument: " + fault.Some(parsed.Unknown, maxFaults) + "."
+		c.notes = append([]string{ignored}, parsed.Notes...)
+	}
 	bug := fault.Catch(func() {
-		faults := append(parsed.Faults, o.check(ctx, c, parsed)...)
-		switch {
-		case ctx.Err() != nil:
-			r = failure(fault.Ended(ctx))
-		case faults != nil:
-			r = invalid(faults...)
-		default:
+		faults := slices.Concat(parsed.Faults, o.prepare(ctx, c))
+		refusal := cmp.Or(fault.Ended(ctx), invalid(faults))
+		if refusal != nil {
+			r = failure(refusal, c.notes...)
+		} else {
 			r = o.run(ctx, c)
 		}
 	})
 	if bug != nil {
-		r.fail(bug)
-	}
-	if ctx.Err() != nil && r.Success && fault.Ended(ctx).Cause == fault.Cancelled {
-		r.fail(fault.Ended(ctx)) // A vote, for one, would pass for whole.
-	}
-	if parsed.Unknown != nil {
-		r.note("Ignored, as this tool has no such argument: %s.", strings.Join(fault.Few(parsed.Unknown, maxFaults), ", "))
-	}
-	if slices.Contains(parsed.Unknown, "labels") && c.cfg.roots != nil { // A small caller mixes the tools up, and believes the worker's count.
-		r.note("So no line was labelled, and a count in content is a guess. Call chat_agent_map with the same files and labels.")
+		return failure(bug)
 	}
 	return r
 }
 
-// ── chat_agent ──
-
-type chatOrder struct {
-	work.Task
-	mode      string
-	paths     []string
-	saveTo    string
-	filesNote string
-}
-
-// modes are presets of other arguments.
-var modes = map[string]wire.Object{
-	"verify":   {"temperature": []byte("0.1"), "top_p": []byte("0.1"), "max_tokens": []byte("2048"), "seed": []byte("42")},
-	"diverge":  {"temperature": []byte("1.2"), "top_p": []byte("0.95"), "max_tokens": []byte("4096")},
-	"balanced": {"temperature": []byte("0.5"), "top_p": []byte("0.8"), "max_tokens": []byte("4096")},
-}
-
-// liftStop are stop itself, and the arguments that the TypeScript server
-// lacked. Whoever uses one is not relying on its default stop.
-var liftStop = []string{"stop", "mode", "max_rounds", "samples", "files", "json_schema", "save_to"}
-
-func (o *chatOrder) arguments(cfg *config) args.Set {
-	return append(o.common(0.7),
-		args.RequiredText(&o.Input, "input_text", "The whole task, with every fact it needs and the form of answer you want."),
-		args.Number(&o.TopP, "top_p", 0.9, 0, 1, ""),
-		args.Texts(&o.Stop, "stop", "The answer ends before the first of these. [] for none."),
-		args.Integer(&o.Seed, "seed", ""),
-		args.Choice(&o.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset: verify to check, diverge for ideas."),
-		args.Count(&o.MaxRounds, "max_rounds", 1, 1, 32, "For a long answer: continue it past max_tokens, in up to this many requests."),
-		args.Count(&o.Samples, "samples", 1, 1, 32, "For a question with one short answer: vote among up to this many tries."),
-		args.JSON(&o.JSONSchema, "json_schema", "A JSON Schema, as JSON text. content will be JSON that fits it."),
-		args.Texts(&o.paths, "files", "Paths, globs (src/**/*.go) or ranges (a.log:10-90), put whole before input_text.").ListedIf(cfg.roots != nil),
-		o.saveArgument(cfg),
-	)
-}
-
-// common are the arguments that a plan and a map have too.
-func (o *chatOrder) common(temperature float64) args.Set {
-	return args.Set{
-		args.Text(&o.System, "system_prompt", "The worker's role or standing rules."),
-		args.Number(&o.Temperature, "temperature", temperature, 0, 2, "Low for checking and extracting, high for ideas."),
-		args.Count(&o.MaxTokens, "max_tokens", 4096, 1, 384_000, "Output limit of each request."),
+// checkLimits holds a call's tasks, and so many more bytes of input, to the limits on any call.
+func (c *call) checkLimits(tasks []*work.Task, moreInput int) (faults fault.List) {
+	const maxRequests = 512 // Not counting retries.
+	var size, largest, requests int
+	for _, t := range tasks {
+		size += t.Size()
+		largest = max(largest, t.Size())
+		requests += t.Requests()
 	}
-}
-
-func (o *chatOrder) saveArgument(cfg *config) args.Arg {
-	return args.Text(&o.saveTo, "save_to", "A new file to write the answer to, so that you need not read or retype it.").ListedIf(cfg.out != nil)
-}
-
-func (o *chatOrder) check(ctx context.Context, c *call, parsed args.Parsed) []string {
-	parsed.Preset(modes[o.mode])
-	o.Given = parsed.Given
-	if !slices.ContainsFunc(liftStop, func(name string) bool { return o.Given[name] }) {
-		o.Stop, o.DefaultStop = c.cfg.stop, true
+	if largest > work.MaxPrompt {
+		faults.Add("an input_text and all that goes with it come to %d bytes, over the limit of %d MiB: split the task",
+			largest, work.MaxPrompt>>20)
 	}
-	return append(o.checkPaths(ctx, c, work.MaxPrompt), o.Check()...)
-}
-
-// checkPaths reads the order's files, up to limit bytes, and claims the path of its answer.
-func (o *chatOrder) checkPaths(ctx context.Context, c *call, limit int) (faults []string) {
-	o.Files, o.filesNote, faults = c.reader.Read(ctx, o.paths, limit-o.Size(), limit)
-	if o.saveTo == "" {
-		return faults
+	if size > work.MaxInput {
+		faults.Add("the tasks' prompts are over the limit of %d MiB together: split the plan", work.MaxInput>>20)
 	}
-	if c.cfg.out == nil {
-		return append(faults, "save_to is off, because the server was started without -out DIR: leave it out, and save content yourself")
+	if requests > maxRequests {
+		faults.Add("samples × max_rounds comes to %d requests, over the limit of %d for a call: lower one of them",
+			requests, maxRequests)
 	}
-	path, err := c.cfg.out.Vacant(o.saveTo)
-	path = strings.ToLower(path) // Some disks ignore letter case.
-	if err != nil {
-		faults = append(faults, fmt.Sprintf("save_to: “%s” %v", fault.Shorten(o.saveTo, 250), err))
-	} else if c.saving[path] {
-		faults = append(faults, fmt.Sprintf("save_to: “%s” is another task's too; give each its own", o.saveTo))
+	budget := c.cfg.provider.Budget
+	tokens := (size + moreInput) / chat.BytesPerToken
+	if budget > 0 && tokens > budget {
+		faults.Add("the input alone is about %d tokens, over the %d of %s: "+
+			"send less, give a map sample, or have the user raise that setting", tokens, budget, budgetSetting)
 	}
-	c.saving[path] = true
 	return faults
 }
 
-func (o *chatOrder) run(ctx context.Context, c *call) result {
-	if o.saveTo != "" {
-		c.Echo = nil // The answer is for the file.
+// claim keeps paths for the call's answers, until it ends.
+func (c *call) claim(paths ...string) fault.List {
+	if c.cfg.out == nil {
+		return fault.List{"save_to is off, because the server was started without -out DIR: " +
+			"leave it out, and save content yourself"}
 	}
-	return o.deliver(c, c.Run(ctx, o.Task), nil)
+	release, faults := c.cfg.out.Claim(paths)
+	c.claims = append(c.claims, release)
+	return faults
 }
 
-// deliver turns an outcome into a result, and saves its answer if that is asked for and whole.
-func (o *chatOrder) deliver(c *call, outcome work.Outcome, missed []string) result {
-	outcome.Note("%s", o.filesNote)
-	r := newResult(outcome)
-	r.Missed = missed
-	switch {
-	case o.saveTo == "" || !r.Success:
-	case outcome.Cut() || missed != nil:
-		r.fail(fault.New(fault.NotWhole, "Nothing was saved, because the answer is not whole."))
-	default:
-		text := c.cfg.blank(work.Unfence(r.Content))
-		if path, err := c.cfg.out.Save(o.saveTo, text); err != nil {
-			r.fail(fault.New(fault.NotWritten, "Nothing was saved: “%s” %v.", o.saveTo, err))
-		} else {
-			lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + min(len(text), 1)
-			r.Content, r.Saved = "", &saved{path, len(text), lines, fault.Shorten(text, 120)}
-		}
+func (c *call) release() {
+	for _, release := range c.claims {
+		release()
 	}
-	return r
 }
 
-// ── chat_agent_batch ──
-
-const maxTasks = 128
-
-type batchOrder struct {
-	defaults chatOrder // Takes the arguments that stand beside tasks, for all of them.
-	raw      []json.RawMessage
-	tasks    []*batchTask
-	plan     work.Plan
+// save writes a whole answer, which save_to called path, and says what it wrote.
+func (c *call) save(ctx context.Context, path string, documents ...files.Document) (*saved, *fault.Fault) {
+	ended := fault.Ended(ctx)
+	if ended != nil && ended.Cause != fault.OutOfTime { // Whoever stopped the call expects no file.
+		return nil, ended
+	}
+	receipt, err := c.cfg.out.Save(documents)
+	if err != nil {
+		return nil, fault.New(fault.NotWritten, "Nothing was saved: %v.", err)
+	}
+	s := &saved{Path: c.cfg.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
+	s.Begins = fault.Shorten(receipt.Start, 120)
+	if files.IsFolder(path) {
+		s.Files = len(documents)
+	}
+	return s, nil
 }
 
-// A batchTask is a chat_agent order with its place in a plan.
-type batchTask struct {
-	chatOrder
-	step work.Step
-	keep bool
-}
+// ── 3. The tools ──
 
-func (t *batchTask) placeArguments() args.Set {
+// These are what the server chooses where the caller does not.
+var (
+	defaults    = chat.Sampling{Temperature: ptr(0.7), TopP: ptr(0.9), MaxTokens: ptr(4096)}
+	mapDefaults = chat.Sampling{Temperature: ptr(0.0)}.Or(defaults)
+	modes       = map[string]chat.Sampling{
+		"verify":   {Temperature: ptr(0.1), TopP: ptr(0.1), MaxTokens: ptr(2048), Seed: ptr[int64](42)},
+		"diverge":  {Temperature: ptr(1.2), TopP: ptr(0.95)},
+		"balanced": {Temperature: ptr(0.5), TopP: ptr(0.8)},
+	}
+)
+
+func ptr[T any](value T) *T { return &value }
+
+// common are the arguments that every order has.
+func common(t *work.Task) args.Set {
 	return args.Set{
-		args.ID(&t.step.ID, "id", `Default: its position, from "1".`),
-		args.IDs(&t.step.Needs, "needs", "Ids of the tasks whose answers this one waits for and sees."),
-		args.Bool(&t.keep, "keep", "Return this answer even though another task uses it."),
+		args.Text(&t.System, "system_prompt", "The worker's role or standing rules."),
+		args.Number(&t.Given.Temperature, "temperature", 0, 2, "Low to check or extract, high for ideas.").
+			Default(*defaults.Temperature),
+		args.Count(&t.Given.MaxTokens, "max_tokens", 1, 384_000, "Output limit of each request.").
+			Default(float64(*defaults.MaxTokens)),
 	}
 }
 
-func (o *batchOrder) arguments(cfg *config) args.Set {
-	var t batchTask
-	return append(o.defaults.common(0.7).Terse("For every task."),
-		args.Text(&o.defaults.Context, "context", "Facts put before every task's input_text."),
-		args.Objects(&o.raw, "tasks", append(t.arguments(cfg).Terse(""), t.placeArguments()...).Schema(), maxTasks).Required(),
+func saveArgument(to *string, cfg *config, help string) args.Arg {
+	return args.Text(to, "save_to", help).ListedIf(cfg.out != nil)
+}
+
+// A task is one conversation with the worker, as a caller describes it: all of
+// a chat_agent call, or one part of a batch.
+type task struct {
+	work.Step
+	mode            string
+	rounds, samples *int
+	paths           []string
+	saveTo          string
+	notes           []string // On its files.
+}
+
+func (t *task) arguments(cfg *config) args.Set {
+	const filesHelp = "Paths, globs (src/**/*.go) or ranges (a.log:10-90), put whole before input_text."
+	return append(common(&t.Task),
+		args.RequiredText(&t.Input, "input_text", "The whole task, with every fact and the form of answer you want."),
+		args.Number(&t.Given.TopP, "top_p", 0, 1, "").Default(*defaults.TopP),
+		args.Texts(&t.Given.Stop, "stop", "The answer ends before the first of these. [] for none."),
+		args.Integer(&t.Given.Seed, "seed", ""),
+		args.Choice(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
+		args.Count(&t.rounds, "max_rounds", 1, 32, "Continue an answer past max_tokens, in up to this many requests."),
+		args.Count(&t.samples, "samples", 1, 32, "For a question with one short answer: vote among this many tries."),
+		args.JSON(&t.JSONSchema, "json_schema", "A JSON Schema, as JSON text. content will be JSON that fits it."),
+		args.Texts(&t.paths, "files", filesHelp).ListedIf(cfg.roots != nil),
+		saveArgument(&t.saveTo, cfg, "A new file to write the answer to, so that you need not read or retype it."),
 	)
 }
 
-func (o *batchOrder) check(ctx context.Context, c *call, parsed args.Parsed) (faults []string) {
-	if parsed.Faults != nil {
-		return nil // Without a sound list of tasks, there is nothing to check.
+// prepare fills in what the caller left out, reads the task's files, and claims its path.
+func (t *task) prepare(ctx context.Context, c *call) fault.List {
+	t.Preset = modes[t.mode].Or(defaults)
+	t.MaxRounds = args.Or(t.rounds, 1)
+	t.Samples = args.Or(t.samples, 1)
+	read, notes, faults := c.reader.Read(ctx, files.Request{Paths: t.paths, Limit: work.MaxPrompt})
+	t.notes = notes
+	for _, f := range read {
+		t.Material = append(t.Material, fence.Block(fmt.Sprintf("File %q", f.Place()), f.Text)...)
 	}
-	for i, raw := range o.raw {
-		t := &batchTask{step: work.Step{ID: strconv.Itoa(i + 1)}}
-		for _, f := range t.prepare(ctx, c, raw, &o.defaults, parsed.Given) {
-			faults = append(faults, fmt.Sprintf("task %s: %s", t.step.Name(), f))
-		}
-		t.step.Task = t.Task
-		o.tasks = append(o.tasks, t)
-		if fits := o.plan.Add(&t.step); !fits {
-			break // Before more files are read.
-		}
+	if t.saveTo != "" {
+		faults = append(faults, c.claim(t.saveTo)...)
 	}
-	return append(faults, o.plan.Check()...)
+	return faults
 }
 
-// prepare fills t from its own arguments, then its mode, then the plan's defaults.
-func (t *batchTask) prepare(ctx context.Context, c *call, raw json.RawMessage, defaults *chatOrder, givenForAll map[string]bool) []string {
-	values, ok := args.Object(raw)
-	if !ok {
-		return []string{"must be an object with input_text"}
+// deliver turns the task's outcome into a result, and saves its answer if that is asked for and whole.
+func (t *task) deliver(ctx context.Context, c *call, notes []string) result {
+	o := t.Outcome
+	var receipt *saved
+	switch {
+	case t.saveTo == "" || o.Fault != nil:
+	case o.Unfinished():
+		o.Fault = fault.New(fault.NotWhole, "Nothing was saved, because the answer is not whole.")
+	default:
+		write := func(w io.Writer) { io.WriteString(w, c.cfg.blank(fence.Strip(o.Text))) }
+		receipt, o.Fault = c.save(ctx, t.saveTo, files.Document{Path: t.saveTo, Write: write})
 	}
-	declared := append(t.arguments(c.cfg), t.placeArguments()...)
-	t.Context, t.System, t.Temperature, t.MaxTokens = defaults.Context, defaults.System, defaults.Temperature, defaults.MaxTokens
-	parsed := declared.Parse(values)
-	parsed.Preset(modes[t.mode])
-	t.Given = parsed.Given
-	if givenForAll["temperature"] && t.mode == "" {
-		t.Given["temperature"] = true
+	if receipt != nil {
+		o.Text = ""
 	}
-	faults := parsed.Faults
+	return result{
+		verdict:      verdictOn(o.Fault),
+		FinishReason: o.Finish,
+		Model:        o.Model,
+		Usage:        o.Usage,
+		Rounds:       o.Rounds,
+		Vote:         o.Vote,
+		Saved:        receipt,
+		Notes:        slices.Concat(o.Notes, t.notes, notes),
+		Content:      o.Text,
+	}
+}
+
+// A chatOrder is a call of chat_agent: one task.
+type chatOrder struct{ task task }
+
+func (o *chatOrder) arguments(cfg *config) args.Set {
+	all := o.task.arguments(cfg)
+	if cfg.roots != nil { // A small caller mixes the tools up, and believes the worker's count.
+		all = append(all, args.Misplaced("labels", "So no line was labelled, and a count in content is a guess. "+
+			"Call chat_agent_map with the same files and labels."))
+	}
+	return all
+}
+
+func (o *chatOrder) prepare(ctx context.Context, c *call) fault.List {
+	t := &o.task
+	faults := t.prepare(ctx, c)
+	// The TypeScript server had a default stop. Whoever uses an argument that it lacked is not relying on that.
+	usesNew := t.mode != "" || t.rounds != nil || t.samples != nil ||
+		t.paths != nil || t.JSONSchema != "" || t.saveTo != ""
+	if !usesNew {
+		t.Preset.Stop = c.cfg.stop
+	}
+	return append(faults, c.checkLimits([]*work.Task{&t.Task}, 0)...)
+}
+
+func (o *chatOrder) run(ctx context.Context, c *call) result {
+	if o.task.saveTo != "" {
+		c.Echo = nil // The answer is for the file.
+	}
+	o.task.Outcome = c.Run(ctx, o.task.Task)
+	return o.task.deliver(ctx, c, c.notes)
+}
+
+// A batchOrder is a call of chat_agent_batch: a plan of tasks.
+type batchOrder struct {
+	shared work.Task // What the caller gave beside tasks, for all of them.
+	raw    []json.RawMessage
+	tasks  []*batchTask
+	plan   *work.Plan
+}
+
+type batchTask struct {
+	task
+	keep bool
+}
+
+func (t *batchTask) arguments(cfg *config) args.Set {
+	return append(t.task.arguments(cfg).Terse(""),
+		args.ID(&t.ID, "id", `Default: its position, from "1".`),
+		args.IDs(&t.Needs, "needs", "Ids of the tasks whose answers this one waits for and sees."),
+		args.Bool(&t.keep, "keep", "Return this answer even though another task uses it."),
+	)
+}
+
+func (o *batchOrder) arguments(cfg *config) args.Set {
+	const maxTasks = 128
+	return append(common(&o.shared).Terse("For every task."),
+		args.Text(&o.shared.Context, "context", "Facts put before every task's input_text."),
+		args.Objects(&o.raw, "tasks", new(batchTask).arguments(cfg).Schema(), maxTasks).Required(),
+	)
+}
+
+func (o *batchOrder) prepare(ctx context.Context, c *call) (faults fault.List) {
+	var steps []*work.Step
+	var tasks []*work.Task
+	size := 0
+	for i, raw := range o.raw {
+		t := &batchTask{}
+		t.ID = strconv.Itoa(i + 1)
+		for _, f := range o.prepareTask(ctx, c, t, raw) {
+			faults.Add("task %s: %s", t.Name(), f)
+		}
+		o.tasks = append(o.tasks, t)
+		steps = append(steps, &t.Step)
+		tasks = append(tasks, &t.Task)
+		size += t.Size()
+		if size > work.MaxInput { // Read no more files for a plan that is sure to be refused.
+			return append(faults, c.checkLimits(tasks, 0)...)
+		}
+	}
+	plan, unlinked := work.NewPlan(steps)
+	o.plan = plan
+	return slices.Concat(faults, unlinked, c.checkLimits(tasks, 0))
+}
+
+// prepareTask fills t from its own arguments, then its mode, then the plan's.
+func (o *batchOrder) prepareTask(ctx context.Context, c *call, t *batchTask, raw json.RawMessage) fault.List {
+	values, isObject := args.Object(raw)
+	if !isObject {
+		return fault.List{"must be an object with input_text"}
+	}
+	t.Context = o.shared.Context
+	t.System = o.shared.System
+	parsed := t.arguments(c.cfg).Parse(values)
+	if t.mode == "" {
+		t.Given = t.Given.Or(o.shared.Given)
+	}
 	for _, name := range parsed.Unknown { // A misspelt "needs" would change the plan.
-		faults = append(faults, fmt.Sprintf("%q is no argument of a task", name))
+		parsed.Faults.Add("%q is no argument of a task", name)
 	}
-	return slices.Concat(faults, t.checkPaths(ctx, c, work.MaxPrompt), t.CheckSize())
+	return append(parsed.Faults, t.prepare(ctx, c)...)
 }
 
 func (o *batchOrder) run(ctx context.Context, c *call) result {
-	c.RunPlan(ctx, &o.plan)
-	r := result{Success: true}
+	c.RunPlan(ctx, o.plan)
+	r := result{verdict: verdictOn(nil), Notes: c.notes}
 	var failed []string
-	used, usedInVain := map[string]bool{}, map[string]bool{} // By id.
+	used := map[string]bool{}
+	usedInVain := map[string]bool{}
 	for _, t := range o.tasks {
-		part := t.deliver(c, t.step.Outcome, nil)
-		for _, id := range t.step.Needs {
+		part := t.deliver(ctx, c, nil)
+		part.ID = t.ID
+		r.Results = append(r.Results, part)
+		r.Usage = r.Usage.Plus(part.Usage)
+		for _, id := range t.Needs {
 			used[id] = true
 			usedInVain[id] = usedInVain[id] || !part.Success
 		}
-		if !part.Success {
-			if failed == nil {
-				r.failAs(part)
-			}
-			failed = append(failed, t.step.Name())
+		if r.Success {
+			r.verdict = part.verdict // That of the first failure stands.
 		}
-		part.ID = t.step.ID
-		r.Usage = r.Usage.Plus(part.Usage)
-		r.Results = append(r.Results, part)
+		if !part.Success {
+			failed = append(failed, t.Name())
+		}
 	}
 	for i, t := range o.tasks {
-		if used[t.step.ID] && !usedInVain[t.step.ID] && !t.keep {
+		if r.Results[i].Success && used[t.ID] && !usedInVain[t.ID] && !t.keep {
 			r.Results[i].Content = "" // It has done its work, and the caller need not pay to read it.
 		}
 	}
 	if failed != nil {
-		r.note("Send again only these tasks, with any finished answers that they need pasted in: %s.", strings.Join(failed, ", "))
+		const again = "Send again only these tasks, with any finished answers that they need pasted in: "
+		r.Notes = append(r.Notes, again+strings.Join(failed, ", ")+".")
 	}
 	return r
 }
 
-// ── chat_agent_map ──
-
+// A mapOrder is a call of chat_agent_map: one instruction, over the records of some files.
 type mapOrder struct {
-	base chatOrder
-	work.Map
+	spec                      maps.Spec
+	paths                     []string
+	sample, review, pieceSize *int
+	notes                     []string // On its files.
+	prepared                  *maps.Map
 }
 
 func (o *mapOrder) arguments(cfg *config) args.Set {
-	return append(o.base.common(0).Terse(""),
-		args.Texts(&o.base.paths, "files", "Paths, globs (docs/**/*.md) or ranges (a.log:10-90).").Required(),
-		args.RequiredText(&o.base.Input, "input_text", "In plain words, what to do with each piece, or a question about each line. The worker sees one piece, so ask for no totals."),
-		args.Texts(&o.Labels, "labels", "Every kind that a line can be, 2 or more, in words that need no explaining. Each line gets one."),
-		args.Choice(&o.Returns, "returns", work.Returns, "answers (default): one for each piece. lines: the lines that match, copied. "+
-			"counts (default with labels): how many lines have each label. labels: each line's. text: the files, rewritten."),
-		args.Text(&o.Combine, "combine", "An instruction that merges the answers into one. Not with labels."),
-		args.Count(&o.PieceSize, "piece_size", 12_000, work.MinPiece, work.MaxPrompt, "Bytes. Shrinks by itself if need be."),
-		o.base.saveArgument(cfg),
+	const returnsHelp = "answers (default): one for each piece. lines: those that match, copied. " +
+		"counts (default with labels). labels or fields: each record's. table: CSV, with them as new columns. " +
+		"text: the files, rewritten."
+	const recordHelp = "line (default; a CSV's row, a JSON array's item), paragraph, file, " +
+		"or a ^regex for each record's first line."
+	s := &o.spec
+	return append(common(&s.Task).Terse(""),
+		args.Texts(&o.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.").Required(),
+		args.RequiredText(&s.Task.Input, "input_text", "What to do with each piece or record. Ask for no totals."),
+		args.Names(&s.Labels, "labels", "Every kind that a record can be, 2 or more, in plain words. Each gets one."),
+		args.Names(&s.Fields, "fields", "What to extract from each record."),
+		args.Choice(&s.Returns, "returns", maps.Returns(), returnsHelp),
+		args.Text(&s.Records.Record, "record", recordHelp),
+		args.Count(&s.Records.Header, "header", 0, math.MaxInt32, "A CSV header's line; 0 for none.").Unbounded(),
+		args.Names(&s.Records.Columns, "columns", "The only CSV columns that the worker sees."),
+		args.Texts(&s.Records.Where, "where", "Only the CSV rows with, say, label=bug or confidence<80."),
+		args.Count(&o.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.").Unbounded(),
+		args.Count(&o.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
+		args.Text(&s.Combine, "combine", "An instruction that merges the answers into one. Not with labels."),
+		args.Count(&o.pieceSize, "piece_size", 1, work.MaxPrompt, "Bytes. 1 labels each record alone.").Unbounded(),
+		saveArgument(&s.SaveTo, cfg, "A new file for content; for text, also a folder/."),
+		args.Refused("json_schema", "is not for a map: name what to extract in fields"),
 	)
 }
 
-func (o *mapOrder) check(ctx context.Context, c *call, parsed args.Parsed) []string {
-	o.base.Given, o.base.TopP = parsed.Given, 0.9
-	faults := o.base.checkPaths(ctx, c, work.MaxInput)
-	if parsed.Given["files"] && o.base.paths == nil {
-		faults = append(faults, "files must name at least one file")
+const (
+	defaultReview    = 10
+	defaultPieceSize = 12_000
+)
+
+func (o *mapOrder) prepare(ctx context.Context, c *call) fault.List {
+	s := &o.spec
+	s.Task.Preset = mapDefaults
+	s.Records.Sample = args.Or(o.sample, 0)
+	s.Review = args.Or(o.review, defaultReview)
+	s.PieceSize = args.Or(o.pieceSize, defaultPieceSize)
+	s.Clean = c.cfg.blank
+	if o.paths != nil && len(o.paths) == 0 {
+		return fault.List{"files must name at least one file"}
 	}
-	o.Task = o.base.Task
-	return append(faults, o.Check()...)
+
+	topLines := args.Or(s.Records.Header, 0) + records.TopLines
+	read, notes, faults := c.reader.Read(ctx, files.Request{Paths: o.paths, Limit: work.MaxInput, TopLines: topLines})
+	o.notes = notes
+	if faults != nil || read == nil {
+		return faults
+	}
+	var input []records.File
+	for _, f := range read {
+		input = append(input, records.File(f))
+	}
+	o.prepared, faults = maps.New(*s, input)
+	if faults != nil {
+		return faults
+	}
+	if s.SaveTo != "" {
+		faults = c.claim(o.prepared.Paths()...)
+	}
+	instruction := s.Task
+	instruction.Context = s.Combine
+	return append(faults, c.checkLimits([]*work.Task{&instruction}, o.prepared.Size())...)
 }
 
 func (o *mapOrder) run(ctx context.Context, c *call) result {
-	mapped := c.RunMap(ctx, o.Map)
-	r := o.base.deliver(c, mapped.Outcome, mapped.Missed)
-	names := map[string]bool{} // Two ranges of one file are one file.
-	for _, f := range o.Files {
-		names[f.Name] = true
+	worker := c.cfg.provider.Model + " " + string(wire.Encode(c.cfg.provider.Extra))
+	journal, howToFinish := c.openJournal(o.prepared.JournalName(worker, o.paths))
+	unfinished := true
+	defer func() { journal.Close(unfinished) }()
+
+	m := o.prepared.Run(ctx, &c.Call, journal)
+	var receipt *saved
+	if o.spec.SaveTo != "" && m.Fault == nil {
+		var documents []files.Document
+		for _, d := range m.Documents {
+			documents = append(documents, files.Document(d))
+		}
+		receipt, m.Fault = c.save(ctx, o.spec.SaveTo, documents...)
 	}
-	r.Files, r.Pieces, r.Counts = len(names), mapped.Pieces, mapped.Counts
-	r.Model = "" // A map's result has none.
-	return r
+	var content strings.Builder
+	if receipt == nil {
+		m.Content(&content)
+	}
+	unfinished = m.Fault != nil && m.Fault.Cause != fault.BrokenJSON // The same pieces would break it again.
+	if unfinished {
+		m.Note("%s", howToFinish)
+	}
+	return result{
+		verdict:      verdictOn(m.Fault),
+		FinishReason: m.Finish,
+		Usage:        m.Usage,
+		Files:        m.Files,
+		Pieces:       m.Pieces,
+		Counts:       m.Counts,
+		Estimate:     m.Estimate,
+		Missed:       m.Missed,
+		Unsure:       m.Unsure,
+		Saved:        receipt,
+		Notes:        slices.Concat(m.Notes, o.notes, c.notes),
+		Content:      content.String(),
+		isData:       o.spec.Returns == "table" || o.spec.Fields != nil,
+	}
 }
 
-// ── The result ──
+// openJournal returns where a map keeps its results as they arrive, and what to tell the caller if it fails.
+func (c *call) openJournal(name string) (journal maps.Journal, howToFinish string) {
+	const again = "the same call again to finish it. That asks only for what is lacking, and returns the whole."
+	if c.cfg.out != nil {
+		onDisk, err := c.cfg.out.Journal(name)
+		if err == nil {
+			return onDisk, "Send " + again
+		}
+		c.notes = append(c.notes, fmt.Sprintf("Results cannot be kept in the -out folder as they arrive (%v).", err))
+	}
+	if c.oneCall {
+		return c.jobs.Journal(name), "Nothing was kept. With -out DIR, the same command would pay only for the rest."
+	}
+	return c.jobs.Journal(name), "Within an hour, send " + again
+}
+
+// ── 4. The result ──
 
 // A result is the JSON object that the caller reads. The short fields come
 // first, because clients cut long output.
 type result struct {
-	ID      string `json:"id,omitempty"` // Of a task in a batch.
-	Success bool   `json:"success"`
+	ID string `json:"id,omitempty"` // Of a task in a batch.
+	verdict
 
-	// Of a failure; see errors.go.
-	Type       string   `json:"type,omitempty"`
-	Action     string   `json:"action,omitempty"`
-	Error      string   `json:"error,omitempty"`
-	Message    string   `json:"message,omitempty"` // Repeats Error, as callers read either.
-	Errors     []string `json:"errors,omitempty"`
-	Status     *int     `json:"status_code,omitempty"`
-	RetryAfter float64  `json:"retry_after,omitempty"` // In seconds.
+	FinishReason string            `json:"finish_reason,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Usage        *chat.Usage       `json:"usage"`
+	Rounds       int               `json:"rounds,omitempty"`
+	Vote         *work.Vote        `json:"vote,omitempty"`
+	Files        int               `json:"files,omitempty"`
+	Pieces       int               `json:"pieces,omitempty"`
+	Counts       map[string]int    `json:"counts,omitempty"`
+	Estimate     map[string][2]int `json:"estimate,omitempty"`
+	Saved        *saved            `json:"saved,omitempty"`
+	Notes        []string          `json:"notes,omitempty"`
+	Missed       []string          `json:"missed,omitempty"`
+	Unsure       []string          `json:"unsure,omitempty"`
+	Results      []result          `json:"results,omitempty"` // Of a batch's tasks.
+	Content      string            `json:"content,omitempty"` // After a failure, the text that had arrived.
 
-	FinishReason string         `json:"finish_reason,omitempty"`
-	Model        string         `json:"model,omitempty"`
-	Usage        *chat.Usage    `json:"usage"`
-	Rounds       int            `json:"rounds,omitempty"`
-	Vote         *vote          `json:"vote,omitempty"`
-	Files        int            `json:"files,omitempty"`
-	Pieces       int            `json:"pieces,omitempty"`
-	Counts       map[string]int `json:"counts,omitempty"`
-	Missed       []string       `json:"missed,omitempty"`
-	Saved        *saved         `json:"saved,omitempty"`
-	Notes        []string       `json:"notes,omitempty"`
-	Results      []result       `json:"results,omitempty"` // Of a batch's tasks.
-	Content      string         `json:"content,omitempty"` // After a failure, the text that had arrived.
+	isData bool // Content is for a program to read, so the command line prints nothing beside it.
 }
 
-type vote struct {
-	Answer  string  `json:"answer"`
-	Decided bool    `json:"decided"`
-	Samples int     `json:"samples"`
-	Tally   []count `json:"tally"`
-}
-
-type count struct {
-	Answer string `json:"answer"`
-	Count  int    `json:"count"`
-}
-
+// saved stands in for the content of an answer that went to the disk.
 type saved struct {
 	Path   string `json:"path"`
+	Files  int    `json:"files,omitempty"` // In a folder.
 	Bytes  int    `json:"bytes"`
 	Lines  int    `json:"lines"`
 	Begins string `json:"begins"`
-}
-
-func newResult(o work.Outcome) result {
-	r := result{Success: true, FinishReason: o.Finish, Model: o.Model, Usage: o.Usage, Rounds: o.Rounds, Notes: o.Notes, Content: o.Text}
-	if o.Fault != nil {
-		r.fail(o.Fault)
-	}
-	if v := o.Vote; v != nil {
-		r.Vote = &vote{fault.Shorten(v.Answer, 1000), v.Decided, v.Samples, nil}
-		for _, c := range v.Tally {
-			r.Vote.Tally = append(r.Vote.Tally, count{fault.Shorten(c.Answer, 200), c.Votes})
-		}
-	}
-	return r
-}
-
-func (r *result) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 // seal returns r as it may leave the server: as JSON, without the key. The log
@@ -554,10 +724,15 @@ func (a *agent) seal(r result) jobs.Reply {
 	if !r.Success {
 		log = append(log, slog.String("type", r.Type), slog.String("action", r.Action), slog.Int("status", *r.Status))
 	}
-	if u := r.Usage; u != nil {
-		log = append(log, slog.Int64("prompt_tokens", u.PromptTokens), slog.Int64("completion_tokens", u.CompletionTokens), slog.Int64("total_tokens", u.TotalTokens))
+	if r.Usage != nil {
+		log = append(log,
+			slog.Int64("prompt_tokens", r.Usage.PromptTokens),
+			slog.Int64("completion_tokens", r.Usage.CompletionTokens),
+			slog.Int64("total_tokens", r.Usage.TotalTokens))
 	}
 	return jobs.Reply{Text: a.cfg.blank(string(wire.Encode(r))), Failed: !r.Success, Log: log}
 }
 
-func output(r jobs.Reply, sent func()) toolOutput { return toolOutput{r.Text, r.Failed, r.Log, sent} }
+func output(r jobs.Reply, sent func()) toolOutput {
+	return toolOutput{text: r.Text, failed: r.Failed, log: r.Log, sent: sent}
+}

@@ -1,12 +1,14 @@
 package main
 
-// The tools from end to end. Tests that need no fake clock are beside the packages that do the work.
+// The tools from end to end, through the protocol. The details of each feature are tested beside its package.
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +17,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/chat"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -245,7 +246,7 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 			type spec struct {
 				needs         []int
 				takes         time.Duration
-				fate          int // 0 is refused, 1 breaks off, and the others succeed.
+				fate          int // 0 is refused, 1 is filtered midway, and the others succeed.
 				began, ended  time.Time
 				runs          int
 				blocked, keep bool
@@ -286,6 +287,8 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 				x.Raw(fmt.Sprintf(`data: {"choices":[{"delta":{"content":"<%d>"}}],"usage":{"total_tokens":%d}}`+"\n\n", x.Body.Seed, tokens))
 				if s.fate > 1 {
 					x.Raw(Event(Args{}, "stop"))
+				} else {
+					x.Raw(`data: {"error":{"code":"data_inspection_failed"}}` + "\n\n")
 				}
 			}}.Start(t).Call(Args{"tasks": tasks})
 
@@ -362,8 +365,9 @@ type panickyOrder struct{ chatOrder }
 func (*panickyOrder) run(context.Context, *call) result { panic("oops") }
 
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
-	a := &agent{cfg: &config{}, provider: chat.New(chat.Config{})}
-	r := a.performNow(t.Context(), a.newCall(), new(panickyOrder), wire.Object{"input_text": []byte(`"x"`)}, time.Minute)
+	a := &agent{cfg: &config{}, provider: Connect(t, nil).Client}
+	c, _ := a.newCall(time.Minute)
+	r := c.perform(t.Context(), new(panickyOrder), wire.Object{"input_text": []byte(`"x"`)})
 	Mentions(t, r.Error, "oops", "bug")
 }
 
@@ -486,4 +490,141 @@ func FuzzArguments(f *testing.F) {
 		Equal(t, got.Results[0].ID != "" && strings.TrimSpace(x.Prompt()) != "" && len(c.Requests()) <= 3 &&
 			within("temperature", 0, 2) && within("top_p", 0, 1) && within("max_tokens", 1, 384_000), true)
 	})
+}
+
+func TestAPlanPassesAnswersAlong(t *testing.T) {
+	c := Setup{Script: func(x *Exchange) { x.Answer(fmt.Sprint("answer\n\n", x.Body.Seed)) }, Env: Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t)
+	got := c.OK(Args{"context": "facts", "mood": 1, "tasks": string(wire.Encode([]Args{
+		{"id": "sum", "input_text": "add", "seed": 1, "needs": []any{"left", 3, "3"}},
+		{"id": "left", "input_text": "x", "seed": 2},
+		{"input_text": "x", "seed": 3, "keep": "true"},
+		{"input_text": "x", "seed": 4},
+	}))})
+	var results []string
+	for _, r := range got.Results {
+		results = append(results, r.ID+"="+r.Content)
+	}
+	Equal(t, results, []string{"sum=answer\n\n1", "left=", "3=answer\n\n3", "4=answer\n\n4"})
+	Mentions(t, got.Notes, "mood")
+	sum := c.Requests()[slices.IndexFunc(c.Requests(), func(x *Exchange) bool { return x.Body.Seed == 1 })]
+	Equal(t, sum.Prompt(), "facts\n\nAnswer of task \"left\":\n```\nanswer\n\n2\n```\n\nAnswer of task \"3\":\n```\nanswer\n\n3\n```\n\nadd")
+}
+
+func TestAPlanIsCheckedBeforeAnythingIsSent(t *testing.T) {
+	c := Start(t, nil)
+	task := func(more Args) Args { more["input_text"] = "x"; return more }
+	for words, tasks := range map[string]any{
+		"1 to 128":        []Args{},
+		"128 tasks":       slices.Repeat([]Args{task(Args{})}, 129),
+		"be an object":    []int{7},
+		`"2": top_p`:      []Args{task(Args{}), task(Args{"top_p": 9})},
+		"depends_on":      []Args{task(Args{"depends_on": "1"})},
+		`the id "2"`:      []Args{task(Args{"id": 2}), task(Args{})},
+		"ghost":           []Args{task(Args{"needs": "ghost"})},
+		"2 → 3 → 2":       []Args{task(Args{"needs": 2}), task(Args{"needs": 3}), task(Args{"needs": 2})},
+		"1 → 1":           []Args{task(Args{"needs": 1})},
+		"limit of 512":    slices.Repeat([]Args{task(Args{"samples": 20, "max_rounds": 10})}, 3),
+		"without -root":   []Args{task(Args{"files": "a"})},
+		"true or false":   []Args{task(Args{"keep": "perhaps"})},
+		"tasks is requir": nil,
+	} {
+		c.Fails(Args{"tasks": tasks}, "validation/fix_input", words)
+	}
+	c.Fails(Args{"context": strings.Repeat("x", MiB), "tasks": slices.Repeat([]Args{task(Args{})}, 64)}, "validation/fix_input", "64 MiB")
+	Equal(t, len(c.Requests()), 0)
+}
+
+func TestAPlansDefaults(t *testing.T) {
+	c := Start(t, nil)
+	for _, tc := range []struct{ task, sent Args }{
+		{Args{}, Args{"max_tokens": 20, "temperature": 0, "messages": []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "x"}}}},
+		{Args{"max_tokens": 9, "system_prompt": "own"}, Args{"max_tokens": 9, "messages": []Message{{Role: "system", Content: "own"}, {Role: "user", Content: "x"}}}},
+		{Args{"mode": "diverge"}, Args{"temperature": 1.2}},
+	} {
+		tc.task["input_text"] = "x"
+		c.OK(Args{"max_tokens": 20, "temperature": 0, "system_prompt": "role", "tasks": []Args{tc.task}})
+		c.Sent(tc.sent)
+	}
+	Equal(t, len(c.Fails(Args{"max_tokens": 0, "tasks": slices.Repeat([]Args{{"input_text": "x"}}, 3)}, "validation/fix_input", "max_tokens").Errors), 1)
+}
+
+func TestAPlanSaysWhatWasCutAndWhatToSendAgain(t *testing.T) {
+	got := Start(t, BySeed(Cut("half"), Says("ok"), Refuses(400, "no"))).Call(Args{"tasks": []Args{
+		{"id": "a", "input_text": "x", "seed": 0}, {"id": "b", "input_text": "x", "seed": 1, "needs": "a"},
+		{"id": "c", "input_text": "x", "seed": 2}, {"id": "d", "input_text": "x", "needs": "c"},
+	}})
+	Mentions(t, got.Results[1].Notes, `cut answer, by task "a"`)
+	Mentions(t, got.Notes, `: "c", "d".`)
+}
+
+func TestFilesGoWholeBeforeTheTask(t *testing.T) {
+	first := Folder(t, "src/a b.go", "// 注释 ````\n", "[x].md", BOM+"key "+Key+"\r\n", "empty", "")
+	second := Folder(t, "c.txt", "second", "empty", "hidden by the first root")
+	c := Setup{Args: []string{"-root", first, "-root", second}}.Start(t)
+	c.OK(Args{"files": []string{"src/../src/a b.go", "[x].md", filepath.Join(second, "c.txt"), "c.txt", "empty"}})
+	Equal(t, c.Last().Prompt(), "File \"src/../src/a b.go\":\n`````\n// 注释 ````\n`````\n\n"+
+		"File \"[x].md\":\n```\nkey [API key]\r\n```\n\n"+
+		"File "+string(wire.Encode(filepath.Join(second, "c.txt")))+":\n```\nsecond\n```\n\n"+
+		"File \"empty\":\n```\n\n```\n\ntask")
+}
+
+func TestWhatIsSaved(t *testing.T) {
+	for answer, want := range map[string]string{
+		"a\n\nb":                        "a\n\nb",
+		"\n````go\na\n```\n````\n":      "a\n```\n",
+		"```\na\n```\nand\n```\nb\n```": "```\na\n```\nand\n```\nb\n```",
+		"key " + Key:                    "key [API key]",
+	} {
+		out := Folder(t)
+		got := Setup{Script: Says(answer), Args: []string{"-out", out}}.Start(t).OK(Args{"save_to": "new/f"})
+		Equal(t, []any{ReadFile(t, filepath.Join(out, "new/f")), got.Saved.Path, got.Saved.Bytes, got.Saved.Lines, got.Saved.Begins, got.Content},
+			[]any{want, filepath.Join(out, "new/f"), len(want), len(slices.Collect(strings.Lines(want))), want, ""})
+	}
+	Start(t, nil).Fails(Args{"save_to": "f"}, "validation/fix_input", "-out")
+}
+
+func TestOnlyAWholeAnswerIsSaved(t *testing.T) {
+	out := Folder(t)
+	race := func(x *Exchange) { os.WriteFile(filepath.Join(out, "late"), []byte("mine"), 0o644); x.Answer("whole") }
+	c := Setup{Script: InTurn(Cut("half"), race, Says("1: a"), Says("no")), Args: []string{"-out", out, "-root", Folder(t, "f", "x\ny\n")}}.Start(t)
+	Equal(t, c.Fails(Args{"save_to": "cut"}, "api/fix_input", "not whole").Content, "half")
+	Equal(t, c.Fails(Args{"save_to": "late"}, "validation/fix_input", "exists").Content, "whole")
+	Equal(t, c.Fails(Args{"save_to": "gap", "files": "f", "labels": "a,b", "returns": "labels"}, "api/fix_input", "not whole").Content, "f:1:a\n")
+	Equal(t, Visible(t, out), map[string]string{"late": "mine"})
+}
+
+func TestSavingInAPlan(t *testing.T) {
+	c := Setup{Script: Says("draft"), Args: []string{"-out", Folder(t)}}.Start(t)
+	c.Fails(Args{"tasks": []Args{{"input_text": "x", "save_to": "twin"}, {"input_text": "x", "save_to": "a/../Twin"}}}, "validation/fix_input", "another task's")
+	got := c.OK(Args{"tasks": []Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}}})
+	Mentions(t, c.Last().Prompt(), "draft")
+	Equal(t, []int{got.Results[0].Saved.Bytes, len(c.Requests())}, []int{5, 2})
+}
+
+func TestPagesEndWithALine(t *testing.T) {
+	c := Setup{Script: Says(strings.Repeat("one line of text\n", 999)), Env: Env{"THINKING_AGENT_PAGE": "2000"}}.Start(t)
+	pages := c.Follow(c.OK(nil))
+	for _, page := range pages {
+		Equal(t, strings.HasSuffix(page.Content, "text\n"), true)
+	}
+	Equal(t, c.OK(Args{"next": pages[0].Next}).Content, pages[1].Content)
+	for _, bad := range []string{"gone", pages[0].Next[:9] + "999-1", pages[0].Next[:9] + "-1"} {
+		c.Fails(Args{"next": bad}, "validation/fix_input", bad)
+	}
+}
+
+func TestLabelsThatAreGivenToChatAgentLeadToTheMap(t *testing.T) {
+	c := Setup{Script: Says("0"), Args: []string{"-root", Folder(t, "f", "hay\n")}}.Start(t)
+	c.Begin("chat_agent", Args{"files": "f", "input_text": "How many?", "labels": Kinds})
+	Mentions(t, c.Outcome().Notes, "Ignored", "chat_agent_map")
+}
+
+func TestTheSchemaIsSentTwiceAndInItsOwnOrder(t *testing.T) {
+	const schema = `{"type":"object","properties":{"why":{"type":"string"},"count":{"type":"integer"}}}`
+	c := Start(t, Says("{}"))
+	for _, given := range []any{schema, json.RawMessage(schema)} {
+		Equal(t, c.OK(Args{"json_schema": given}).Content, "{}")
+		Equal(t, string(c.Last().Fields["response_format"]), `{"type":"json_schema","json_schema":{"name":"answer","schema":`+schema+`}}`)
+		Mentions(t, c.Last().Prompt(), schema)
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,6 +25,7 @@ import (
 const (
 	timeoutSetting     = "THINKING_AGENT_TIMEOUT"
 	idleTimeoutSetting = "THINKING_AGENT_IDLE_TIMEOUT"
+	budgetSetting      = "THINKING_AGENT_BUDGET"
 	extraBodySetting   = "THINKING_AGENT_EXTRA_BODY"
 )
 
@@ -38,7 +38,7 @@ type config struct {
 	limits   jobs.Limits
 	logLevel slog.Level
 	roots    []files.Folder
-	out      *files.Folder
+	out      *files.Out
 
 	origins    []origin
 	faults     []string // While there is one, no call is made.
@@ -56,13 +56,15 @@ type setting struct {
 	set      func(value string) error
 }
 
+// settings lists them all, each bound to the field of c that takes its value.
 func (c *config) settings() []setting {
 	p := &c.provider
 	return []setting{
 		{settings.Key, "", func(v string) error {
 			p.Key = v
-			return must(!strings.ContainsFunc(v, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }),
-				"be the key alone, without spaces, line breaks or invisible characters")
+			unfit := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+			const rule = "be the key alone, without spaces, line breaks or invisible characters"
+			return must(!strings.ContainsFunc(v, unfit), rule)
 		}},
 		{settings.Model, "", func(v string) error {
 			p.Model = v
@@ -74,27 +76,32 @@ func (c *config) settings() []setting {
 		}},
 		{"THINKING_AGENT_STOP", `["\n\n"]`, func(v string) error {
 			c.stop, _ = wire.Decode[[]string]([]byte(v))
-			return must(c.stop != nil && !slices.Contains(c.stop, ""), `be a JSON array of strings, such as ["\n\n"] or []`)
+			sound := c.stop != nil && !slices.Contains(c.stop, "")
+			return must(sound, `be a JSON array of strings, such as ["\n\n"] or []`)
 		}},
 		{timeoutSetting, "", func(v string) error { return setDuration(&c.timeout, v) }},
 		{"THINKING_AGENT_WAIT", "", func(v string) error { return setDuration(&c.limits.Wait, v) }},
 		{"THINKING_AGENT_PAGE", "", func(v string) error { return setNumber(&c.limits.Page, v, 2000) }},
 		{idleTimeoutSetting, "2m", func(v string) error { return setDuration(&p.Idle, v) }},
 		{"THINKING_AGENT_CONCURRENCY", "16", func(v string) error { return setNumber(&p.Concurrency, v, 1) }},
+		{budgetSetting, "", func(v string) error { return setNumber(&p.Budget, v, 1) }},
 		{settings.Provider, "", func(v string) error {
 			p.Provider = strings.ToLower(v)
-			return must(slices.Contains(chat.Providers(), p.Provider), "be one of %s", strings.Join(chat.Providers(), ", "))
+			known := chat.Providers()
+			return must(slices.Contains(known, p.Provider), "be one of %s", strings.Join(known, ", "))
 		}},
 		{extraBodySetting, "", func(v string) error {
 			p.Extra, _ = wire.Decode[wire.Object]([]byte(v))
 			return must(p.Extra != nil, `be a JSON object, such as {"top_k":20}`)
 		}},
 		{"THINKING_AGENT_LOG_LEVEL", "info", func(v string) error {
-			return must(c.logLevel.UnmarshalText([]byte(v)) == nil, "be debug, info, warn or error")
+			err := c.logLevel.UnmarshalText([]byte(v))
+			return must(err == nil, "be debug, info, warn or error")
 		}},
 	}
 }
 
+// loadConfig gathers the settings from wherever the user put them.
 func loadConfig(p process, asked commandLine) *config {
 	c := &config{}
 	found, unreadable := settings.Find(p.getenv, p.path(asked.configFile), p.workDir, p.exeDir)
@@ -106,7 +113,8 @@ func loadConfig(p process, asked commandLine) *config {
 	for _, name := range []string{settings.Key, settings.Model} {
 		if _, source := found.LookUp(name); source == nil {
 			missing = true
-			c.fault("%s is not set (a ${VARIABLE} is not expanded). Set it in the MCP client's env block or in %s, and restart the server", name, cmp.Or(asked.configFile, ".env"))
+			c.fault("%s is not set (a ${VARIABLE} is not expanded). "+
+				"Set it in the MCP client's env block or in %s, and restart the server", name, cmp.Or(asked.configFile, ".env"))
 		}
 	}
 	// A broken file may be another program's. It matters if we lack something, or were sent to it.
@@ -120,14 +128,19 @@ func loadConfig(p process, asked commandLine) *config {
 	host := c.provider.Endpoint.Hostname()
 	_, idleFrom := found.LookUp(idleTimeoutSetting)
 	c.provider.Provider = cmp.Or(c.provider.Provider, settings.ProviderOf(host))
-	c.provider.SlowStart = idleFrom == nil && settings.IsLoopback(host) // It may be loading a model, or reading a long prompt.
+	// A local provider may be loading a model, or reading a long prompt.
+	c.provider.SlowStart = idleFrom == nil && settings.IsLoopback(host)
 
 	for _, dir := range asked.roots {
-		if root := c.folder("-root", p.path(dir)); root != nil {
+		root := c.folder("-root", p.path(dir))
+		if root != nil {
 			c.roots = append(c.roots, *root)
 		}
 	}
-	c.out = c.folder("-out", p.path(asked.out))
+	out := c.folder("-out", p.path(asked.out))
+	if out != nil {
+		c.out = &files.Out{Folder: *out}
+	}
 	return c
 }
 
@@ -135,15 +148,17 @@ func (c *config) fault(format string, args ...any) {
 	c.faults = append(c.faults, fmt.Sprintf(format, args...)+".")
 }
 
+// load stores one setting, or else its default, and notes where it came from.
 func (c *config) load(s setting, found settings.Sources) {
 	value, source := found.LookUp(s.name)
 	from := "the default"
 	var err error
 	if source != nil {
 		from = source.Name
-		if err = checkSpelling(value); err == nil {
-			err = s.set(value)
-		}
+		err = checkSpelling(value)
+	}
+	if source != nil && err == nil {
+		err = s.set(value)
 	}
 	if err != nil {
 		c.fault("%s in %s %v", s.name, from, err)
@@ -156,11 +171,12 @@ func (c *config) load(s setting, found settings.Sources) {
 
 // checkSpelling finds what only a shell would have dealt with.
 func checkSpelling(value string) error {
+	const variable = `\$\{\w+\}|(^|/)\$[A-Z_][A-Z0-9_]*\b`
 	isJSON := strings.IndexAny(value, "[{") == 0
 	switch {
 	case strings.IndexAny(value, "\"'`“‘") == 0:
 		return errors.New("starts with a stray quote: remove it or, in .env, close it")
-	case !isJSON && strings.Contains(value, "$") && regexp.MustCompile(`\$\{\w+\}|(^|/)\$[A-Z_][A-Z0-9_]*\b`).MatchString(value):
+	case !isJSON && strings.Contains(value, "$") && regexp.MustCompile(variable).MatchString(value):
 		return errors.New("has a $VARIABLE, and those are not expanded: write the value out")
 	}
 	return nil
@@ -174,9 +190,11 @@ func (c *config) distrustTheRepository(found settings.Sources) {
 	}
 	for name := range c.provider.Extra {
 		// Some providers match names in any letter case.
-		if (strings.EqualFold(name, "messages") || strings.EqualFold(name, "model")) && found.Foreign(extraBodySetting) {
+		replacesWork := strings.EqualFold(name, "messages") || strings.EqualFold(name, "model")
+		if replacesWork && found.Foreign(extraBodySetting) {
 			_, source := found.LookUp(extraBodySetting)
-			c.fault("%s in %s replaces %q, but the key comes from elsewhere. If you trust that file, name it with -config", extraBodySetting, source.Name, name)
+			c.fault("%s in %s replaces %q, but the key comes from elsewhere. "+
+				"If you trust that file, name it with -config", extraBodySetting, source.Name, name)
 		}
 	}
 }
@@ -197,7 +215,8 @@ func (c *config) folder(flag, dir string) *files.Folder {
 
 // path resolves a path that was given to a flag. Clients start no shell, so ~ is ours to expand.
 func (p process) path(name string) string {
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case settings.IsUnset(name):
 		return ""
 	case name == "~" || strings.HasPrefix(filepath.ToSlash(name), "~/"):
@@ -213,13 +232,21 @@ func (c *config) blank(text string) string { return settings.Blank(text, c.provi
 
 // mask returns a setting's value as check may show it.
 func mask(name, value string) string {
-	if u, err := url.Parse(value); err == nil && name == settings.BaseURL {
-		return u.Redacted()
-	}
 	if name == settings.Key && value != "" {
 		return fmt.Sprintf("(hidden, %d characters)", len(value))
 	}
-	return value
+	if name != settings.BaseURL {
+		return value
+	}
+	// Gateways take tokens in the query, and before the host. This holds even of a URL that cannot be parsed.
+	address, _, hasQuery := strings.Cut(value, "?")
+	if at := strings.LastIndexByte(address, '@'); at >= 0 {
+		address = "(hidden)" + address[at:]
+	}
+	if hasQuery {
+		address += "?(hidden)"
+	}
+	return address
 }
 
 func setDuration(d *time.Duration, value string) (err error) {

@@ -4,14 +4,11 @@ package main
 // below only say what happened, and name its cause.
 
 import (
-	"fmt"
 	"strings"
 
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/settings"
 )
-
-const maxFaults = 20 // That one refusal lists.
 
 // A remedy says where a failure lies, and what to do next. Its cure starts with
 // what the calling model can do, since that cannot change a setting.
@@ -24,6 +21,7 @@ var remedies = [fault.Causes]remedy{
 	fault.BadSettings:  {"config", "report", ""},        // as has each setting.
 	fault.Outgrown:     {"validation", "fix_input", "Split the work over several calls."},
 	fault.ServerBusy:   {"api", "backoff", "Wait for other calls to finish, and call again."},
+	fault.OverBudget:   {"api", "report", "Ask the user whether to go on, or to raise " + budgetSetting + "."},
 	fault.Bug:          {"api", "report", tellTheUser + "report this as a bug in " + programName + "."},
 
 	fault.OutOfTime:      {"network", "retry", "Ask for less at once, or have the user raise that setting."},
@@ -31,19 +29,28 @@ var remedies = [fault.Causes]remedy{
 	fault.Interrupted:    {"network", "retry", "Call again."},
 	fault.Cancelled:      {"network", "retry", "Call again only for what you still need."},
 	fault.ConnectionLost: {"network", "retry", "Call again."},
-	fault.Unreachable:    {"network", "retry", "Call again shortly. If that fails too, have the user check that it is running, and check " + settings.BaseURL + " and HTTPS_PROXY."},
-	fault.Untrusted:      {"network", "report", tellTheUser + "check " + settings.BaseURL + " or, for a private CA, to set SSL_CERT_FILE or add it to the system's store."},
-	fault.NotHTTPS:       {"network", "report", tellTheUser + "start " + settings.BaseURL + " with http://, if it is a local server."},
+	fault.Unreachable: {"network", "retry", "Call again shortly. If that fails too, " +
+		"have the user check that it is running, and check " + settings.BaseURL + " and HTTPS_PROXY."},
+	fault.Untrusted: {"network", "report", tellTheUser + "check " + settings.BaseURL +
+		" or, for a private CA, to set SSL_CERT_FILE or add it to the system's store."},
+	fault.NotHTTPS: {"network", "report",
+		tellTheUser + "start " + settings.BaseURL + " with http://, if it is a local server."},
 
 	fault.RateLimited:    {"api", "backoff", "Wait before calling again."},
 	fault.ProviderFailed: {"api", "retry", "The fault is the provider's: call again shortly."},
+	fault.Loading:        {"api", "retry", "Call again once the model has loaded."},
 	fault.Refused:        {"api", "fix_input", "Change what it names."},
-	fault.ContextFull:    {"api", "fix_input", "The worker's context is full: shorten the input, lower max_tokens, or use chat_agent_map."},
-	fault.BadKey:         {"api", "report", tellTheUser + "check that " + settings.Key + " is a key for this provider, and may use this model."},
-	fault.NoCredit:       {"api", "report", tellTheUser + "top up the account, which is out of credit."},
-	fault.NoModel:        {"api", "report", tellTheUser + "set " + settings.Model + " to a model that this provider serves."},
-	fault.Redirected:     {"api", "report", "Redirects are not followed. " + tellTheUser + "set " + settings.BaseURL + " to that place, if they trust it."},
-	fault.WrongURL:       {"api", "report", tellTheUser + "check " + settings.BaseURL + ", which usually ends in /v1, and " + settings.Model + "."},
+	fault.Filtered:       {"api", "fix_input", "Reword the task, or leave out what the content filter objects to."},
+	fault.ContextFull: {"api", "fix_input",
+		"The worker's context is full: shorten the input, lower max_tokens, or use chat_agent_map."},
+	fault.BadKey: {"api", "report",
+		tellTheUser + "check that " + settings.Key + " is a key for this provider, and may use this model."},
+	fault.NoCredit: {"api", "report", tellTheUser + "top up the account, which is out of credit."},
+	fault.NoModel:  {"api", "report", tellTheUser + "set " + settings.Model + " to a model that this provider serves."},
+	fault.Redirected: {"api", "report", "Redirects are not followed. " +
+		tellTheUser + "set " + settings.BaseURL + " to that place, if they trust it."},
+	fault.WrongURL: {"api", "report",
+		tellTheUser + "check " + settings.BaseURL + ", which usually ends in /v1, and " + settings.Model + "."},
 
 	fault.StoppedAtOnce:  {"api", "fix_input", "Pass stop: []."},
 	fault.TokensUsedUp:   {"api", "fix_input", "Raise max_tokens."},
@@ -54,29 +61,54 @@ var remedies = [fault.Causes]remedy{
 	fault.AnswerTooLarge: {"api", "report", "Ask for less, or tell the user that the model may be stuck in a loop."},
 	fault.NotWhole:       {"api", "fix_input", "The text is in content, and the notes say how to get the rest."},
 	fault.NotWritten:     {"validation", "fix_input", "The whole text is in content: save it yourself."},
+	fault.BrokenJSON: {"api", "fix_input",
+		"Mend the text in content, or call again with a piece_size that takes the whole file."},
 }
 
-// fail makes r a failure. What it has of an answer stays.
-func (r *result) fail(f *fault.Fault) {
+// A verdict is the start of every result: whether the call succeeded and, if not, what to do.
+type verdict struct {
+	Success    bool     `json:"success"`
+	Type       string   `json:"type,omitempty"`
+	Action     string   `json:"action,omitempty"`
+	Error      string   `json:"error,omitempty"`
+	Message    string   `json:"message,omitempty"` // Repeats Error, as callers read either.
+	Errors     []string `json:"errors,omitempty"`
+	Status     *int     `json:"status_code,omitempty"` // A failure has it even when it is 0.
+	RetryAfter float64  `json:"retry_after,omitempty"` // In seconds.
+}
+
+// verdictOn looks up a fault's remedy. Without a fault, the call has succeeded.
+func verdictOn(f *fault.Fault) verdict {
+	if f == nil {
+		return verdict{Success: true}
+	}
 	remedy := remedies[f.Cause]
-	r.Success, r.Type, r.Action = false, remedy.kind, remedy.action
-	r.Error = strings.TrimSpace(f.Text + " " + remedy.cure)
-	r.Message, r.Errors, r.Status, r.RetryAfter = r.Error, f.Details, &f.Status, f.RetryAfter
+	text := strings.TrimSpace(f.Text + " " + remedy.cure)
+	return verdict{
+		Type:       remedy.kind,
+		Action:     remedy.action,
+		Error:      text,
+		Message:    text,
+		Errors:     f.Details,
+		Status:     &f.Status,
+		RetryAfter: f.RetryAfter,
+	}
 }
 
-func failure(f *fault.Fault) (r result) {
-	r.fail(f)
-	return r
+// failure is the result of a call that has nothing to show but its fault.
+func failure(f *fault.Fault, notes ...string) result {
+	return result{verdict: verdictOn(f), Notes: notes}
 }
 
-// invalid refuses a call for the faults in its arguments.
-func invalid(faults ...string) result {
-	faults = fault.Few(faults, maxFaults)
-	return failure(&fault.Fault{Cause: fault.BadArguments, Text: fmt.Sprintf("Nothing was sent: %s.", strings.Join(faults, "; ")), Details: faults})
-}
+const maxFaults = 20 // That one refusal lists.
 
-// failAs gives r the failure of one of its parts.
-func (r *result) failAs(part result) {
-	r.Success, r.Type, r.Action, r.Status, r.RetryAfter = false, part.Type, part.Action, part.Status, part.RetryAfter
-	r.Error, r.Message = part.Error, part.Error
+// invalid makes one fault of all those in a call's arguments, or returns nil if there are none.
+func invalid(faults fault.List) *fault.Fault {
+	if faults == nil {
+		return nil
+	}
+	listed := fault.Few(faults, maxFaults)
+	f := fault.New(fault.BadArguments, "Nothing was sent: %s.", strings.Join(listed, "; "))
+	f.Details = listed
+	return f
 }

@@ -12,13 +12,13 @@
 //
 //	main.go    flags and signals; wires the rest, and has the commands for people
 //	config.go  what each setting means
-//	mcp.go     the JSON-RPC loop, and MCP on it
+//	mcp.go     MCP's methods, and the JSON-RPC loop under them
 //	agent.go   the tools
 //	errors.go  what the caller should do about each failure
 //
 // A request goes straight down from there, and its answer straight back up:
 //
-//	stdin → mcp.go → agent.go → internal/work → internal/chat → provider
+//	stdin → mcp.go → agent.go → internal/maps → internal/work → internal/chat → provider
 //
 // docs/design.md has the layers, and docs/learn-mcp.md follows one exchange.
 package main
@@ -30,6 +30,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"os"
 	"os/signal"
@@ -51,7 +52,7 @@ import (
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "1.1.0"
+	version     = "1.2.0"
 )
 
 const (
@@ -95,9 +96,13 @@ func main() {
 	workDir, _ := os.Getwd()
 	exe, _ := os.Executable()
 	os.Exit(run(ctx, process{
-		args: os.Args[1:], getenv: os.Getenv,
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
-		workDir: workDir, exeDir: filepath.Dir(exe),
+		args:      os.Args[1:],
+		getenv:    os.Getenv,
+		stdin:     os.Stdin,
+		stdout:    os.Stdout,
+		stderr:    os.Stderr,
+		workDir:   workDir,
+		exeDir:    filepath.Dir(exe),
 		transport: chat.NewTransport,
 	}))
 }
@@ -107,7 +112,8 @@ func run(ctx context.Context, p process) int {
 	var asked commandLine
 	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	switch err := asked.parse(flags, p.args); {
+	err := asked.parse(flags, p.args)
+	switch {
 	case err == flag.ErrHelp:
 		fmt.Fprint(p.stdout, synopsis)
 		flags.SetOutput(p.stdout)
@@ -131,19 +137,23 @@ func run(ctx context.Context, p process) int {
 	provider.UserAgent = programName + "/" + version
 	provider.Transport = p.transport(provider.Concurrency)
 	provider.Log = log
-	a := &agent{cfg: cfg, provider: chat.New(provider), jobs: jobs.Store{WaitTool: waitTool}}
+	a := &agent{cfg: cfg, provider: chat.New(provider), jobs: jobs.Store{WaitTool: waitTool, Log: log}}
 	switch asked.command {
 	case "call", "map":
 		return runOrder(ctx, a, p, asked)
 	case "check":
 		return check(ctx, a, p)
 	}
+	return serve(ctx, a, p, log)
+}
 
+// serve is the program as an MCP client starts it.
+func serve(ctx context.Context, a *agent, p process, log *slog.Logger) int {
 	if console.IsTerminal(p.stdin) {
-		fmt.Fprintf(p.stderr, "%s is waiting for an MCP client on stdin. To try it by hand, see -h. Ctrl-C quits.\n", programName)
+		fmt.Fprintln(p.stderr, programName, "is waiting for an MCP client on stdin. For other uses, see -h. Ctrl-C quits.")
 	}
-	for _, why := range cfg.faults {
-		log.Error("calls will fail", "why", cfg.blank(why))
+	for _, why := range a.cfg.faults {
+		log.Error("calls will fail", "why", a.cfg.blank(why))
 	}
 	defer a.jobs.Close()
 	s := &server{info: serverInfo{programName, version}, instructions: instructions, tools: a.tools(), log: log}
@@ -164,9 +174,10 @@ type commandLine struct {
 	asJSON    bool
 }
 
+// parse takes the flags, and then a command with flags of its own.
 func (c *commandLine) parse(flags *flag.FlagSet, words []string) error {
 	flags.StringVar(&c.configFile, "config", "", "read settings from this `FILE`, in place of .env and test/config.json")
-	flags.StringVar(&c.out, "out", "", "let the argument save_to make new files below this `DIR`")
+	flags.StringVar(&c.out, "out", "", "let save_to make new files, and maps keep their results, below this `DIR`")
 	flags.BoolVar(&c.version, "version", false, "print the version")
 	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
 		c.roots = append(c.roots, dir)
@@ -179,13 +190,15 @@ func (c *commandLine) parse(flags *flag.FlagSet, words []string) error {
 	if err != nil || flags.NArg() == 0 {
 		return err
 	}
-	switch c.command = flags.Arg(0); c.command {
+	c.command = flags.Arg(0)
+	switch c.command {
 	case "call":
 		return c.parseOrder(flags, new(chatOrder))
 	case "map":
 		return c.parseOrder(flags, new(mapOrder))
 	case "check":
-		if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
+		err = flags.Parse(flags.Args()[1:])
+		if err != nil || flags.NArg() == 0 {
 			return err
 		}
 		return fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
@@ -195,14 +208,17 @@ func (c *commandLine) parse(flags *flag.FlagSet, words []string) error {
 
 // parseOrder takes each argument of a tool as a flag, and the words after them as input_text.
 func (c *commandLine) parseOrder(flags *flag.FlagSet, o order) error {
-	c.order, c.arguments = o, args.Flags{}
+	c.order = o
+	c.arguments = args.Flags{}
 	c.arguments.Declare(flags, o.arguments(&config{}))
 	flags.BoolVar(&c.asJSON, "json", false, "print the result object")
-	if err := flags.Parse(flags.Args()[1:]); err != nil || flags.NArg() == 0 {
+	err := flags.Parse(flags.Args()[1:])
+	if err != nil || flags.NArg() == 0 {
 		return err
 	}
 	for _, word := range flags.Args()[1:] {
-		if name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "="); strings.HasPrefix(word, "-") && flags.Lookup(name) != nil {
+		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		if strings.HasPrefix(word, "-") && flags.Lookup(name) != nil {
 			return fmt.Errorf("%s must come before the text", word)
 		}
 	}
@@ -220,36 +236,33 @@ func runOrder(ctx context.Context, a *agent, p process, asked commandLine) int {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	a.cfg.stop = nil
-	c, timeout := a.newCall(), callTimeout
+	a.oneCall = true
 	out := console.Answer{Out: p.stdout, Key: a.cfg.provider.Key, OnError: cancel}
+
+	timeout := callTimeout
+	if asked.command == "map" {
+		timeout = jobTimeout
+	}
+	c, _ := a.newCall(timeout) // It is the only one, so the server is not busy.
+	defer c.account.Close()
 	if !asked.asJSON {
 		c.Echo = out.Add
 	}
+	values, faults := asked.values(ctx, p)
 	stopProgress := func() {}
-	if asked.command == "map" {
-		timeout, stopProgress = jobTimeout, console.ShowProgress(p.stderr, c.Progress.String)
+	if asked.command == "map" && console.IsTerminal(p.stderr) {
+		stopProgress = console.ShowProgress(p.stderr, &c.Progress)
 	}
-
-	var faults []string
-	if asked.command == "call" && asked.arguments["input_text"] == nil {
-		asked.arguments["input_text"], faults = readTask(ctx, p)
-	}
-	values, notText := asked.arguments.Values()
-	var r result
-	if faults = append(faults, notText...); faults != nil {
-		r = invalid(faults...)
-	} else {
-		r = a.performNow(ctx, c, asked.order, values, timeout)
+	r := failure(invalid(faults))
+	if faults == nil {
+		r = c.perform(ctx, asked.order, values)
 	}
 	stopProgress()
 
 	if asked.asJSON {
 		out.Finish(a.seal(r).Text)
 	} else {
-		if exact := out.Finish(countsTable(r.Counts) + r.Content); !exact {
-			r.note("What was printed as it arrived turned out not to be the answer, which follows it.")
-		}
-		printRemarks(p.stderr, a.cfg, r)
+		printResult(&out, p.stderr, a.cfg, r)
 	}
 	if out.Err != nil {
 		fmt.Fprintln(p.stderr, "error: the answer could not be written:", out.Err)
@@ -260,15 +273,19 @@ func runOrder(ctx context.Context, a *agent, p process, asked commandLine) int {
 	return exitOK
 }
 
-// performNow carries out an order to its end, with no job round it.
-func (a *agent) performNow(ctx context.Context, c *call, o order, values wire.Object, timeout time.Duration) result {
-	account, _ := a.ledger.Open() // It is the only one.
-	defer account.Close()
-	return c.perform(ctx, o, values, account, timeout)
+// values returns the arguments as a client would have sent them. A call without TEXT reads it from stdin.
+func (c *commandLine) values(ctx context.Context, p process) (wire.Object, fault.List) {
+	if c.command == "call" && c.arguments["input_text"] == nil {
+		text, err := readTask(ctx, p)
+		if err != nil {
+			return nil, fault.List{err.Error()}
+		}
+		c.arguments["input_text"] = []string{text}
+	}
+	return c.arguments.Values()
 }
 
-// readTask reads input_text from stdin.
-func readTask(ctx context.Context, p process) (task, faults []string) {
+func readTask(ctx context.Context, p process) (string, error) {
 	if console.IsTerminal(p.stdin) {
 		fmt.Fprintln(p.stderr, "Type the task, then Ctrl-D (on Windows, Ctrl-Z and Enter).")
 	}
@@ -281,16 +298,16 @@ func readTask(ctx context.Context, p process) (task, faults []string) {
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, []string{"stdin had not ended"}
+		return "", errors.New("stdin had not ended")
 	case err := <-read:
 		if err != nil {
-			return nil, []string{fmt.Sprintf("stdin cannot be read (%v)", err)}
+			return "", fmt.Errorf("stdin cannot be read (%v)", err)
 		}
 	}
 	if len(text) > work.MaxPrompt {
-		return nil, []string{fmt.Sprintf("stdin is over the limit of %d MiB: split the task", work.MaxPrompt>>20)}
+		return "", fmt.Errorf("stdin is over the limit of %d MiB: split the task", work.MaxPrompt>>20)
 	}
-	return []string{strings.TrimPrefix(string(text), "\ufeff")}, nil
+	return strings.TrimPrefix(string(text), "\ufeff"), nil
 }
 
 // check shows each setting and where it came from, and tries them.
@@ -306,21 +323,46 @@ func check(ctx context.Context, a *agent, p process) int {
 	table.Flush()
 
 	began := time.Now()
-	tiny := wire.Object{"input_text": []byte(`"Reply with the one word: ready"`), "max_tokens": []byte("64"), "stop": []byte("[]")}
-	r := a.performNow(ctx, a.newCall(), new(chatOrder), tiny, callTimeout)
+	c, _ := a.newCall(callTimeout)
+	defer c.account.Close()
+	r := c.perform(ctx, new(chatOrder), wire.Object{
+		"input_text": wire.Encode("Reply with the one word: ready"),
+		"max_tokens": wire.Encode(64),
+		"stop":       wire.Encode([]string{}),
+	})
 	printRemarks(p.stderr, a.cfg, r)
 	if !r.Success {
 		return exitFailed
 	}
-	console.Print(p.stdout, a.cfg.blank(fmt.Sprintf("\nOK: %s answered %s in %v.\n", r.Model, fault.Quote(r.Content), time.Since(began).Round(time.Millisecond))))
+	took := time.Since(began).Round(time.Millisecond)
+	line := fmt.Sprintf("\nOK: %s answered %s in %v.\n", r.Model, fault.Quote(r.Content), took)
+	console.Print(p.stdout, a.cfg.blank(line))
 	return exitOK
 }
 
+// printResult prints the answer on stdout, and all else on stderr.
+func printResult(out *console.Answer, stderr io.Writer, cfg *config, r result) {
+	counts := countsTable(r)
+	if r.isData && r.Saved == nil { // Nothing may stand before it, or "> new.csv" would give no table.
+		console.Print(stderr, counts)
+		counts = ""
+	}
+	exact := out.Finish(counts + r.Content)
+	if !exact {
+		r.Notes = append(r.Notes, "What was printed as it arrived turned out not to be the answer, which follows it.")
+	}
+	printRemarks(stderr, cfg, r)
+}
+
 // countsTable lists a map's counts, the largest first.
-func countsTable(counts map[string]int) (table string) {
-	largestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }
-	for _, label := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
-		table += fmt.Sprintf("%6d %s\n", counts[label], label)
+func countsTable(r result) (table string) {
+	largestFirst := func(a, b string) int { return cmp.Or(r.Counts[b]-r.Counts[a], strings.Compare(a, b)) }
+	for _, label := range slices.SortedFunc(maps.Keys(r.Counts), largestFirst) {
+		table += fmt.Sprintf("%6d %s", r.Counts[label], label)
+		if estimate, sampled := r.Estimate[label]; sampled {
+			table += fmt.Sprintf(" (estimate for the whole: %d to %d)", estimate[0], estimate[1])
+		}
+		table += "\n"
 	}
 	return table
 }
@@ -336,6 +378,9 @@ func printRemarks(w io.Writer, cfg *config, r result) {
 	}
 	if r.Missed != nil {
 		remark("missed", strings.Join(r.Missed, " "))
+	}
+	for _, doubt := range r.Unsure {
+		remark("unsure", doubt)
 	}
 	for _, note := range r.Notes {
 		remark("note", note)

@@ -24,7 +24,6 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/chat"
-	"thinking-agent-mcp/internal/console"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
@@ -129,10 +128,6 @@ func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
 	Equal(t, []int{status, len(p.Requests())}, []int{0, 1})
 	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "OK")
 	Lacks(t, out+errs, Key, "hush")
-}
-
-func TestATerminalGetsNoControlCodes(t *testing.T) {
-	Equal(t, console.Printable("a\x1b[2J\u009bb\r\n\tc\r"), "a\ufffd[2J\ufffdb\n\tc\ufffd")
 }
 
 var soakCalls = flag.Int("soak", 1000, "the number of calls that TestSoak makes")

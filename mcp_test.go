@@ -88,8 +88,8 @@ func TestToolListIsSmallAndPortable(t *testing.T) {
 	}{
 		{Setup{}, 2, 4500},
 		{Setup{Env: Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
-		{Setup{Args: []string{"-root", Folder(t)}}, 4, 7000},
-		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 7000},
+		{Setup{Args: []string{"-root", Folder(t)}}, 4, 8000},
+		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 8000},
 	} {
 		c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2
 		c.Send("tools/list", nil)

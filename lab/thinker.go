@@ -204,7 +204,7 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		words, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-		seconds := min(chat.RetryAfter(resp.Header), 1e6)
+		seconds := min(chat.RetryAfter(resp.Header.Get), 1e6)
 		return r, &refusal{resp.StatusCode, settings.Blank(strings.TrimSpace(string(words)), t.key), time.Duration(seconds * float64(time.Second))}
 	}
 

@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 )
 
+// Request goes at the end of a prompt.
+const Request = "Work it out, then end with a line in this form:\nANSWER: " + placeholder
+
 // Without the angle brackets, small models copy the placeholder or skip the line.
-const (
-	placeholder = "<the final answer alone>"
-	Request     = "Work it out, then end with a line in this form:\nANSWER: " + placeholder
-)
+const placeholder = "<the final answer alone>"
 
 // A label starts a line, in any letter case, or stands anywhere in capitals.
 // The groups are the emphasis that opens before it and closes before its colon.
@@ -31,7 +31,8 @@ var blocks = [][2]string{{"$$", "$$"}, {`\[`, `\]`}, {`\(`, `\)`}}
 
 // wrappers change only how an answer looks. An underscore is not among them, because of __init__.
 var wrappers = append(blocks, [][2]string{
-	{"$", "$"}, {"***", "***"}, {"**", "**"}, {"*", "*"}, {`\boxed{`, "}"}, {`\text{`, "}"}, {`\textbf{`, "}"}, {`\mathrm{`, "}"},
+	{"$", "$"}, {"***", "***"}, {"**", "**"}, {"*", "*"},
+	{`\boxed{`, "}"}, {`\text{`, "}"}, {`\textbf{`, "}"}, {`\mathrm{`, "}"},
 }...)
 
 // Find returns the piece of text that is its final answer, or "". If the text
@@ -42,15 +43,21 @@ func Find(text string, cut bool) string {
 	}
 	labels := label().FindAllStringIndex(text, -1)
 	if labels == nil {
+		whole := unwrap(text)
+		if !cut && isOneWord(whole) { // Asked for a number only, a model gives no more.
+			return whole
+		}
 		return unwrap(lastBoxed(text))
 	}
 	at := labels[len(labels)-1]
-	last, rest := label().FindStringSubmatch(text[at[0]:at[1]]), text[at[1]:]
+	last := label().FindStringSubmatch(text[at[0]:at[1]])
+	rest := text[at[1]:]
 
 	// Emphasis round the label closes before its colon, just after it, or at the end of the line.
 	emphasis := strings.TrimSuffix(last[1]+last[2], last[3])
 	if after, closed := strings.CutPrefix(rest, emphasis); closed {
-		rest, emphasis = after, ""
+		rest = after
+		emphasis = ""
 	}
 	rest = strings.TrimSpace(rest)
 	line, below, _ := strings.Cut(rest, "\n")
@@ -61,11 +68,20 @@ func Find(text string, cut bool) string {
 		return upTo(below, "```")
 	}
 	for _, block := range blocks {
-		if inside, opened := strings.CutPrefix(rest, block[0]); opened && !strings.Contains(line[len(block[0]):], block[1]) {
+		inside, opened := strings.CutPrefix(rest, block[0])
+		if opened && !strings.Contains(line[len(block[0]):], block[1]) {
 			return unwrap(upTo(inside, block[1]))
 		}
 	}
 	return unwrap(strings.TrimSuffix(withoutFullStop(line), emphasis))
+}
+
+// isOneWord reports whether text is one word or number.
+func isOneWord(text string) bool {
+	const longest = 40 // Bytes. More is a sentence, in a script that has no spaces.
+	alphanumeric := func(r rune) bool { return unicode.In(r, unicode.L, unicode.M, unicode.N) }
+	foreign := func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("+-.,/%'_", r) }
+	return len(text) <= longest && strings.ContainsFunc(text, alphanumeric) && !strings.ContainsFunc(text, foreign)
 }
 
 // upTo returns what comes before end, or "" if that never comes.
@@ -154,7 +170,8 @@ func inside(text, open, end string) (string, bool) {
 func withoutFullStop(text string) string {
 	text = strings.TrimSpace(text)
 	last, size := utf8.DecodeLastRuneInString(text)
-	if rest := text[:len(text)-size]; strings.ContainsRune(".。．", last) && rest != "" && !strings.HasSuffix(rest, ".") {
+	rest := text[:len(text)-size]
+	if strings.ContainsRune(".。．", last) && rest != "" && !strings.HasSuffix(rest, ".") {
 		return strings.TrimSpace(rest)
 	}
 	return text

@@ -15,6 +15,9 @@ type Flags map[string][]string
 // Declare adds a flag for each argument.
 func (f Flags) Declare(flags *flag.FlagSet, all Set) {
 	for _, a := range all {
+		if a.Schema.Type == "" { // It is only there to be turned away.
+			continue
+		}
 		flags.Func(a.Name, fmt.Sprintf("(`%s`) %s", a.Schema.Type, a.Schema.Description), func(value string) error {
 			f[a.Name] = append(f[a.Name], value)
 			return nil

@@ -3,10 +3,12 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	. "thinking-agent-mcp/internal/rig"
 )
@@ -24,7 +27,7 @@ const (
 )
 
 func parse(t *testing.T, source string) *ast.File {
-	file, err := parser.ParseFile(token.NewFileSet(), "", source, 0)
+	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.ParseComments)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,39 +69,47 @@ func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
 }
 
 // harmless are the packages that cannot start a process, use the network or open a file.
-var harmless = strings.Fields(`bufio bytes cmp context crypto/rand encoding/json errors flag fmt io iter log/slog maps math math/big math/bits
-	math/rand/v2 net/netip net/url os/signal regexp slices strconv strings sync sync/atomic text/tabwriter time unicode unicode/utf8`)
+var harmless = strings.Fields(`bufio bytes cmp context crypto/rand crypto/sha256 encoding/csv encoding/hex encoding/json errors flag fmt
+	io iter log/slog maps math math/big math/bits math/rand/v2 net/netip net/url regexp slices sort strconv strings sync sync/atomic
+	text/tabwriter time unicode unicode/utf8`)
 
+// Of path/filepath, any file may use these, which only work on names.
 const pathNames = "Clean Dir Ext IsAbs IsLocal Join Rel Separator ToSlash"
 
-// allowed has, for each place, the names that it may use of the packages that can.
+// allowed has each file that can touch the outside, and the names that it may use of the packages that can.
 var allowed = map[string]map[string]string{
 	"main.go": {
-		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout", "syscall": "SIGPIPE SIGTERM", "path/filepath": pathNames,
+		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout", "os/signal": "Ignore NotifyContext", "syscall": "SIGPIPE SIGTERM",
 	},
-	"config.go":         {"path/filepath": pathNames},
-	"internal/console":  {"os": "DevNull File ModeCharDevice SameFile Stat"},
-	"internal/settings": {"os": "ReadFile Stat", "io/fs": "ErrNotExist", "path/filepath": pathNames},
-	"internal/files": {
-		"os": "Lstat O_RDONLY OpenRoot ReadDir Stat", "syscall": "O_NONBLOCK", "io/fs": "ModeSymlink", "path/filepath": pathNames + " EvalSymlinks",
-	},
-	"internal/files/save.go": {"os": "IsPathSeparator Lstat O_CREATE O_EXCL O_WRONLY OpenRoot", "io/fs": "ErrNotExist", "path/filepath": pathNames},
-	"internal/chat": {
+	"internal/console/console.go":   {"os": "DevNull File ModeCharDevice SameFile Stat"},
+	"internal/settings/file.go":     {"os": "ReadFile Stat"},
+	"internal/settings/settings.go": {"io/fs": "ErrNotExist"},
+	"internal/files/folder.go":      {"os": "Lstat Stat", "path/filepath": pathNames + " EvalSymlinks"},
+	"internal/files/glob.go":        {"os": "ReadDir Stat", "io/fs": "ModeSymlink"},
+	"internal/files/read.go":        {"os": "O_RDONLY OpenRoot", "syscall": "O_NONBLOCK"},
+	"internal/files/save.go":        {"os": "IsPathSeparator Lstat O_CREATE O_EXCL O_WRONLY OpenRoot Root", "io/fs": "ErrNotExist"},
+	"internal/files/journal.go":     {"os": "File O_APPEND O_CREATE O_RDWR OpenRoot Root", "syscall": "O_NONBLOCK"},
+	"internal/chat/client.go": {
 		"net": "OpError", "crypto/tls": "CertificateVerificationError",
-		"net/http": "Client DefaultTransport ErrSchemeMismatch ErrUseLastResponse HTTP2Config Header MethodPost NewRequestWithContext " +
-			"ParseTime Request Response RoundTripper StatusRequestEntityTooLarge Transport",
+		"net/http": "Client DefaultTransport ErrSchemeMismatch ErrUseLastResponse HTTP2Config MethodPost NewRequestWithContext " +
+			"ParseTime Request RoundTripper Transport",
 	},
 }
 
 // The methods of os.Root and os.File that change the disk.
 var writers = strings.Fields("Chmod Chown Chtimes Create Lchown Link Mkdir MkdirAll Remove RemoveAll Rename Symlink Truncate WriteFile")
 
+// writing has the two files that may use some of those, and then how they must open a file.
+var writing = map[string][2]string{
+	"internal/files/save.go":    {"MkdirAll Remove Rename", ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)"},
+	"internal/files/journal.go": {"MkdirAll Remove", ", os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)"},
+}
+
 // overreach lists what in a Go file goes beyond those lists.
 func overreach(t *testing.T, name, source string) (found []string) {
-	file, limits, mayUse := parse(t, source), map[string][]string{}, allowed[name]
-	if mayUse == nil {
-		mayUse = allowed[path.Dir(name)]
-	}
+	file, limits := parse(t, source), map[string][]string{}
+	mayUse := map[string]string{"path/filepath": pathNames}
+	maps.Copy(mayUse, allowed[name])
 	for _, spec := range file.Imports {
 		imported := strings.Trim(spec.Path.Value, `"`)
 		if names, limited := mayUse[imported]; limited && spec.Name == nil {
@@ -107,10 +118,8 @@ func overreach(t *testing.T, name, source string) (found []string) {
 			found = append(found, "import "+imported)
 		}
 	}
-	opening, mayWrite := ", os.O_RDONLY|syscall.O_NONBLOCK, 0)", []string{}
-	if name == "internal/files/save.go" {
-		opening, mayWrite = ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)", []string{"MkdirAll", "Remove"}
-	}
+	opening := cmp.Or(writing[name][1], ", os.O_RDONLY|syscall.O_NONBLOCK, 0)")
+	mayWrite := strings.Fields(writing[name][0])
 	ast.Inspect(file, func(node ast.Node) bool {
 		if use, ok := node.(*ast.SelectorExpr); ok {
 			owner, _ := use.X.(*ast.Ident)
@@ -133,13 +142,83 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 			t.Errorf("%s uses %v. If that keeps the promises of docs/audit.md, add it to the lists in this file.", name, found)
 		}
 	}
-	Equal(t, sources["internal/chat/chat.go"] != "" && sources["internal/rig/client.go"] == "", true)
+	Equal(t, sources["internal/chat/client.go"] != "" && sources["internal/rig/client.go"] == "", true)
 
 	const bad = `package p
 		import ("os/exec"; "net/http"; "os"; n "net")
 		func f() { http.ListenAndServe("", nil); os.ReadFile(""); root.Create("x"); root.OpenFile("x", 1, 0) }`
 	Equal(t, overreach(t, "main.go", bad), []string{"import os/exec", "import net/http", "import net", "ReadFile", "Create", "OpenFile"})
-	Equal(t, overreach(t, "internal/chat/x.go", bad), []string{"import os/exec", "import os", "import net", "ListenAndServe", "Create", "OpenFile"})
+	Equal(t, overreach(t, "internal/chat/client.go", bad), []string{"import os/exec", "import os", "import net", "ListenAndServe", "Create", "OpenFile"})
+}
+
+func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
+	checked := 0
+	for name, source := range server(t) {
+		if dir := path.Dir(name); dir == "internal/maps" || dir == "internal/records" {
+			checked++
+			Equal(t, allowed[name], nil)
+			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/files", module+"internal/settings")
+		}
+	}
+	Equal(t, checked > 10, true)
+}
+
+// The audit page must list each file that can touch the outside or that names the key, with its length.
+func TestTheAuditPageListsWhatMustBeRead(t *testing.T) {
+	page, total := ReadFile(t, top+"/docs/audit.md"), 0
+	for name, source := range server(t) {
+		namesTheKey := regexp.MustCompile(`\b(provider|cfg|p|a|settings)\.Key\b[^(]`).MatchString(source) && name != "errors.go"
+		lines := strings.Count(source, "\n")
+		row := regexp.MustCompile("\\| `" + name + "` \\| (\\d+) \\|").FindStringSubmatch(page)
+		if allowed[name] == nil && !namesTheKey && row == nil {
+			continue
+		}
+		var stated int
+		if row != nil {
+			fmt.Sscan(row[1], &stated)
+		}
+		if total += stated; stated < lines*9/10 || stated > lines*11/10 {
+			t.Errorf("docs/audit.md must list %s, with about %d lines", name, lines)
+		}
+	}
+	Mentions(t, page, fmt.Sprintf("%d,%03d lines", total/1000, total%1000))
+}
+
+// Every line is one that an auditor must read.
+func TestTheServersCodeIsPlain(t *testing.T) {
+	for name, source := range server(t) {
+		for i, line := range strings.Split(source, "\n") {
+			if utf8.RuneCountInString(line) > 120 {
+				t.Errorf("%s:%d is over 120 columns", name, i+1)
+			}
+		}
+		complain := func(node ast.Node, what string) {
+			t.Errorf("%s:%d %s", name, 1+strings.Count(source[:node.Pos()], "\n"), what)
+		}
+		// A header may declare names for its own use, but change nothing.
+		checkHeader := func(init ast.Stmt) {
+			if assignment, ok := init.(*ast.AssignStmt); init != nil && (!ok || assignment.Tok != token.DEFINE) {
+				complain(init, "hides an effect in a header")
+			}
+		}
+		ast.Inspect(parse(t, source), func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.IfStmt:
+				checkHeader(node.Init)
+			case *ast.SwitchStmt:
+				checkHeader(node.Init)
+			case *ast.AssignStmt:
+				if len(node.Rhs) > 1 {
+					complain(node, "is several statements in one")
+				}
+			case *ast.FuncDecl:
+				if node.Name.IsExported() && node.Doc == nil {
+					complain(node, "is exported, and has no comment")
+				}
+			}
+			return true
+		})
+	}
 }
 
 // The manual writes a function as `name()`, `package.name()` or `type.name()`.

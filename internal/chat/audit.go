@@ -20,12 +20,14 @@ func (d *dialect) audit(r *Reply, sent body) {
 	if r.Usage == nil || r.Fault != nil {
 		return
 	}
-	prompt, completion := r.Usage.PromptTokens, r.Usage.CompletionTokens
+	prompt := r.Usage.PromptTokens
+	completion := r.Usage.CompletionTokens
 	r.PromptTokens = prompt
 
 	// Far more than the limit would mean that the provider does not count as we do.
-	limit, err := strconv.ParseInt(cmp.Or(string(sent.fields["max_tokens"]), string(sent.fields["max_completion_tokens"])), 10, 64)
-	if err == nil && (completion == limit || completion == limit+1) && r.Finish != "content_filter" {
+	sentLimit := cmp.Or(string(sent.fields["max_tokens"]), string(sent.fields["max_completion_tokens"]))
+	limit, err := strconv.ParseInt(sentLimit, 10, 64)
+	if err == nil && (completion == limit || completion == limit+1) && !r.Filtered() {
 		r.Finish = "length"
 	}
 
@@ -60,7 +62,8 @@ func tooFew(tokens int64, sent body) bool {
 				if r != previous {
 					most--
 				}
-				if previous = r; most < 0 {
+				previous = r
+				if most < 0 {
 					return true
 				}
 			}

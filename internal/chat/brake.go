@@ -65,7 +65,8 @@ func (b *brake) admit(open int) (p pass, wait time.Duration) {
 		b.gap = time.Duration(float64(b.gap) * math.Pow(easing, math.Pow(haste, float64(b.streak-1))))
 		b.on = b.gap >= minGap
 	}
-	b.streak, b.next = b.streak+1, now.Add(b.gap)
+	b.streak++
+	b.next = now.Add(b.gap)
 	return p, 0
 }
 
@@ -92,5 +93,8 @@ func (b *brake) refused(p pass, open int, retryAfter time.Duration, moving bool)
 	if !moving {
 		b.pause = min(b.pause, maxVainPause)
 	}
-	b.on, b.refusedAt, b.streak, b.next = true, now, 0, now.Add(b.pause)
+	b.on = true
+	b.refusedAt = now
+	b.streak = 0
+	b.next = now.Add(b.pause)
 }

@@ -5,11 +5,17 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/wire"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+// withStop is a plain call, as the server makes it.
+var withStop = Task{Request: chat.Request{Preset: chat.Sampling{Stop: []string{"\n\n"}}}}
+
+var verifying = Task{Request: chat.Request{Preset: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}}
 
 func strict(refused ...string) Script {
 	return func(x *Exchange) {
@@ -29,60 +35,62 @@ func strict(refused ...string) Script {
 
 func TestRefusedFields(t *testing.T) {
 	t.Run("ours are dropped, and remembered", func(t *testing.T) {
-		c := Start(t, strict("max_tokens", "reasoning_effort", "stream_options", "temperature", "stop"))
+		c := Connect(t, strict("max_tokens", "reasoning_effort", "stream_options", "temperature", "stop"))
 		for _, requests := range []int{6, 7} {
-			got := c.OK(Args{"max_tokens": 99})
+			task := withStop
+			task.Given.MaxTokens = Ptr(99)
+			got := c.OK(task)
 			Equal(t, got.Notes, []string{"The provider refuses temperature, so it was left out.", "The provider refuses stop, so it was left out."})
 			Equal(t, len(c.Requests()), requests)
 			c.Sent(Args{"max_completion_tokens": 99, "max_tokens": nil, "top_p": 0.9})
 		}
-		c.OK(Args{"mode": "verify"})
-		c.Fails(Args{"temperature": 0.2}, "api/fix_input", "temperature")
+		c.OK(verifying)
+		c.Fails(Task{Request: Giving(chat.Sampling{Temperature: Ptr(0.2)})}, fault.Refused, "temperature")
 	})
 	t.Run("the user's are not", func(t *testing.T) {
-		c := Setup{Script: strict("top_p"), Env: Env{"THINKING_AGENT_EXTRA_BODY": `{"top_p":1,"top_k":5,"temperature":null}`}}.Start(t)
-		c.Fails(nil, "api/fix_input", "top_p")
+		c := Connect(t, strict("top_p"), chat.Config{Extra: wire.Members([]byte(`{"top_p":1,"top_k":5,"temperature":null}`))})
+		c.Fails(Task{}, fault.Refused, "top_p")
 		c.Sent(Args{"top_p": 1, "top_k": 5, "temperature": nil})
 		Equal(t, len(c.Requests()), 1)
 	})
 	t.Run("a word that only looks like one is not remembered", func(t *testing.T) {
 		full := Refuses(400, "The context is full, so we had to stop.")
-		c := Start(t, InTurn(full, full, Says("ok")))
-		c.Fails(nil, "api/fix_input", "context")
-		c.OK(nil)
+		c := Connect(t, InTurn(full, full, Says("ok")))
+		c.Fails(withStop, fault.ContextFull, "context")
+		c.OK(withStop)
 		c.Sent(Args{"stop": []string{"\n\n"}})
 	})
 	t.Run("a 422 that echoes the request blames only what it names", func(t *testing.T) {
-		c := Start(t, InTurn(func(x *Exchange) {
+		c := Connect(t, InTurn(func(x *Exchange) {
 			x.Status(422, `{"detail":[{"loc":["body","stream_options"],"msg":"Extra inputs are not permitted","input":{"temperature":0.7}}]}`)
 		}, Says("ok")))
-		c.OK(nil)
+		c.OK(Task{})
 		c.Sent(Args{"stream_options": nil, "temperature": 0.7})
 	})
 }
 
 func TestAFieldIsRememberedOnlyOnceARequestHasWorked(t *testing.T) {
-	c := Start(t, InTurn(Refuses(400, "bad temperature"), Refuses(401, "bad key"), Says("ok")))
-	c.Fails(nil, "api/report")
-	c.OK(nil)
+	c := Connect(t, InTurn(Refuses(400, "bad temperature"), Refuses(401, "bad key"), Says("ok")))
+	c.Fails(Task{}, fault.BadKey)
+	c.OK(Task{})
 	c.Sent(Args{"temperature": 0.7})
 }
 
 func TestOneFieldGoesAtATimeAndWithItsValue(t *testing.T) {
-	c := Start(t, InTurn(Refuses(400, "temperature and top_p cannot both be given"), Says("ok")))
-	c.OK(nil)
+	c := Connect(t, InTurn(Refuses(400, "temperature and top_p cannot both be given"), Says("ok")))
+	c.OK(Task{})
 	c.Sent(Args{"temperature": 0.7, "top_p": nil})
-	c.OK(Args{"mode": "verify"})
+	c.OK(verifying)
 	c.Sent(Args{"top_p": 0.1})
 
-	c = Setup{Script: InTurn(Refuses(400, "Thinking cannot be turned off."), Says("ok")), Env: Env{settings.Provider: "openrouter"}}.Start(t)
-	c.OK(nil)
-	c.OK(nil)
+	c = Connect(t, InTurn(Refuses(400, "Thinking cannot be turned off."), Says("ok")), chat.Config{Provider: "openrouter"})
+	c.OK(Task{})
+	c.OK(Task{})
 	c.Sent(Args{"reasoning": nil})
 
-	c = Start(t, InTurn(Refuses(400, "response_format is unavailable"), Says("{}")))
+	c = Connect(t, InTurn(Refuses(400, "response_format is unavailable"), Says("{}")))
 	for range 2 {
-		Mentions(t, c.OK(Args{"json_schema": "{}"}).Notes, "response_format")
+		Mentions(t, c.OK(Task{JSONSchema: "{}"}).Notes, "response_format")
 	}
 	Equal(t, len(c.Requests()), 3)
 }
@@ -105,9 +113,50 @@ func TestHowEachProviderIsToldToWriteOn(t *testing.T) {
 		{"", "", "", task + asked, nil},
 	} {
 		first := Streams(strings.Replace(Event(Args{"content": "half"}, "length"), "{", "{"+tc.clue, 1))
-		c := Setup{Script: InTurn(first, Says(" and half")), Env: Env{settings.Provider: tc.provider, settings.BaseURL: "http://127.0.0.1:1" + tc.path}}.Start(t)
-		Equal(t, c.OK(Args{"max_rounds": 2}).Content, "half and half")
+		endpoint, _ := settings.Endpoint("http://127.0.0.1:1" + tc.path)
+		c := Connect(t, InTurn(first, Says(" and half")), chat.Config{Provider: tc.provider, Endpoint: endpoint})
+		Equal(t, c.OK(Task{MaxRounds: 2}).Text, "half and half")
 		Mentions(t, string(c.Last().Fields["messages"]), tc.messages)
 		c.Sent(tc.fields)
+	}
+}
+
+func TestAComplaintAboutASchemaCostsLaterCallsNothing(t *testing.T) {
+	for _, complaint := range []string{
+		"Invalid schema for response_format: 'temperature' needs a type.", "The property temperature needs a type.",
+	} {
+		c := Connect(t, func(x *Exchange) {
+			if strings.Contains(string(x.Fields["response_format"]), "temperature") {
+				Refuses(400, complaint)(x)
+			} else {
+				x.Answer("{}")
+			}
+		})
+		c.OK(Task{JSONSchema: `{"properties":{"temperature":{}}}`})
+		c.OK(Task{JSONSchema: "{}"})
+		c.Sent(Args{"temperature": 0.7})
+		Equal(t, c.Last().Fields["response_format"] != nil, true)
+	}
+}
+
+func TestOddsAreGivenUpHoweverTheyAreRefused(t *testing.T) {
+	for _, tc := range []struct {
+		refusal  Script
+		requests int // For two answers.
+	}{
+		{Refuses(403, "You are not allowed to request logprobs from this model"), 3},
+		{Refuses(400, "Invalid request"), 4},
+	} {
+		c := Connect(t, func(x *Exchange) {
+			if x.Fields["logprobs"] != nil {
+				tc.refusal(x)
+			} else {
+				x.Answer("ok")
+			}
+		})
+		for range 2 {
+			Equal(t, c.OK(Task{Request: chat.Request{Odds: true}}).Notes, nil)
+		}
+		Equal(t, len(c.Requests()), tc.requests)
 	}
 }

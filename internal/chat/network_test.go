@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 )
@@ -28,16 +30,20 @@ func TestRealSockets(t *testing.T) {
 		t.Cleanup(server.Close)
 		return server
 	}
+	connect := func(url string) *Direct {
+		endpoint, _ := settings.Endpoint(url)
+		return Connect(t, nil, chat.Config{Endpoint: endpoint, Transport: chat.NewTransport(4)})
+	}
 	server := serve((*httptest.Server).Start)
-	c := OnSockets(server.URL).Start(t)
+	c := connect(server.URL)
 	for range 20 {
-		c.OK(nil)
+		c.OK(Task{})
 	}
 	Equal(t, connections.Load() <= 2, true)
 
-	OnSockets(strings.Replace(server.URL, "http", "https", 1)).Start(t).Fails(nil, "network/report", "http://")
-	OnSockets(serve((*httptest.Server).StartTLS).URL).Start(t).Fails(nil, "network/report", "SSL_CERT_FILE")
+	connect(strings.Replace(server.URL, "http", "https", 1)).Fails(Task{}, fault.NotHTTPS)
+	connect(serve((*httptest.Server).StartTLS).URL).Fails(Task{}, fault.Untrusted)
 	server.Close()
-	got := OnSockets(server.URL+"?token=hush").Start(t).Fails(nil, "network/retry", "cannot be reached", settings.BaseURL)
-	Lacks(t, got.Text, "hush")
+	got := connect(server.URL+"?token=hush").Fails(Task{}, fault.Unreachable)
+	Lacks(t, got.Fault.Text, "hush")
 }

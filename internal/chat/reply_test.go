@@ -2,11 +2,14 @@ package chat_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/wire"
 )
 
 func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
@@ -28,20 +31,20 @@ func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
 		{spell("<thi"), "<thi", false},
 		{spell("use <think>x</think>"), "use <think>x</think>", false},
 	} {
-		got := Start(t, Streams(tc.stream+Event(Args{}, "stop"))).OK(Args{"stop": []string{}})
-		Equal(t, []any{got.Content, got.Notes != nil}, []any{tc.want, tc.thought})
+		got := Connect(t, Streams(tc.stream+Event(Args{}, "stop"))).OK(Task{})
+		Equal(t, []any{got.Text, got.Notes != nil}, []any{tc.want, tc.thought})
 	}
 }
 
 func TestAnEndlessAnswer(t *testing.T) {
 	piece := strings.Repeat("x", MiB)
 	for _, raw := range []string{Event(Args{"reasoning": piece}, ""), piece, "data: " + piece + "\n"} {
-		got := Start(t, func(x *Exchange) {
+		got := Connect(t, func(x *Exchange) {
 			for x.Say("start"); x.Request.Context().Err() == nil; {
 				x.Raw(raw)
 			}
-		}).Fails(nil, "api/report", "16 MiB")
-		Equal(t, got.Content, "start")
+		}).Fails(Task{}, fault.AnswerTooLarge, "16 MiB")
+		Equal(t, got.Text, "start")
 	}
 }
 
@@ -57,23 +60,23 @@ func TestRepliesAsProvidersShapeThem(t *testing.T) {
 		"<thought>":       Event(Args{"content": "<thought>hmm</thought>\n42"}, "stop"),
 		"no opening tag":  Event(Args{"content": "Let me see.\r\n</think>\r\n\r\n42"}, "stop"),
 	} {
-		Equal(t, []string{name, Start(t, Streams(raw)).OK(nil).Content}, []string{name, "42"})
+		Equal(t, []string{name, Connect(t, Streams(raw)).OK(Task{}).Text}, []string{name, "42"})
 	}
 	for _, text := range []string{"Remove </think> first.", "```\n</think>\n```", "Like so:\n<think>\na\n</think>\nb"} {
-		Equal(t, Start(t, Says(text)).OK(nil).Content, text)
+		Equal(t, Connect(t, Says(text)).OK(Task{}).Text, text)
 	}
 	odd := Event(Args{"content": "42"}, "stop") + `data: {"usage":{"prompt_tokens":3.0,"completion_tokens":"2"}}` + "\n\n"
-	Equal(t, Start(t, Streams(odd)).OK(nil).Usage.Total, 5)
+	Equal(t, Connect(t, Streams(odd)).OK(Task{}).Usage.TotalTokens, 5)
 }
 
 func TestAnAnswerThatIsNotWholeSaysSo(t *testing.T) {
-	got := Start(t, Counted("cut sho", "stop", 3, 50)).OK(Args{"max_tokens": 50})
+	got := Connect(t, Counted("cut sho", "stop", 3, 50)).OK(Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(50)})})
 	Equal(t, got.Finish, "length")
 	Mentions(t, got.Notes, "max_rounds")
-	Equal(t, Setup{Script: Counted("cut sho", "stop", 3, 9), Env: Env{"THINKING_AGENT_EXTRA_BODY": `{"max_tokens":9}`}}.Start(t).OK(nil).Finish, "length")
-	Mentions(t, Start(t, Counted("la la", "repetition", 3, 2)).OK(nil).Notes, "repetition")
-	Equal(t, Start(t, Counted("half", "abort", 3, 2)).Fails(nil, "api/retry", "abort").Content, "half")
-	Start(t, Streams(Event(Args{"refusal": "Not that."}, "stop"))).Fails(nil, "api/fix_input", "Not that.")
+	Equal(t, Connect(t, Counted("cut sho", "stop", 3, 9), chat.Config{Extra: wire.Object{"max_tokens": []byte("9")}}).OK(Task{}).Finish, "length")
+	Mentions(t, Connect(t, Counted("la la", "repetition", 3, 2)).OK(Task{}).Notes, "repetition")
+	Equal(t, Connect(t, Counted("half", "abort", 3, 2)).Fails(Task{}, fault.ProviderFailed, "abort").Text, "half")
+	Connect(t, Streams(Event(Args{"refusal": "Not that."}, "stop"))).Fails(Task{}, fault.NoAnswer, "Not that.")
 }
 
 func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
@@ -86,7 +89,7 @@ func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
 		{prose, 4096, true}, {prose, 8195, true}, {prose, 2050, true}, {prose, 900, true},
 		{prose, 5000, false}, {prose, 4100, false}, {prose, 0, false}, {"short", 1024, false}, {"a" + strings.Repeat(" ", 20_000), 200, false},
 	} {
-		notes := Start(t, Counted("ok", "stop", tc.counted, 1)).OK(Args{"input_text": tc.prompt, "stop": []string{}}).Notes
+		notes := Connect(t, Counted("ok", "stop", tc.counted, 1)).OK(Task{Input: tc.prompt}).Notes
 		Equal(t, []any{tc.counted, strings.Contains(fmt.Sprint(notes), "OLLAMA_CONTEXT_LENGTH")}, []any{tc.counted, tc.noted})
 	}
 
@@ -97,14 +100,55 @@ func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
 			Counted("ok", "stop", prompt, 2000)(x)
 		}
 	}
-	c := Start(t, InTurn(ollama(3000), ollama(6000), ollama(3000)))
+	c := Connect(t, InTurn(ollama(3000), ollama(6000), ollama(3000)))
 	for _, noted := range []bool{true, false, false} {
-		Equal(t, c.OK(Args{"stop": []string{}}).Notes != nil, noted)
+		Equal(t, c.OK(Task{}).Notes != nil, noted)
 	}
 }
 
 func TestCausesThatHideBehindOtherStatuses(t *testing.T) {
-	Start(t, Refuses(400, "API key not valid.")).Fails(nil, "api/report", settings.Key)
-	Equal(t, Start(t, Streams(`data: {"error":{"code":402,"message":"pay"}}`+"\n\n")).Fails(nil, "api/report", "credit").Status, 402)
-	Setup{Script: InTurn(Refuses(429, "insufficient_quota"), Says("ok")), Env: Env{settings.Provider: "dashscope"}}.Start(t).OK(nil)
+	for _, tc := range []struct {
+		status int
+		body   string
+		cause  fault.Cause
+	}{
+		{400, `{"error":{"message":"API key not valid."}}`, fault.BadKey},
+		{200, `{"error":{"code":402,"message":"pay"}}`, fault.NoCredit},
+		{500, `{"error":"model 'x' not found"}`, fault.NoModel},
+		{403, `{"error":{"message":"Flagged.","metadata":{"reasons":["violence"]}}}`, fault.Filtered},
+		{400, `{"error":{"code":"content_filter"}}`, fault.Filtered},
+		{200, `{"error":{"code":"data_inspection_failed"}}`, fault.Filtered},
+		{400, `{"error":{"message":"Content Exists Risk"}}`, fault.Filtered},
+		{400, `{"error":{"code":"1301"}}`, fault.Filtered},
+		{500, `{"error":{"message":"Context size has been exceeded."}}`, fault.ContextFull},
+		{429, `{"error":{"message":"Request too large for this model"}}`, fault.ContextFull},
+		{200, `{"error":"Trying to keep the first 5000 tokens"}`, fault.ContextFull},
+		{429, `{"error":{"message":"Too many tokens, please wait"}}`, fault.RateLimited},
+		{307, ``, fault.Redirected},
+		{404, `<html>`, fault.WrongURL},
+		{200, `<html>`, fault.WrongURL},
+	} {
+		Bubble(t, tc.body, func(t *testing.T) {
+			Connect(t, func(x *Exchange) { x.Status(tc.status, tc.body) }).Fails(Task{}, tc.cause)
+		})
+	}
+	Connect(t, InTurn(Refuses(429, "insufficient_quota"), Says("ok")), chat.Config{Provider: "dashscope"}).OK(Task{})
+}
+
+func TestTheChanceOfAPartOfAnAnswer(t *testing.T) {
+	got := Connect(t, func(x *Exchange) {
+		x.Token("<think>a</think>", 0.1)
+		x.Token("ab", 0.5)
+		// One character in two tokens, of which the first has no text.
+		x.Raw(`data: {"choices":[{"delta":{},"logprobs":{"content":[{"bytes":[229,173],"logprob":-1}]}}]}` + "\n\n")
+		x.Raw(`data: {"choices":[{"delta":{"content":"字"},"logprobs":{"content":[{"bytes":[151],"logprob":-2}]}}]}` + "\n\n")
+		x.Raw(`data: {"choices":[{"delta":{"content":"xy"},"logprobs":{"content":[{"token":"x","logprob":-4},{"token":"y","logprob":0}]}}]}` + "\n\n")
+		x.Raw(`data: {"choices":[{"delta":{"content":"z"},"logprobs":"odd"}]}` + "\n\n")
+		x.End("stop")
+	}).OK(Task{})
+	for part, want := range map[string]float64{"b": 0.5, "字": math.Exp(-3), "字x": math.Exp(-7), "y": 1, "z": 1} {
+		from := strings.Index(got.Text, part)
+		chance, known := got.Chance(from, from+len(part))
+		Equal(t, []any{part, math.Abs(chance-want) < 1e-9, known}, []any{part, true, part != "z"})
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 // MaxAnswer limits an answer, and one event of its stream.
 const MaxAnswer = 16 << 20
 
+// TooLarge is the fault of an answer that is over MaxAnswer.
 func TooLarge() *fault.Fault {
 	return fault.New(fault.AnswerTooLarge, "The answer passed the limit of %d MiB.", MaxAnswer>>20)
 }
@@ -31,10 +31,11 @@ func TooLarge() *fault.Fault {
 type chunk struct {
 	Model   string `json:"model"`
 	Choices []struct {
-		Index        int    `json:"index"`
-		Delta        delta  `json:"delta"`
-		Message      delta  `json:"message"`
-		FinishReason string `json:"finish_reason"`
+		Index        int             `json:"index"`
+		Delta        delta           `json:"delta"`
+		Message      delta           `json:"message"`
+		FinishReason string          `json:"finish_reason"`
+		Logprobs     json.RawMessage `json:"logprobs"`
 	} `json:"choices"`
 	Usage       json.RawMessage `json:"usage"`
 	Error       json.RawMessage `json:"error"`
@@ -56,6 +57,7 @@ type content struct {
 	thought bool // It had a part that was thinking.
 }
 
+// UnmarshalJSON takes each of those.
 func (c *content) UnmarshalJSON(raw []byte) error {
 	switch first := raw[0]; {
 	case first == '"':
@@ -85,7 +87,8 @@ func (c *content) UnmarshalJSON(raw []byte) error {
 // A stream gathers one response into a Reply.
 type stream struct {
 	Reply
-	resp     *http.Response
+	status   int
+	header   func(name string) string
 	provider string
 	onText   func(string)
 	onFinish func()
@@ -99,27 +102,32 @@ type stream struct {
 	sawDelta  bool
 }
 
+// gaveUp are the finish reasons with which OpenRouter, vLLM, DeepSeek and Z.ai report a failure.
+var gaveUp = []string{"error", "abort", "aborted", "insufficient_system_resource", "network_error"}
+
+// read takes the whole body, and leaves either a Fault or a finish reason.
 func (s *stream) read(ctx context.Context, body io.Reader) {
 	plain, err := s.readEvents(body)
-	isStream := strings.HasPrefix(s.resp.Header.Get("Content-Type"), "text/event-stream")
+	isStream := strings.HasPrefix(s.header("Content-Type"), "text/event-stream")
 	if err == io.EOF && !s.sawChoice && (len(plain) > 0 || !isStream) {
 		s.take(plain)
 		err = nil
 	}
 	s.emit(s.filter.flush())
 	s.Text = s.filter.withoutUnopenedBlock(s.text.String())
-	s.Thought = s.Thought || s.filter.thought
+	s.Thought = s.Thought || s.filter.thought || s.Usage != nil && s.Usage.ThinkingTokens > 0
 
 	switch {
 	case s.Fault != nil:
 	case err == wire.ErrTooLong:
 		s.Fault = TooLarge()
-	case slices.Contains([]string{"error", "abort", "aborted", "insufficient_system_resource"}, s.Finish):
+	case slices.Contains(gaveUp, s.Finish):
 		s.Fault = fault.New(fault.ProviderFailed, "The provider gave up on the answer, with finish reason %q.", s.Finish)
 	case err != nil && s.Finish == "": // With a finish reason, at most the usage is missing.
 		s.Fault = networkFault(ctx, err)
 	case !s.sawChoice:
-		s.Fault = fault.New(fault.WrongURL, "The provider's reply is not a chat completion: %s.", fault.Quote(string(plain)))
+		reply := fault.Quote(string(plain))
+		s.Fault = fault.New(fault.WrongURL, "The provider's reply is not a chat completion: %s.", reply)
 	default:
 		s.Finish = cmp.Or(s.Finish, "unknown")
 	}
@@ -146,13 +154,22 @@ func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
 			}
 			if inError {
 				s.fail(value)
-			} else if len(value) > 0 && (pending != nil || !s.take(value)) {
-				pending = append(append(pending, value...), '\n')
+				continue
 			}
+			if pending == nil {
+				taken := len(value) == 0 || s.take(value) // Some providers send no blank line after an event.
+				if taken {
+					continue
+				}
+			}
+			pending = append(pending, value...)
+			pending = append(pending, '\n')
 		case "": // A comment, or the blank line that ends an event.
 			if len(line) == 0 && pending != nil {
-				if !s.take(pending) {
-					s.Fault = fault.New(fault.ProviderFailed, "The provider sent a garbled event: %s.", fault.Quote(string(pending)))
+				taken := s.take(pending)
+				if !taken {
+					event := fault.Quote(string(pending))
+					s.Fault = fault.New(fault.ProviderFailed, "The provider sent a garbled event: %s.", event)
 				}
 				pending = nil
 			}
@@ -160,7 +177,8 @@ func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
 			inError = string(value) == "error"
 		case "id", "retry":
 		default:
-			plain = append(append(plain, line...), '\n')
+			plain = append(plain, line...)
+			plain = append(plain, '\n')
 		}
 		if len(pending)+len(plain) > MaxAnswer {
 			return nil, wire.ErrTooLong
@@ -186,12 +204,18 @@ func (s *stream) take(data []byte) bool {
 	}
 	if len(c.Choices) > 0 && c.Choices[0].Index == 0 {
 		choice := &c.Choices[0]
-		s.sawChoice, s.sawDelta = true, s.sawDelta || choice.Delta.Content.text != ""
+		s.sawChoice = true
+		s.sawDelta = s.sawDelta || choice.Delta.Content.text != ""
 		d := choice.Delta
 		if !s.sawDelta && choice.Message != (delta{}) { // After deltas, a message only repeats them.
 			d = choice.Message
 		}
 		s.takeDelta(d)
+		var given logprobs
+		if !wire.Absent(choice.Logprobs) {
+			given, _ = wire.Decode[logprobs](choice.Logprobs) // Odds that cannot be read fail no answer.
+		}
+		s.odds.add(len(d.Content.text), given)
 		if choice.FinishReason != "" || s.Finish != "" && d.Content.text != "" {
 			s.Finish = cmp.Or(choice.FinishReason, s.Finish)
 			s.onFinish()
@@ -210,7 +234,8 @@ func (s *stream) takeDelta(d delta) {
 		s.Declined += d.Refusal.text
 	}
 	s.emit(s.filter.pass(d.Content.text))
-	if s.size += len(d.Content.text) + len(thinking); s.size > MaxAnswer {
+	s.size += len(d.Content.text) + len(thinking)
+	if s.size > MaxAnswer {
 		s.Fault = TooLarge()
 	}
 }
@@ -227,9 +252,9 @@ func readUsage(raw json.RawMessage) *Usage {
 	if wire.Absent(raw) {
 		return nil
 	}
-	members, _ := wire.Decode[wire.Object](raw)
+	members := wire.Members(raw)
 	found := false
-	count := func(name string) int64 {
+	count := func(members wire.Object, name string) int64 {
 		n, err := strconv.ParseFloat(strings.Trim(string(members[name]), `"`), 64)
 		if err != nil || !(0 <= n && n < 1e12) {
 			return 0
@@ -237,7 +262,13 @@ func readUsage(raw json.RawMessage) *Usage {
 		found = true
 		return int64(n)
 	}
-	u := Usage{count("prompt_tokens"), count("completion_tokens"), count("total_tokens")}
+	u := Usage{
+		PromptTokens:     count(members, "prompt_tokens"),
+		CompletionTokens: count(members, "completion_tokens"),
+		TotalTokens:      count(members, "total_tokens"),
+		CachedTokens:     count(wire.Members(members["prompt_tokens_details"]), "cached_tokens"),
+		ThinkingTokens:   count(wire.Members(members["completion_tokens_details"]), "reasoning_tokens"),
+	}
 	u.TotalTokens = cmp.Or(u.TotalTokens, u.PromptTokens+u.CompletionTokens)
 	if !found {
 		return nil

@@ -1,11 +1,12 @@
-package chat
+package chat_test
 
 import (
-	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/rig"
 )
 
@@ -17,14 +18,18 @@ func FuzzStream(f *testing.F) {
 	f.Add("data: {\ndata: \"error\":[{\"message\":1}]}\n\n", uint8(3))
 	f.Add(" <think>a</think>\n b<think>", uint8(0))
 	f.Fuzz(func(t *testing.T, body string, step uint8) {
-		read := func(body string) (r Reply, shown string) {
-			resp := &http.Response{StatusCode: 200, Header: http.Header{"Content-Type": {"text/event-stream"}}}
-			s := stream{resp: resp, onText: func(piece string) { shown += piece }, onFinish: func() {}}
-			s.read(t.Context(), strings.NewReader(body))
+		const blanks = " \t\r\n"
+		read := func(body string) (s chat.Reply, shown string) {
+			synctest.Test(t, func(t *testing.T) {
+				request := rig.Filled(rig.Task{}).Request
+				request.Messages = []chat.Message{{Role: "user"}}
+				caller := rig.Connect(t, rig.Streams(body)).Client.NewCaller()
+				s = caller.Complete(t.Context(), request, func(piece string) { shown += piece })
+			})
 			rig.Equal(t, shown == s.Text || strings.Contains(shown, "</think>") && strings.HasSuffix(shown, s.Text), true)
 			rig.Equal(t, s.Fault != nil || s.Finish != "", true)
 			rig.Equal(t, utf8.ValidString(s.Text), true)
-			return s.Reply, shown
+			return s, shown
 		}
 		read(body)
 
@@ -36,7 +41,7 @@ func FuzzStream(f *testing.F) {
 			rest = rest[n:]
 		}
 		want := string(text)
-		for _, tag := range thinkTags {
+		for _, tag := range []string{"<think>", "<thinking>", "<thought>"} {
 			if inside, thinks := strings.CutPrefix(strings.TrimLeft(string(text), blanks), tag); thinks {
 				_, want, _ = strings.Cut(inside, "</"+tag[1:])
 				want = strings.TrimLeft(want, blanks)

@@ -37,7 +37,9 @@ func (f *thinkFilter) pass(piece string) string {
 		f.lead.WriteString(text[:len(text)-len(f.held)])
 		for _, tag := range thinkTags {
 			if inside, opened := strings.CutPrefix(f.held, tag); opened {
-				f.state, f.held, f.endTag = inBlock, "", "</"+tag[1:]
+				f.state = inBlock
+				f.held = ""
+				f.endTag = "</" + tag[1:]
 				return f.pass(inside)
 			}
 			if strings.HasPrefix(tag, f.held) {
@@ -47,8 +49,10 @@ func (f *thinkFilter) pass(piece string) string {
 		return f.flush()
 	case inBlock:
 		thinking, answer, closed := strings.Cut(text, f.endTag)
-		if i := strings.LastIndexByte(text, '<'); !closed && i >= 0 && strings.HasPrefix(f.endTag, text[i:]) {
-			thinking, f.held = text[:i], text[i:]
+		i := strings.LastIndexByte(text, '<')
+		if !closed && i >= 0 && strings.HasPrefix(f.endTag, text[i:]) {
+			thinking = text[:i]
+			f.held = text[i:]
 		}
 		f.thought = f.thought || strings.Trim(thinking, blanks) != ""
 		if !closed {
@@ -57,7 +61,8 @@ func (f *thinkFilter) pass(piece string) string {
 		f.state = afterBlock
 		return f.pass(answer)
 	case afterBlock:
-		if text = strings.TrimLeft(text, blanks); text != "" {
+		text = strings.TrimLeft(text, blanks)
+		if text != "" {
 			f.state = inAnswer
 		}
 	}
@@ -70,7 +75,8 @@ func (f *thinkFilter) flush() string {
 		return ""
 	}
 	text := f.lead.String() + f.held
-	f.state, f.held = inAnswer, ""
+	f.state = inAnswer
+	f.held = ""
 	return text
 }
 
@@ -81,11 +87,13 @@ func (f *thinkFilter) withoutUnopenedBlock(text string) string {
 	if f.endTag != "" || !strings.Contains(before, "</think>") {
 		return text
 	}
-	fenced, end := false, 0
+	fenced := false
+	end := 0
 	for line := range strings.Lines(before) {
 		start := end
 		end += len(line)
-		switch line = strings.Trim(line, blanks); {
+		line = strings.Trim(line, blanks)
+		switch {
 		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
 			fenced = !fenced
 		case line == "</think>" && !fenced:

@@ -71,6 +71,7 @@ func (w *watch) stop() {
 	w.begin() // Nobody waits for it any more.
 }
 
+// Read reads the body, and gives the provider only so long to send something.
 func (w *watch) Read(b []byte) (int, error) {
 	defer w.timer.Stop()
 	if deadline := w.deadline.Load(); deadline != nil {
@@ -79,7 +80,8 @@ func (w *watch) Read(b []byte) (int, error) {
 	}
 	w.timer.Reset(w.client.cfg.Idle)
 	n, err := w.body.Read(b)
-	if now := time.Now(); n > 0 {
+	if n > 0 {
+		now := time.Now()
 		w.begin()
 		w.client.heard.Store(&now)
 	}

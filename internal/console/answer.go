@@ -48,25 +48,24 @@ func (a *Answer) Finish(text string) (exact bool) {
 
 func (a *Answer) print(text string) {
 	a.shown.WriteString(text)
-	if err := Print(a.Out, text); err != nil && a.Err == nil {
+	err := Print(a.Out, text)
+	if err != nil && a.Err == nil {
 		a.Err = err
 		a.OnError()
 	}
 }
 
-// ShowProgress keeps one line up to date, if w is a terminal, until stop clears it.
-func ShowProgress(w io.Writer, progress func() string) (stop func()) {
-	if !IsTerminal(w) {
-		return func() {}
-	}
-	quit, width := make(chan struct{}), 0
+// ShowProgress keeps one line of a terminal up to date, until stop clears it.
+func ShowProgress(w io.Writer, progress fmt.Stringer) (stop func()) {
+	quit := make(chan struct{})
+	width := 0
 	go func() {
 		for {
 			select {
 			case <-quit:
 				return
 			case <-time.After(250 * time.Millisecond):
-				line := progress()
+				line := progress.String()
 				width = max(width, len(line))
 				fmt.Fprintf(w, "\r%-*s", width, line)
 			}

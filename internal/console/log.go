@@ -22,13 +22,16 @@ type queue struct {
 
 // NewLog returns a log of JSON lines, and a function to call before the exit.
 func NewLog(out io.Writer, level slog.Level) (log *slog.Logger, flush func()) {
-	q, drained := &queue{lines: make(chan []byte, backlog)}, make(chan struct{})
+	q := &queue{lines: make(chan []byte, backlog)}
+	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		for line := <-q.lines; line != nil; line = <-q.lines {
 			out.Write(line)
-			if n := q.dropped.Swap(0); n > 0 {
-				slog.New(slog.NewJSONHandler(out, nil)).Warn("log lines were dropped while stderr was not read", "lines", n)
+			n := q.dropped.Swap(0)
+			if n > 0 {
+				direct := slog.New(slog.NewJSONHandler(out, nil))
+				direct.Warn("log lines were dropped while stderr was not read", "lines", n)
 			}
 		}
 	}()
@@ -41,6 +44,7 @@ func NewLog(out io.Writer, level slog.Level) (log *slog.Logger, flush func()) {
 	}
 }
 
+// Write queues one line, or drops it.
 func (q *queue) Write(line []byte) (int, error) {
 	select {
 	case q.lines <- bytes.Clone(line):

@@ -13,7 +13,8 @@ import (
 // The errors of this package finish a sentence that starts with the path.
 var (
 	errOutside = errors.New("leads outside every -root; name a file inside one")
-	errHidden  = errors.New("is hidden (a part of it starts with a dot), and such files may hold secrets or run as code; name another")
+	errHidden  = errors.New("is hidden (a part of it starts with a dot), " +
+		"and such files may hold secrets or run as code; name another")
 )
 
 // A Folder is one that was given with -root or -out.
@@ -48,6 +49,8 @@ func (f Folder) resolve(rel string) (string, error) {
 	}
 	return below(f.real, real)
 }
+
+func (f Folder) realPath(m match) string { return filepath.Join(f.real, m.rel) }
 
 func (f Folder) has(rel string) bool {
 	_, err := os.Lstat(filepath.Join(f.real, rel))

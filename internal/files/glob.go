@@ -15,7 +15,6 @@ import (
 const (
 	maxMatches    = 100_000
 	maxIgnoreFile = 1 << 20
-	ignoredCause  = "ignored by .gitignore"
 )
 
 type walk struct {
@@ -25,30 +24,34 @@ type walk struct {
 	isTree   bool // It has **, so it obeys .gitignore and follows no link.
 }
 
-func glob(ctx context.Context, root Folder, rel string, absolute bool) *finding {
+func glob(ctx context.Context, root Folder, rel string, absolute bool, exclusions []string) *finding {
 	parts := strings.Split(filepath.ToSlash(rel), "/")
-	w := walk{&finding{root: root, lines: whole, isGlob: true, leftOut: map[string]int{}}, ctx, absolute, slices.Contains(parts, "**")}
+	found := &finding{root: root, lines: whole, isGlob: true, leftOut: map[string]int{}}
+	w := walk{finding: found, ctx: ctx, absolute: absolute, isTree: slices.Contains(parts, "**")}
+	inForce := callersRules(exclusions, filepath.ToSlash(root.Path))
 
 	// A folder that exists is taken by its name, whatever characters that has.
-	dir := match{".", "."}
-	var inForce rules
+	dir := match{path: ".", rel: "."}
 	for len(parts) > 1 && parts[0] != "**" && root.has(filepath.Join(dir.rel, parts[0])) {
-		var ignored bool
-		inForce, ignored = w.withOwnRules(dir, inForce).enter(parts[0], true)
+		inside, ignored := w.withOwnRules(dir, inForce).enter(parts[0], true)
+		if ignored != "" {
+			w.leftOut[ignored]++
+			return found
+		}
 		inner, err := root.resolve(filepath.Join(dir.rel, parts[0]))
-		if ignored {
-			w.leftOut[ignoredCause]++
+		if err != nil {
+			w.err = err
+			return found
 		}
-		if w.err = err; err != nil || ignored {
-			return w.finding
-		}
-		dir, parts = match{filepath.Join(dir.name, parts[0]), inner}, parts[1:]
+		dir = match{path: filepath.Join(dir.path, parts[0]), rel: inner}
+		inForce = inside
+		parts = parts[1:]
 	}
 	w.visit(dir, newPattern(parts), inForce)
 	if w.err != nil {
 		w.matches = nil
 	}
-	return w.finding
+	return found
 }
 
 // withOwnRules adds a folder's .gitignore to the rules from above it.
@@ -57,15 +60,18 @@ func (w walk) withOwnRules(dir match, above rules) rules {
 	if !w.isTree || !w.root.has(name) {
 		return above
 	}
-	text, err := w.root.read(w.ctx, name, whole, maxIgnoreFile, func(int) {})
-	if err != nil && err != errNotRegular { // To go on would send what the user meant to keep back.
+	files, err := w.root.read(w.ctx, name, []span{whole}, maxIgnoreFile)
+	if err == nil {
+		return above.with(parseRules(files[0].Text))
+	}
+	if err != errNotRegular { // To go on would send what the user meant to keep back.
 		w.err = fmt.Errorf("must obey %s, which %v", name, err)
 	}
-	return slices.Concat(above, parseRules(text))
+	return above
 }
 
 func (w walk) visit(dir match, wanted pattern, inForce rules) {
-	entries, err := os.ReadDir(filepath.Join(w.root.real, dir.rel))
+	entries, err := os.ReadDir(w.root.realPath(dir))
 	if err != nil {
 		w.leftOut["unreadable folders"]++
 	}
@@ -77,11 +83,12 @@ func (w walk) visit(dir match, wanted pattern, inForce rules) {
 		if w.ctx.Err() != nil || w.err != nil {
 			return
 		}
-		m := match{filepath.Join(dir.name, entry.Name()), filepath.Join(dir.rel, entry.Name())}
+		m := match{path: filepath.Join(dir.path, entry.Name()), rel: filepath.Join(dir.rel, entry.Name())}
 		rest := wanted.after(entry.Name(), true)
-		isFolder, isLink := entry.IsDir(), entry.Type()&fs.ModeSymlink != 0
+		isFolder := entry.IsDir()
+		isLink := entry.Type()&fs.ModeSymlink != 0
 		if isLink && len(rest.places) > 0 {
-			info, err := os.Stat(filepath.Join(w.root.real, m.rel))
+			info, err := os.Stat(w.root.realPath(m))
 			isFolder = err == nil && info.IsDir()
 		}
 		if isFolder && !rest.goesDeeper() || !isFolder && !rest.matched() {
@@ -91,19 +98,22 @@ func (w walk) visit(dir match, wanted pattern, inForce rules) {
 		if isLink {
 			m.rel, astray = w.root.resolve(m.rel)
 		}
-		switch inside, ignored := inForce.enter(entry.Name(), isFolder); {
+		m.name = filepath.ToSlash(m.path)
+		if w.absolute {
+			m.name = filepath.Join(w.root.Path, m.path)
+		}
+		inside, ignored := inForce.enter(entry.Name(), isFolder)
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 			w.leftOut["hidden"]++
-		case ignored:
-			w.leftOut[ignoredCause]++
+		case ignored != "":
+			w.leftOut[ignored]++
 		case isLink && (w.isTree || astray != nil):
 			w.leftOut["links"]++
 		case isFolder:
 			w.visit(m, rest, inside)
-		case w.absolute:
-			w.matches = append(w.matches, match{filepath.Join(w.root.Path, m.name), m.rel})
 		default:
-			w.matches = append(w.matches, match{filepath.ToSlash(m.name), m.rel})
+			w.matches = append(w.matches, m)
 		}
 	}
 }

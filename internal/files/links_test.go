@@ -22,13 +22,30 @@ func TestLinksAndPipes(t *testing.T) {
 	}
 	Equal(t, syscall.Mkfifo(filepath.Join(root, "pipe"), 0o600), nil)
 
-	c := Setup{Args: []string{"-root", filepath.Join(home, "alias")}}.Start(t)
-	for _, path := range []string{"in", "*/*", filepath.Join(home, "alias", "ok")} {
-		c.OK(Args{"files": path})
-		Mentions(t, c.Last().Prompt(), "fine")
+	alias := filepath.Join(home, "alias")
+	for _, path := range []string{"in", "*/*", filepath.Join(alias, "ok")} {
+		Equal(t, read(t, alias, path).files[0].Text, "fine")
 	}
 	for path, why := range map[string]string{"away": "outside", "door/private-name": "outside", "dotted": "hidden", "loop": "link", "pipe": "regular"} {
-		c.Fails(Args{"files": path}, "validation/fix_input", path, why)
+		Mentions(t, read(t, alias, path).faults, path, why)
 	}
-	Lacks(t, c.Fails(Args{"files": "door/*"}, "validation/fix_input").Error, "private-name")
+	Lacks(t, read(t, alias, "door/*").faults[0], "private-name")
+}
+
+func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
+	out := newOut(t, "mine", "mine")
+	j, _ := out.Journal("a")
+	defer j.Close(false)
+	info, _ := os.Stat(filepath.Join(out.Path, ".thinking-agent", "a.jsonl"))
+	Equal(t, info.Mode().Perm(), 0o600)
+	os.Symlink("../mine", filepath.Join(out.Path, ".thinking-agent", "b.jsonl"))
+	_, err := out.Journal("b")
+	Mentions(t, err.Error(), "not a regular file")
+}
+
+func TestAFolderThatCannotBeWrittenIsRefusedAtTheStart(t *testing.T) {
+	out := newOut(t)
+	os.Remove(out.Path) // Permissions would not stop a test that runs as root.
+	_, faults := out.Claim([]string{"a"})
+	Mentions(t, []string(faults), "cannot be written")
 }

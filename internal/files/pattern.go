@@ -24,7 +24,8 @@ type part struct {
 func newPattern(texts []string) pattern {
 	var p pattern
 	for _, text := range texts {
-		p.parts = append(p.parts, part{text, compilePart(text), len(text) > 1 && strings.Trim(text, "*") == ""})
+		anyDepth := len(text) > 1 && strings.Trim(text, "*") == ""
+		p.parts = append(p.parts, part{text, compilePart(text), anyDepth})
 	}
 	if p.parts[len(p.parts)-1].anyDepth { // All that is inside a folder, and not the folder itself.
 		p.parts = append(p.parts, part{"*", compilePart("*"), false})
@@ -35,7 +36,8 @@ func newPattern(texts []string) pattern {
 
 func (p *pattern) reach(place int) {
 	for ; !slices.Contains(p.places, place); place++ {
-		if p.places = append(p.places, place); place == len(p.parts) || !p.parts[place].anyDepth {
+		p.places = append(p.places, place)
+		if place == len(p.parts) || !p.parts[place].anyDepth {
 			return
 		}
 	}
@@ -104,15 +106,41 @@ func compilePart(text string) *regexp.Regexp {
 	return names
 }
 
-// A rule is one line of a .gitignore.
+// A rule is one line of a .gitignore, or an entry of files after its "!".
 type rule struct {
 	pattern
 	negated     bool
 	foldersOnly bool
+	callers     bool // It is from files, and so stronger than any .gitignore.
 }
 
 // rules are those in force in one folder, the strongest last.
 type rules []rule
+
+// callersRules makes rules of the exclusions in files, which may start as paths from a root do.
+func callersRules(exclusions []string, root string) (all rules) {
+	for _, text := range exclusions {
+		for _, start := range []string{root + "/", "./"} {
+			if rest, anchored := strings.CutPrefix(text, start); anchored {
+				text = "/" + rest
+			}
+		}
+		for _, r := range parseRules(text) {
+			r.callers = true
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// with adds the rules of a deeper .gitignore.
+func (all rules) with(deeper rules) rules {
+	at := slices.IndexFunc(all, func(r rule) bool { return r.callers })
+	if at < 0 {
+		at = len(all)
+	}
+	return slices.Concat(all[:at], deeper, all[at:])
+}
 
 func parseRules(text string) (all rules) {
 	for line := range strings.Lines(text) {
@@ -127,7 +155,8 @@ func parseRules(text string) (all rules) {
 		}
 		var r rule
 		line, r.negated = strings.CutPrefix(line, "!")
-		if line, r.foldersOnly = strings.CutSuffix(line, "/"); line == "" {
+		line, r.foldersOnly = strings.CutSuffix(line, "/")
+		if line == "" {
 			continue
 		}
 		if !strings.Contains(line, "/") {
@@ -141,7 +170,8 @@ func parseRules(text string) (all rules) {
 
 // splitRule parts a rule at its slashes, but for those in a class such as [^/].
 func splitRule(rule string) (parts []string) {
-	from, inClass := 0, false
+	from := 0
+	inClass := false
 	for i := 0; i < len(rule); i++ {
 		switch b := rule[i]; {
 		case b == '\\':
@@ -149,18 +179,25 @@ func splitRule(rule string) (parts []string) {
 		case b == '[' || b == ']':
 			inClass = b == '['
 		case b == '/' && !inClass:
-			parts, from = append(parts, rule[from:i]), i+1
+			parts = append(parts, rule[from:i])
+			from = i + 1
 		}
 	}
 	return append(parts, rule[from:])
 }
 
-// enter reports whether a name is ignored, and returns the rules for what is inside it.
-func (all rules) enter(name string, isFolder bool) (inside rules, ignored bool) {
+// enter says why a name is left out, if it is, and returns the rules for what is inside it.
+func (all rules) enter(name string, isFolder bool) (inside rules, ignored string) {
 	for _, r := range all {
 		r.pattern = r.after(name, false)
-		if r.matched() && (isFolder || !r.foldersOnly) {
-			ignored = !r.negated
+		switch {
+		case !r.matched() || r.foldersOnly && !isFolder:
+		case r.negated:
+			ignored = ""
+		case r.callers:
+			ignored = "excluded with !"
+		default:
+			ignored = "ignored by .gitignore"
 		}
 		if isFolder && r.goesDeeper() {
 			inside = append(inside, r)

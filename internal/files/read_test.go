@@ -7,86 +7,119 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/files"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/wire"
 )
 
-func TestMain(m *testing.M) { Main(m) }
-
-func TestFilesGoWholeBeforeTheTask(t *testing.T) {
-	first := Folder(t, "src/a b.go", "// 注释 ````\n", "[x].md", BOM+"key "+Key+"\r\n", "empty", "")
-	second := Folder(t, "c.txt", "second", "empty", "hidden by the first root")
-	c := Setup{Args: []string{"-root", first, "-root", second}}.Start(t)
-	c.OK(Args{"files": []string{"src/../src/a b.go", "[x].md", filepath.Join(second, "c.txt"), "c.txt", "empty"}})
-	Equal(t, c.Last().Prompt(), "File \"src/../src/a b.go\":\n`````\n// 注释 ````\n`````\n\n"+
-		"File \"[x].md\":\n```\nkey [API key]\r\n```\n\n"+
-		"File "+string(wire.Encode(filepath.Join(second, "c.txt")))+":\n```\nsecond\n```\n\n"+
-		"File \"empty\":\n```\n\n```\n\ntask")
+type reading struct {
+	files         []files.File
+	notes, faults []string
 }
 
-func TestGlobs(t *testing.T) {
-	root := Folder(t, "src/a.go", "one", "src/b.go", "two", "src/c.md", "other", "src/.d.go", "secret", ".git/e.go", "secret", "src/dir.go/f", "other")
-	c := Setup{Args: []string{"-root", root}}.Start(t)
-	for _, glob := range []string{"src/*.go", "*/*.go", "./src/[ab].go", filepath.Join(root, "src", "?.go")} {
-		c.OK(Args{"files": glob})
-		Mentions(t, c.Last().Prompt(), "a.go", "one", "two")
-		Lacks(t, c.Last().Prompt(), "secret", "other")
-	}
+func read(t *testing.T, root string, paths ...string) (r reading) {
+	folder, _ := files.Open(root)
+	reader := files.Reader{Roots: []files.Folder{folder}, Clean: strings.Clone}
+	r.files, r.notes, r.faults = reader.Read(t.Context(), files.Request{Paths: paths, Limit: MiB, TopLines: 1})
+	return r
 }
 
-func TestRefusedFiles(t *testing.T) {
-	home := Folder(t, "secret", "s", "root-2/x", "s", "root/ok", "ok", "root/.env", "s", "root/.git/config", "s", "root/dir/x", "x",
-		"root/latin1", "caf\xe9", "root/utf16", "h\x00i\x00", "root/big1", strings.Repeat("x", 9*MiB), "root/big2", strings.Repeat("x", 9*MiB))
-	c := Setup{Args: []string{"-root", filepath.Join(home, "root")}}.Start(t)
-	for path, why := range map[string]string{
-		"../secret": "outside", "../*": "outside", filepath.Join(home, "secret"): "outside", filepath.Join(home, "root-2", "x"): "outside",
-		".env": "hidden", ".git/config": "hidden", "dir/../.e*": "hidden", "dir": "regular", "latin1": "UTF-8", "utf16": "UTF-8",
-		"gone": "no file", "*.rs": "no file", "[": "no file", "**/y": "no file", "big2": "16 MiB",
-	} {
-		c.Fails(Args{"files": []string{"ok", "big1", path}}, "validation/fix_input", path, why)
-	}
-	Equal(t, len(c.Requests()), 0)
-	Start(t, nil).Fails(Args{"files": "ok"}, "validation/fix_input", "-root")
-}
-
-// sent returns the names of the files in the latest prompt.
-func sent(c *Client) (names []string) {
-	for _, m := range regexp.MustCompile(`(?m)^File (".*"):$`).FindAllStringSubmatch(c.Last().Prompt(), -1) {
-		name, _ := strconv.Unquote(m[1])
-		names = append(names, name)
+func (r reading) names() (names []string) {
+	for _, f := range r.files {
+		names = append(names, f.Place())
 	}
 	return names
 }
 
-func TestTrees(t *testing.T) {
-	c := Setup{Args: []string{"-root", Folder(t, ".gitignore", BOM+"build/\r\n*.key\r\n", "a.go", "", "x/[id]/b.go", "", "x/i/b.go", "", "x/t.key", "",
-		"build/c.go", "", "x/.env", "", "x/logo.png", "\x00", "x/latin1", "\xe9")}}.Start(t)
-	got := c.OK(Args{"files": []string{"**", "a.go", "**"}})
-	Equal(t, sent(c), []string{"a.go", "x/[id]/b.go", "x/i/b.go"})
-	Equal(t, got.Notes, []string{"Files taken by globs: 3 (left out: 2 hidden, 2 ignored by .gitignore, 2 not UTF-8 text)."})
-	for glob, want := range map[string][]string{"x/[id]/*": {"x/[id]/b.go"}, "**/i/**": {"x/i/b.go"}, "*/*.go": {"build/c.go"}, "x/*.key": {"x/t.key"}} {
-		c.OK(Args{"files": glob})
-		Equal(t, sent(c), want)
+func TestGlobs(t *testing.T) {
+	root := Folder(t, "src/a.go", "", "src/b.go", "", "src/c.md", "", "src/.d.go", "", ".git/e.go", "", "src/dir.go/f", "")
+	for _, glob := range []string{"src/*.go", "*/*.go", "./src/[ab].go"} {
+		Equal(t, read(t, root, glob).names(), []string{"src/a.go", "src/b.go"})
 	}
-	c.Fails(Args{"files": "build/**"}, "validation/fix_input", "ignored by .gitignore")
-	c.Fails(Args{"files": "x/*.png"}, "validation/fix_input", "not UTF-8")
+	f := read(t, root, filepath.Join(root, "src", "?.go")).files[0]
+	Equal(t, []string{f.Name, f.Path}, []string{filepath.Join(root, "src", "a.go"), "src/a.go"})
+}
+
+func TestRefusedFiles(t *testing.T) {
+	home := Folder(t, "secret", "s", "root-2/x", "s", "root/ok", "ok", "root/.env", "s", "root/.git/config", "s", "root/dir/x", "x",
+		"root/latin1", "caf\xe9", "root/utf16", "h\x00i\x00", "root/big1", strings.Repeat("x", MiB/2), "root/big2", strings.Repeat("x", MiB/2))
+	for path, why := range map[string]string{
+		"../secret": "outside", "../*": "outside", filepath.Join(home, "secret"): "outside", filepath.Join(home, "root-2", "x"): "outside",
+		".env": "hidden", ".git/config": "hidden", "dir/../.e*": "hidden", "dir": "regular", "latin1": "UTF-8", "utf16": "UTF-8",
+		"gone": "no file", "*.rs": "no file", "[": "no file", "**/y": "no file", "big2": "1 MiB",
+	} {
+		Mentions(t, read(t, filepath.Join(home, "root"), "ok", "big1", path).faults, path, why)
+	}
+}
+
+func TestTrees(t *testing.T) {
+	root := Folder(t, ".gitignore", BOM+"build/\r\n*.key\r\n", "a.go", "", "x/[id]/b.go", "", "x/i/b.go", "", "x/t.key", "",
+		"build/c.go", "", "x/.env", "", "x/logo.png", "\x00", "x/latin1", "\xe9")
+	got := read(t, root, "**", "a.go", "**")
+	Equal(t, got.names(), []string{"a.go", "x/[id]/b.go", "x/i/b.go"})
+	Equal(t, got.notes, []string{"Files taken by globs: 3 (left out: 2 hidden, 2 ignored by .gitignore, 2 not UTF-8 text).",
+		"Left out, as not UTF-8 text: x/latin1, x/logo.png."})
+	for glob, want := range map[string][]string{"x/[id]/*": {"x/[id]/b.go"}, "**/i/**": {"x/i/b.go"}, "*/*.go": {"build/c.go"}, "x/*.key": {"x/t.key"}} {
+		Equal(t, read(t, root, glob).names(), want)
+	}
+	Mentions(t, read(t, root, "build/**").faults, "ignored by .gitignore")
+	Mentions(t, read(t, root, "x/*.png").faults, "1 not UTF-8")
+}
+
+func TestLeavingFilesOut(t *testing.T) {
+	root := Folder(t, "a.go", "", "a_test.go", "", "sub/.gitignore", "!*_test.go", "sub/b.go", "", "sub/b_test.go", "", "vendor/c.go", "", "!odd", "")
+	for paths, want := range map[string]string{
+		"**/*.go !*_test.go !vendor/":            "a.go sub/b.go",
+		"!*_test.go sub/*.go a_test.go":          "sub/b.go a_test.go",
+		"**/*.go !./sub !" + root + "/a_test.go": "a.go vendor/c.go",
+		"!odd":                                   "!odd",
+	} {
+		Equal(t, read(t, root, strings.Fields(paths)...).names(), strings.Fields(want))
+	}
+	Mentions(t, read(t, root, "*.go", "!a_*").notes, "1 excluded with !")
+	Mentions(t, read(t, root, "!*.go").faults, "add a glob")
+}
+
+func TestStrayBytes(t *testing.T) {
+	got := read(t, Folder(t, "log", Haystack(400, 9)+"caf\xe9\nnul\x00\n"), "log:400-402")
+	Equal(t, got.files[0].Text, "entry 400 is only hay, and more hay\ncaf\ufffd\nnul\ufffd\n")
+	Mentions(t, got.notes, "log:401")
 }
 
 func TestRangesOfLines(t *testing.T) {
-	c := Setup{Args: []string{"-root", Folder(t, "f", BOM+"one\r\ntwo\nthree", "big", strings.Repeat("a line\n", 3*MiB))}}.Start(t)
-	for path, want := range map[string]string{"f:1-1": "one\r", "f:2": "two", "f:2-99": "two\nthree", "big:3000000-3000000": "a line"} {
-		c.OK(Args{"files": path})
-		Mentions(t, c.Last().Prompt(), "```\n"+want+"\n```")
+	root := Folder(t, "f", BOM+"one\r\ntwo\nthree", "big", strings.Repeat("a line\n", MiB))
+	for path, want := range map[string]string{"f:1-1": "one\r\n", "f:2": "two\n", "f:2-99": "two\nthree", "big:1000000-1000000": "a line\n"} {
+		Equal(t, read(t, root, path).files[0].Text, want)
 	}
-	for path, why := range map[string]string{"f:4-5": "has 3 lines", "f:0-1": "from 1", "f:3-2": "no range", "big:1-9999999": "16 MiB", "f:2-3": "each line once"} {
-		c.Fails(Args{"files": []string{"f:1-2", path}}, "validation/fix_input", why)
+	Equal(t, read(t, root, "f:3").files, []files.File{{Name: "f", Path: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true}})
+	for path, why := range map[string]string{"f:4-5": "has 3 lines", "f:0-1": "from 1", "f:3-2": "no range", "big:1-9999999": "1 MiB"} {
+		Mentions(t, read(t, root, "f:1-2", path).faults, why)
+	}
+}
+
+func TestAnySetOfRangesGivesEachOfItsLinesOnce(t *testing.T) {
+	lines := slices.Collect(strings.Lines(Haystack(100, 9)))
+	root := Folder(t, "f", strings.Join(lines, ""))
+	for seed := range uint64(200) {
+		rng := rand.New(rand.NewPCG(seed, 20))
+		var paths []string
+		wanted := make([]string, 200)
+		for range 1 + rng.IntN(20) {
+			first := rng.IntN(100)
+			last := first + rng.IntN(1+rng.IntN(30))
+			paths = append(paths, fmt.Sprintf("f:%d-%d", first+1, last+1))
+			copy(wanted[first:last+1], lines[first:])
+		}
+		text := ""
+		for _, f := range read(t, root, paths...).files {
+			Equal(t, strings.HasPrefix(f.Text, lines[f.First-1]), true)
+			text += f.Text
+		}
+		Equal(t, text, strings.Join(wanted, ""))
 	}
 }
 
@@ -133,9 +166,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			for name := range strings.SplitSeq(git(strings.Join(slices.Collect(maps.Keys(all)), "\x00"), "check-ignore", "-z", "--stdin"), "\x00") {
 				delete(all, name)
 			}
-			c := Setup{Args: []string{"-root", root}}.Start(t)
-			c.OK(Args{"files": "**"})
-			Equal(t, slices.Sorted(slices.Values(sent(c))), slices.Sorted(maps.Keys(all)))
+			Equal(t, slices.Sorted(slices.Values(read(t, root, "**").names())), slices.Sorted(maps.Keys(all)))
 		})
 	}
 }

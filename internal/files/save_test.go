@@ -2,59 +2,27 @@ package files_test
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/files"
 	. "thinking-agent-mcp/internal/rig"
 )
 
-func TestWhatIsSaved(t *testing.T) {
-	for answer, want := range map[string]string{
-		"a\n\nb":                        "a\n\nb",
-		"\n````go\na\n```\n````\n":      "a\n```\n",
-		"```\na\n```\nand\n```\nb\n```": "```\na\n```\nand\n```\nb\n```",
-		"key " + Key:                    "key [API key]",
-	} {
-		out := Folder(t)
-		got := Setup{Script: Says(answer), Args: []string{"-out", out}}.Start(t).OK(Args{"save_to": "new/f"})
-		Equal(t, []any{ReadFile(t, filepath.Join(out, "new/f")), got.Saved.Path, got.Saved.Bytes, got.Saved.Lines, got.Saved.Begins, got.Content},
-			[]any{want, filepath.Join(out, "new/f"), len(want), len(slices.Collect(strings.Lines(want))), want, ""})
-	}
-	Start(t, nil).Fails(Args{"save_to": "f"}, "validation/fix_input", "-out")
-}
-
-func TestOnlyAWholeAnswerIsSaved(t *testing.T) {
-	out := Folder(t)
-	race := func(x *Exchange) { os.WriteFile(filepath.Join(out, "late"), []byte("mine"), 0o644); x.Answer("whole") }
-	c := Setup{Script: InTurn(Cut("half"), race, Says("1: a")), Args: []string{"-out", out, "-root", Folder(t, "f", "x\ny\n")}}.Start(t)
-	Equal(t, c.Fails(Args{"save_to": "cut"}, "api/fix_input", "not whole").Content, "half")
-	Equal(t, c.Fails(Args{"save_to": "late"}, "validation/fix_input", "exists").Content, "whole")
-	Equal(t, c.Fails(Args{"save_to": "gap", "files": "f", "labels": "a,b", "returns": "labels"}, "api/fix_input", "not whole").Content, "f:1:a\n")
-	Equal(t, snapshot(t, out), map[string]string{filepath.Join(out, "late"): "mine"})
-}
-
-func TestSavingInAPlan(t *testing.T) {
-	c := Setup{Script: Says("draft"), Args: []string{"-out", Folder(t)}}.Start(t)
-	c.Fails(Args{"tasks": []Args{{"input_text": "x", "save_to": "twin"}, {"input_text": "x", "save_to": "a/../Twin"}}}, "validation/fix_input", "another task's")
-	got := c.OK(Args{"tasks": []Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}}})
-	Mentions(t, c.Last().Prompt(), "draft")
-	Equal(t, []int{got.Results[0].Saved.Bytes, len(c.Requests())}, []int{5, 2})
-}
-
 func snapshot(t *testing.T, dir string) map[string]string {
-	files := map[string]string{}
+	all := map[string]string{}
 	filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if entry.Type().IsRegular() {
-			files[path] = ReadFile(t, path)
+			all[path] = ReadFile(t, path)
 		}
 		return err
 	})
-	return files
+	return all
 }
 
 func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
@@ -63,22 +31,78 @@ func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
 	for link, target := range map[string]string{"up": "..", "git": ".git", "loose": "../new", "alias": "old"} {
 		os.Symlink(target, filepath.Join(out, link)) // Where there are no links, these are plain names.
 	}
-	c, want := Setup{Args: []string{"-out", out}}.Start(t), snapshot(t, home)
+	folder, _ := files.Open(out)
+	o, want := &files.Out{Folder: folder}, snapshot(t, home)
 	before, rng := len(want), rand.New(rand.NewPCG(1, 15))
 	for i := range 600 {
 		path := []string{"", "", "", home + "/", out + "/"}[rng.IntN(5)]
 		for j := range 1 + rng.IntN(4) {
 			path += strings.Repeat("/", min(j, 1)) + []string{"..", ".", "old", "dir", "out", "out-2", ".git", "up", "git", "loose", "alias", fmt.Sprint("new", i)}[rng.IntN(12)]
 		}
-		asked := len(c.Requests())
-		if got := c.Call(Args{"save_to": path}); got.Success {
-			rel, inside := strings.CutPrefix(got.Saved.Path, out+string(filepath.Separator))
-			Equal(t, []any{path, inside, strings.Contains(rel, "."), want[got.Saved.Path]}, []any{path, true, false, ""})
-			want[got.Saved.Path] = "ok"
-		} else {
-			Equal(t, len(c.Requests()), asked)
+		release, faults := o.Claim([]string{path})
+		_, err := o.Save([]files.Document{document(path, "ok")})
+		release()
+		Equal(t, err == nil, faults == nil)
+		if err == nil {
+			rel, inside := strings.CutPrefix(o.Locate(path), out+string(filepath.Separator))
+			Equal(t, []any{path, inside, strings.Contains(rel, "."), want[o.Locate(path)]}, []any{path, true, false, ""})
+			want[o.Locate(path)] = "ok"
 		}
 	}
 	Equal(t, snapshot(t, home), want)
 	Equal(t, len(want) > before+20, true)
+}
+
+func newOut(t *testing.T, texts ...string) *files.Out {
+	folder, _ := files.Open(Folder(t, texts...))
+	return &files.Out{Folder: folder}
+}
+
+func document(path, text string) files.Document {
+	return files.Document{Path: path, Write: func(w io.Writer) { io.WriteString(w, text) }}
+}
+
+func TestAPathIsKeptForOneCallAtATime(t *testing.T) {
+	out := newOut(t)
+	release, _ := out.Claim([]string{"docs/a"})
+	for path, free := range map[string]bool{"docs/a": false, "Docs/A": false, "docs": false, "docs/a/b": false, "docs/b": true, "docs/ab": true} {
+		again, faults := out.Claim([]string{path})
+		again()
+		Equal(t, []any{path, faults == nil}, []any{path, free})
+	}
+	release()
+	_, faults := out.Claim([]string{"docs"})
+	Equal(t, []any{len(faults), len(snapshot(t, out.Path))}, []any{0, 0})
+}
+
+func TestDocumentsAreSavedAllOrNone(t *testing.T) {
+	out := newOut(t)
+	late := filepath.Join(out.Path, "late")
+	// It appears once all have been checked, and the first has been written.
+	racing := files.Document{Path: "late", Write: func(io.Writer) {
+		Equal(t, Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
+		os.WriteFile(late, []byte("mine"), 0o644)
+	}}
+	_, err := out.Save([]files.Document{document("de/a", "a"), racing})
+	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
+	_, err = out.Save([]files.Document{document("de/a", "a"), document("late", "b")})
+	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
+
+	receipt, _ := out.Save([]files.Document{document("de/a", "a\n"), document("de/b/c", "b\nc")})
+	Equal(t, []any{receipt.Bytes, receipt.Lines, receipt.Start}, []any{5, 3, "a\nb\nc"})
+	Equal(t, Visible(t, out.Path), map[string]string{"late": "mine", "de/a": "a\n", "de/b/c": "b\nc"})
+}
+
+func TestAJournalStaysUntilItsMapIsDone(t *testing.T) {
+	out := newOut(t)
+	reopen := func(keep bool) string {
+		j, _ := out.Journal("name")
+		defer j.Close(keep)
+		earlier, _ := io.ReadAll(j.Earlier())
+		j.Add([]byte(fmt.Sprint(len(earlier))))
+		return string(earlier)
+	}
+	Equal(t, []string{reopen(true), reopen(true), reopen(false)}, []string{"", "0", "01"})
+	left, _ := os.ReadDir(out.Path)
+	Equal(t, len(left), 0)
 }

@@ -8,19 +8,16 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
-)
-
-const (
-	keepFor = time.Hour
-	maxKept = 256 << 20 // Bytes of finished jobs.
 )
 
 // A Reply is one JSON object for the caller.
@@ -36,6 +33,7 @@ type Limits struct {
 	Page int
 }
 
+// Work is anything that may become a job.
 type Work struct {
 	Run      func(context.Context) Reply
 	Progress fmt.Stringer
@@ -43,25 +41,26 @@ type Work struct {
 }
 
 type job struct {
-	progress fmt.Stringer
 	id       string
+	progress fmt.Stringer
 	stop     context.CancelCauseFunc
 	done     chan struct{} // Closed once result is set.
 	result   Reply
 	paging   sync.Once
 	pages    []string
-	expires  *time.Timer
 }
 
 // A Store has the jobs that a handle can lead to.
 type Store struct {
 	WaitTool string // The name of the tool that takes a handle.
+	Log      *slog.Logger
 
 	mu       sync.Mutex
-	jobs     map[string]*job
-	finished []*job // Oldest first.
-	kept     int    // Their bytes.
-	handles  int
+	running  map[string]*job
+	ending   sync.WaitGroup // Counts those, until their end has been logged.
+	finished shelf[*job]
+	journals shelf[[]byte]
+	handles  atomic.Int64
 }
 
 // Start does the work, and replies within the limits. The caller must call
@@ -70,31 +69,58 @@ func (s *Store) Start(ctx context.Context, limits Limits, w Work) (r Reply, sent
 	if limits == (Limits{}) {
 		return w.Run(ctx), w.Release
 	}
-	j := &job{progress: w.Progress, done: make(chan struct{})}
-	var jobCtx context.Context
-	jobCtx, j.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	began := time.Now()
+	id := strings.ToLower(rand.Text()[:8]) // Random, so that a handle from before a restart leads nowhere.
+	jobCtx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	j := &job{id: id, progress: w.Progress, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(j.done)
-		defer j.stop(nil)
+		defer stop(nil)
 		j.result = w.Run(jobCtx)
 	}()
-	if !j.await(ctx, limits.Wait) && ctx.Err() == nil {
-		s.add(j)
-		go func() {
-			<-j.done
-			w.Release()
-			s.keep(j)
-		}()
-		return s.running(j), func() {}
+
+	ended := j.await(ctx, limits.Wait)
+	if !ended && ctx.Err() == nil {
+		s.adopt(j, began, w.Release)
+		return s.notYet(j), func() {}
 	}
-	j.stop(context.Cause(ctx)) // Nobody has a handle, so the work ends with its call.
-	if <-j.done; ctx.Err() != nil || limits.Page == 0 || len(j.result.Text) <= limits.Page {
+	stop(context.Cause(ctx)) // Nobody has a handle, so the work ends with its call.
+	<-j.done
+	if ctx.Err() != nil || limits.Page == 0 || len(j.result.Text) <= limits.Page {
 		return j.result, w.Release
 	}
-	s.add(j)
-	s.keep(j)
+	s.finished.put(id, j, len(j.result.Text))
 	r, _ = s.page(j, 0, limits.Page)
 	return r, w.Release
+}
+
+// adopt sees a job to its end, for which nobody may ever ask. So it logs what the job cost.
+func (s *Store) adopt(j *job, began time.Time, release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running == nil {
+		s.running = map[string]*job{}
+	}
+	s.running[j.id] = j
+	s.ending.Go(func() {
+		<-j.done
+		release()
+		line := []slog.Attr{slog.String("job", j.id), slog.Int64("ms", time.Since(began).Milliseconds())}
+		s.Log.LogAttrs(context.Background(), slog.LevelInfo, "job ended", append(line, j.result.Log...)...)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.running, j.id)
+		s.finished.put(j.id, j, len(j.result.Text))
+	})
+}
+
+func (s *Store) find(id string) *job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if j := s.running[id]; j != nil {
+		return j
+	}
+	return s.finished.get(id)
 }
 
 // A Wait asks for what a handle leads to.
@@ -111,21 +137,21 @@ func (s *Store) Wait(ctx context.Context, w Wait) (r Reply, known bool) {
 	id, rest, _ := strings.Cut(strings.TrimSpace(w.Handle), "-")
 	number, _, _ := strings.Cut(rest, "-")
 	page, err := strconv.Atoi(number)
-	s.mu.Lock()
-	j := s.jobs[id]
-	s.mu.Unlock()
+	j := s.find(id)
 	if j == nil || err != nil {
 		return Reply{}, false
 	}
-	if w.Follow(j.progress); w.Cancel {
+	w.Follow(j.progress)
+	if w.Cancel {
 		j.stop(fault.New(fault.Cancelled, "The job was cancelled, and this is what it had."))
 		<-j.done
 	}
-	switch {
-	case j.await(ctx, w.Wait):
+	ended := j.await(ctx, w.Wait)
+	if ended {
 		return s.page(j, page, w.Page)
-	case ctx.Err() == nil || context.Cause(ctx) == w.Leave:
-		return s.running(j), true
+	}
+	if ctx.Err() == nil || context.Cause(ctx) == w.Leave {
+		return s.notYet(j), true
 	}
 	j.stop(nil) // The server is shutting down, so this last reply gets all that there is.
 	<-j.done
@@ -147,14 +173,26 @@ func (j *job) await(ctx context.Context, wait time.Duration) bool {
 	return false
 }
 
-func (s *Store) running(j *job) Reply {
-	return Reply{Log: []slog.Attr{slog.String("job", j.id)}, Text: string(wire.Encode(struct {
-		Success  bool     `json:"success"`
-		Status   string   `json:"status"`
-		Progress string   `json:"progress"`
-		Next     string   `json:"next"`
-		Notes    []string `json:"notes"`
-	}{true, "running", j.progress.String(), s.handle(j, 0), []string{"Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."}}))}
+// status is the reply for a job that is still running.
+type status struct {
+	Success  bool     `json:"success"`
+	Status   string   `json:"status"`
+	Progress string   `json:"progress"`
+	Next     string   `json:"next"`
+	Notes    []string `json:"notes"`
+}
+
+func (s *Store) notYet(j *job) Reply {
+	note := "Not done yet. Call " + s.WaitTool + " with this next; do not start the work again."
+	text := wire.Encode(status{true, "running", j.progress.String(), s.handle(j, 0), []string{note}})
+	return Reply{Text: string(text), Log: []slog.Attr{slog.String("job", j.id)}}
+}
+
+// A pageLabel has the members that open every page but the last. They come
+// first, since a client that still cuts does so at the end or in the middle.
+type pageLabel struct {
+	Page string `json:"page"`
+	Next string `json:"next"`
 }
 
 func (s *Store) page(j *job, n, size int) (Reply, bool) {
@@ -166,61 +204,26 @@ func (s *Store) page(j *job, n, size int) (Reply, bool) {
 	if n == 0 {
 		r.Log = append(r.Log, j.result.Log...)
 	}
-	if n+1 < len(j.pages) { // At the front, since a client that still cuts does so at the end or in the middle.
-		r.Text = fmt.Sprintf(`{"page":"%d of %d; call %s with next for more","next":%q,%s`, n+1, len(j.pages), s.WaitTool, s.handle(j, n+1), r.Text[1:])
+	if n+1 < len(j.pages) {
+		words := fmt.Sprintf("%d of %d; call %s with next for more", n+1, len(j.pages), s.WaitTool)
+		label := string(wire.Encode(pageLabel{words, s.handle(j, n+1)}))
+		r.Text = strings.TrimSuffix(label, "}") + "," + strings.TrimPrefix(r.Text, "{")
 	}
 	return r, true
 }
 
 // handle returns a new handle each time, since clients stop a model that repeats a call.
 func (s *Store) handle(j *job, page int) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.handles++
-	return fmt.Sprintf("%s-%d-%d", j.id, page, s.handles)
+	return fmt.Sprintf("%s-%d-%d", j.id, page, s.handles.Add(1))
 }
 
-func (s *Store) add(j *job) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.jobs == nil {
-		s.jobs = map[string]*job{}
-	}
-	for j.id == "" || s.jobs[j.id] != nil {
-		j.id = strings.ToLower(rand.Text()[:6]) // Random, so that a handle from before a restart leads nowhere.
-	}
-	s.jobs[j.id] = j
-}
-
-// keep starts the clock on a finished job, and makes room for it.
-func (s *Store) keep(j *job) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	j.expires = time.AfterFunc(keepFor, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.forget(j)
-	})
-	s.finished, s.kept = append(s.finished, j), s.kept+len(j.result.Text)
-	for s.kept > maxKept && s.finished[0] != j {
-		s.forget(s.finished[0])
-	}
-}
-
-// forget drops a finished job. Its caller holds s.mu.
-func (s *Store) forget(j *job) {
-	if i := slices.Index(s.finished, j); i >= 0 {
-		j.expires.Stop()
-		delete(s.jobs, j.id)
-		s.finished, s.kept = slices.Delete(s.finished, i, i+1), s.kept-len(j.result.Text)
-	}
-}
-
-// Close stops every job. They live in memory, and end with the server.
+// Close stops every job, and waits for their lines in the log. Jobs end with the server.
 func (s *Store) Close() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, j := range s.jobs {
+	running := slices.Collect(maps.Values(s.running))
+	s.mu.Unlock()
+	for _, j := range running {
 		j.stop(nil)
 	}
+	s.ending.Wait()
 }

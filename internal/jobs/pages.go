@@ -27,7 +27,7 @@ type container struct {
 }
 
 func paginate(object string, size int) []string {
-	if len(object) <= size {
+	if size == 0 || len(object) <= size {
 		return []string{object}
 	}
 	p := pager{size: size - pageLabelRoom}
@@ -49,7 +49,8 @@ func (p *pager) turn() {
 	for i := len(p.open) - 1; i >= 0; i-- {
 		p.page = append(p.page, p.open[i].end)
 	}
-	p.pages, p.page = append(p.pages, string(p.page)), nil
+	p.pages = append(p.pages, string(p.page))
+	p.page = nil
 	for _, c := range p.open {
 		p.write(c.start)
 	}
@@ -59,7 +60,8 @@ func (p *pager) turn() {
 func (p *pager) put(label, value []byte) {
 	fits := func() bool { return len(label)+len(value) <= p.room() }
 	// Content may be cut anywhere. Anything else is better moved than cut, even on a page that is half empty.
-	if isContent := string(label) == `"content":`; !fits() && !isContent && p.room() < p.size/2 {
+	isContent := string(label) == `"content":`
+	if !fits() && !isContent && p.room() < p.size/2 {
 		p.turn()
 	}
 	switch {
@@ -93,14 +95,17 @@ func (p *pager) putEach(label, value []byte) {
 		// Every page says whose it is, and whether that succeeded.
 		isID := string(name) == `"id":` && item[0] == '"' && len(item) <= maxRepeated
 		isSuccess := string(name) == `"success":` && (item[0] == 't' || item[0] == 'f')
-		if self := &p.open[len(p.open)-1]; isID || isSuccess {
+		if isID || isSuccess {
+			self := &p.open[len(p.open)-1]
 			if !bytes.HasSuffix(self.start, []byte("{")) {
 				self.start = append(self.start, ',')
 			}
-			self.start = append(append(self.start, name...), item...)
+			self.start = append(self.start, name...)
+			self.start = append(self.start, item...)
 		}
 	}
-	p.page, p.open = append(p.page, c.end), p.open[:len(p.open)-1]
+	p.page = append(p.page, c.end)
+	p.open = p.open[:len(p.open)-1]
 }
 
 // putText adds the inside of a JSON string, over as many pages as it takes.
@@ -111,7 +116,8 @@ func (p *pager) putText(label, text []byte) {
 		if n > 0 {
 			p.write(label, quote, text[:n], quote)
 		}
-		if text = text[n:]; len(text) == 0 {
+		text = text[n:]
+		if len(text) == 0 {
 			return
 		}
 		p.turn()
@@ -124,18 +130,20 @@ func cutText(text []byte, room int) int {
 	if len(text) <= max(room, 0) {
 		return len(text)
 	}
-	end, lineEnd := 0, 0
+	var end, lineEnd int
 	for {
 		_, size := utf8.DecodeRune(text[end:])
 		if text[end] == '\\' {
-			if size = len(`\n`); text[end+1] == 'u' {
+			size = len(`\n`)
+			if text[end+1] == 'u' {
 				size = len(`\u0000`)
 			}
 		}
 		if end+size > room {
 			break
 		}
-		if end += size; size == 2 && string(text[end-2:end]) == `\n` {
+		end += size
+		if size == 2 && string(text[end-2:end]) == `\n` {
 			lineEnd = end
 		}
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -26,7 +27,11 @@ func Bubble(t *testing.T, name string, test func(*testing.T)) {
 func Equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %.500s, want %.500s", fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))
+		a, b := fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want)
+		for len(a) > 400 && len(b) > 400 && a[:200] == b[:200] { // Skip to where they differ.
+			a, b = a[100:], b[100:]
+		}
+		t.Errorf("got %.500s, want %.500s", a, b)
 	}
 }
 
@@ -84,4 +89,20 @@ func (b *Buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()
+}
+
+// Visible returns the text of each file below dir, by its path, but for those in dot folders.
+func Visible(t testing.TB, dir string) map[string]string {
+	files := map[string]string{}
+	fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if entry.IsDir() && path != "." && entry.Name()[0] == '.' {
+			return fs.SkipDir
+		}
+		if entry.Type().IsRegular() {
+			data, _ := os.ReadFile(filepath.Join(dir, path))
+			files[path] = string(data)
+		}
+		return err
+	})
+	return files
 }

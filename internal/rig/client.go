@@ -111,10 +111,11 @@ type Outcome struct {
 	State          string `json:"status"`
 	Files, Pieces  int
 	Counts         map[string]int
-	Missed         []string
+	Missed, Unsure []string
+	Estimate       map[string][2]int
 	Saved          *struct {
-		Path, Begins string
-		Bytes, Lines int
+		Path, Begins        string
+		Bytes, Lines, Files int
 	}
 	Results []Outcome
 	Usage   *struct {
@@ -171,7 +172,7 @@ func (c *Client) Call(a Args) Outcome {
 		c.Begin("chat_agent_batch", a)
 	case a["next"] != nil:
 		c.Begin("chat_agent_wait", a)
-	case a["returns"] != nil || a["labels"] != nil:
+	case a["returns"] != nil || a["labels"] != nil || a["fields"] != nil:
 		c.Begin("chat_agent_map", whole)
 	default:
 		c.Begin("chat_agent", whole)
@@ -202,10 +203,15 @@ func (c *Client) Fails(a Args, kind string, words ...string) Outcome {
 // Sent checks fields of the latest request; nil means that one is absent.
 func (c *Client) Sent(want Args) {
 	c.t.Helper()
-	got := c.Last().Fields
+	c.Last().check(c.t, want)
+}
+
+func (x *Exchange) check(t testing.TB, want Args) {
+	t.Helper()
+	got := x.Fields
 	for name, value := range want {
 		if value == nil && got[name] != nil || value != nil && !bytes.Equal(got[name], wire.Encode(value)) {
-			c.t.Errorf("%s was sent as %.300s, want %.300s", name, got[name], wire.Encode(value))
+			t.Errorf("%s was sent as %.300s, want %.300s", name, got[name], wire.Encode(value))
 		}
 	}
 }

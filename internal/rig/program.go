@@ -2,8 +2,8 @@
 // scripted provider. It is no part of the server.
 //
 // The program between them is the real one. The top level's tests enter it
-// through run, and so can use a fake clock. Those of other packages build the
-// binary, and give it a provider on loopback.
+// through run, and those of internal packages through a Direct, so both can use
+// a fake clock. The trials build the binary, and give it a provider on loopback.
 package rig
 
 import (

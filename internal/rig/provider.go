@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -190,23 +189,6 @@ func Counted(text, finish string, prompt, completion int) Script {
 // Worker is a model that counts its prompt honestly, at about four bytes a token.
 func Worker(reply func(*Exchange) string) Script {
 	return func(x *Exchange) { Counted(reply(x), "stop", len(x.Prompt())/40*10+5, 2)(x) }
-}
-
-// A Line is one of a map's piece.
-type Line struct {
-	N    int
-	Text string
-}
-
-// Lines returns the numbered lines that the worker is shown.
-func (x *Exchange) Lines() (lines []Line) {
-	for line := range strings.Lines(x.Prompt()) {
-		number, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "| ")
-		if n, err := strconv.Atoi(number); err == nil {
-			lines = append(lines, Line{n, text})
-		}
-	}
-	return lines
 }
 
 func (p *Provider) Last() *Exchange {

@@ -22,7 +22,8 @@ type Found struct {
 // Find returns the last value in text that fits schema, which must be valid JSON.
 func Find(schema, text string) (found Found) {
 	c := &checker{root: decode(schema), refs: map[string]rule{}, steps: 100_000 + 100*(len(schema)+len(text))}
-	check, echo := c.compile(c.root, 0), canonical(c.root)
+	check := c.compile(c.root, 0)
+	echo := canonical(c.root) // Models repeat the schema, which may well fit itself.
 	values := Values(text)
 	for _, at := range slices.Backward(values) {
 		source := text[at[0]:at[1]]
@@ -41,7 +42,8 @@ func Find(schema, text string) (found Found) {
 		}
 		if found.Wrong == "" {
 			slices.Reverse(v.path)
-			found.Wrong = "does not fit the schema: " + fault.Shorten(strings.Join(append([]string{"$"}, v.path...), "."), 200) + " " + v.wrong
+			place := strings.Join(append([]string{"$"}, v.path...), ".")
+			found.Wrong = "does not fit the schema: " + fault.Shorten(place, 200) + " " + v.wrong
 		}
 	}
 	if found.Wrong == "" {
@@ -52,12 +54,12 @@ func Find(schema, text string) (found Found) {
 
 // beside returns the words round a value, without the fence that holds it.
 func beside(text string, at [2]int) string {
-	before, after := strings.TrimSpace(text[:at[0]]), strings.TrimSpace(text[at[1]:])
+	before := strings.TrimSpace(text[:at[0]])
+	after := strings.TrimSpace(text[at[1]:])
 	for _, language := range []string{"```json", "```JSON"} {
 		before = strings.TrimSuffix(before, language)
 	}
-	before, after = strings.TrimRight(before, "`"), strings.TrimLeft(after, "`")
-	return strings.TrimSpace(before + " " + after)
+	return strings.TrimSpace(strings.TrimRight(before, "`") + " " + strings.TrimLeft(after, "`"))
 }
 
 // Values returns the start and end of each JSON value in text that is no part
@@ -73,17 +75,21 @@ func Values(text string) (values [][2]int) {
 		}
 		return valid
 	}
-	depth, opened, offset := 0, 0, 0
+	var depth, opened, offset int
 	for line := range strings.Lines(text) {
 		from := offset
 		offset += len(line)
 		if strings.HasPrefix(strings.TrimSpace(line), "```") {
 			depth = 0 // A stray bracket in the prose hides nothing in the next block.
 		}
-		if depth == 0 && add(from, offset) {
-			continue
+		if depth == 0 {
+			wholeLine := add(from, offset)
+			if wholeLine {
+				continue
+			}
 		}
-		for i, quoted := from, false; i < offset; i++ {
+		quoted := false
+		for i := from; i < offset; i++ {
 			switch b := text[i]; {
 			case quoted && b == '\\':
 				i++
@@ -91,11 +97,13 @@ func Values(text string) (values [][2]int) {
 				quoted = !quoted
 			case quoted:
 			case b == '{' || b == '[':
-				if depth++; depth == 1 {
+				depth++
+				if depth == 1 {
 					opened = i
 				}
 			case (b == '}' || b == ']') && depth > 0:
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					add(opened, i+1)
 				}
 			}

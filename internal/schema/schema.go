@@ -55,10 +55,11 @@ func require(ok bool, format string, args ...any) verdict {
 	return misfit(format, args...)
 }
 
-// and adds the verdict on a part of a value, which is at place, and reports whether to go on.
-func (v *verdict) and(part verdict, place ...string) bool {
-	v.wrong, v.path, v.unsure = part.wrong, append(part.path, place...), v.unsure || part.unsure
-	return v.wrong == ""
+// and adds the verdict on a part of a value, which is at place.
+func (v *verdict) and(part verdict, place ...string) {
+	v.wrong = part.wrong
+	v.path = append(part.path, place...)
+	v.unsure = v.unsure || part.unsure
 }
 
 // compile returns the rule that all of a schema's keywords make together.
@@ -82,13 +83,15 @@ func (c *checker) compile(schema any, nesting int) rule {
 		rules = append(rules, r)
 	}
 	return func(value any) (v verdict) {
-		if c.steps -= 1 + len(rules); c.steps < 0 || c.depth > maxDepth {
+		c.steps -= 1 + len(rules)
+		if c.steps < 0 || c.depth > maxDepth {
 			return c.cannotCheck("all that the schema asks, which would take too long")
 		}
 		c.depth++
 		defer func() { c.depth-- }()
 		for _, r := range rules {
-			if !v.and(r(value)) {
+			v.and(r(value))
+			if v.wrong != "" {
 				break
 			}
 		}
@@ -101,7 +104,8 @@ func (c *checker) keyword(name string, schema map[string]any, nesting int) rule 
 	given := schema[name]
 	list, isList := given.([]any)
 	switch name {
-	case "$schema", "$id", "$comment", "$defs", "definitions", "title", "description", "default", "examples", "deprecated", "nullable":
+	case "$schema", "$id", "$comment", "$defs", "definitions",
+		"title", "description", "default", "examples", "deprecated", "nullable":
 		return func(any) verdict { return verdict{} }
 	case "type":
 		if !isList {
@@ -110,7 +114,8 @@ func (c *checker) keyword(name string, schema map[string]any, nesting int) rule 
 		return c.types(list, schema["nullable"] == true)
 	case "const":
 		return c.enum([]any{given})
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems":
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
+		"minLength", "maxLength", "minItems", "maxItems":
 		return c.bound(name, given)
 	case "pattern":
 		return c.pattern(given)
@@ -210,7 +215,8 @@ func (c *checker) enum(list []any) rule {
 	wrong := "must be one of " + start(list)
 	return func(value any) verdict {
 		spelt := canonical(value)
-		if c.steps -= len(spelt); allowed[spelt] {
+		c.steps -= len(spelt)
+		if allowed[spelt] {
 			return verdict{}
 		}
 		return verdict{wrong: wrong}
@@ -228,9 +234,11 @@ func (c *checker) bound(name string, given any) rule {
 		var size *big.Rat
 		switch value := value.(type) {
 		case json.Number:
-			if size = exact(value); !strings.HasSuffix(name, "imum") {
+			if !strings.HasSuffix(name, "imum") {
 				return verdict{}
-			} else if size == nil {
+			}
+			size = exact(value)
+			if size == nil {
 				return c.cannotCheck("an outsize number")
 			}
 		case string:
@@ -250,7 +258,8 @@ func (c *checker) bound(name string, given any) rule {
 		if strings.Contains(strings.ToLower(name), "max") {
 			order = -order
 		}
-		return require(order > 0 || order == 0 && !strings.HasPrefix(name, "exclusive"), "must obey %s %s", name, literal)
+		within := order > 0 || order == 0 && !strings.HasPrefix(name, "exclusive")
+		return require(within, "must obey %s %s", name, literal)
 	}
 }
 
@@ -262,7 +271,8 @@ func (c *checker) pattern(given any) rule {
 	}
 	return func(value any) verdict {
 		text, isText := value.(string)
-		if c.steps -= len(text) * (1 + len(source)/16); c.steps < 0 {
+		c.steps -= len(text) * (1 + len(source)/16)
+		if c.steps < 0 {
 			return c.cannotCheck("pattern")
 		}
 		return require(!isText || pattern.MatchString(text), "must match the pattern %.200s", source)
@@ -301,7 +311,10 @@ func (c *checker) members(ruleFor func(name string) rule) rule {
 		object, _ := value.(map[string]any)
 		c.steps -= len(object)
 		for _, name := range slices.Sorted(maps.Keys(object)) {
-			if r := ruleFor(name); r != nil && !v.and(r(object[name]), name) {
+			if r := ruleFor(name); r != nil {
+				v.and(r(object[name]), name)
+			}
+			if v.wrong != "" {
 				break
 			}
 		}
@@ -315,7 +328,10 @@ func (c *checker) items(ruleFor func(i int) rule) rule {
 		array, _ := value.([]any)
 		c.steps -= len(array)
 		for i, item := range array {
-			if r := ruleFor(i); r != nil && !v.and(r(item), strconv.Itoa(i)) {
+			if r := ruleFor(i); r != nil {
+				v.and(r(item), strconv.Itoa(i))
+			}
+			if v.wrong != "" {
 				break
 			}
 		}
@@ -326,7 +342,7 @@ func (c *checker) items(ruleFor func(i int) rule) rule {
 func (c *checker) combination(name string, rules []rule) rule {
 	return func(value any) verdict {
 		var nearest verdict // The misfit that got furthest into the value.
-		fit, unsure := 0, 0
+		var fit, unsure int
 		c.steps -= len(rules)
 		for _, r := range rules {
 			switch v := r(value); {
@@ -372,7 +388,8 @@ func (c *checker) ref(given any) rule {
 		}
 	}
 	return func(value any) verdict {
-		if c.steps -= len(pointer) / 16; c.refs[pointer] == nil {
+		c.steps -= len(pointer) / 16
+		if c.refs[pointer] == nil {
 			c.refs[pointer] = c.compile(target, 0)
 		}
 		return c.refs[pointer](value)

@@ -1,7 +1,6 @@
 package schema_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -10,18 +9,7 @@ import (
 	"thinking-agent-mcp/internal/schema"
 )
 
-func TestMain(m *testing.M) { Main(m) }
-
-// judge has a model give text for schema, and returns the result.
-func judge(t *testing.T) func(schema, text string) Outcome {
-	c := Start(t, func(x *Exchange) { x.Answer(strings.TrimPrefix(x.Body.Messages[0].Content, "Say ")) })
-	return func(schema, text string) Outcome {
-		return c.Call(Args{"json_schema": schema, "system_prompt": "Say " + text})
-	}
-}
-
 func TestEachKeyword(t *testing.T) {
-	judge := judge(t)
 	for _, tc := range []struct{ schema, fit, misfit string }{ // Values are parted by |.
 		{`{"type":"integer"}`, `1|1.0|1e2|12345678901234567890123`, `1.5|"1"|null`},
 		{`{"type":["string","null"]}`, `""|null`, `0|false|[]`},
@@ -42,17 +30,16 @@ func TestEachKeyword(t *testing.T) {
 		{`{"type":"object","properties":{"in":{"$ref":"#"}}}`, `{"in":{"in":{}}}`, `{"in":{"in":1}}`},
 	} {
 		for value := range strings.SplitSeq(tc.fit, "|") {
-			got := judge(tc.schema, value)
-			Equal(t, []any{tc.schema, got.Content, got.Error, got.Notes}, []any{tc.schema, value, "", []string(nil)})
+			got := schema.Find(tc.schema, value)
+			Equal(t, []any{tc.schema, got.Value, got.Wrong, got.Unchecked}, []any{tc.schema, value, "", []string(nil)})
 		}
 		for value := range strings.SplitSeq(tc.misfit, "|") {
-			Mentions(t, tc.schema+value+judge(tc.schema, value).Error, "does not fit")
+			Mentions(t, tc.schema+value+schema.Find(tc.schema, value).Wrong, "does not fit")
 		}
 	}
 }
 
 func TestWhatCannotBeCheckedIsNamedAndNeverRefused(t *testing.T) {
-	judge := judge(t)
 	for _, tc := range [][3]string{
 		{`{"oneOf":[{"multipleOf":2},{"multipleOf":3}]}`, `4`, "multipleOf"},
 		{`{"patternProperties":{"^a":{}},"additionalProperties":false}`, `{"ab":1}`, "patternProperties"},
@@ -62,28 +49,27 @@ func TestWhatCannotBeCheckedIsNamedAndNeverRefused(t *testing.T) {
 		{`{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`, `1`, "too long"},
 		{`{"maximum":5}`, `1e999999999`, "outsize"},
 	} {
-		got := judge(tc[0], tc[1])
-		Equal(t, got.Success, true)
-		Mentions(t, got.Notes, tc[2])
+		got := schema.Find(tc[0], tc[1])
+		Equal(t, got.Wrong, "")
+		Mentions(t, got.Unchecked, tc[2])
 	}
 }
 
 func TestWhichValueOfATextIsMeant(t *testing.T) {
-	const schema = `{"type":"object","properties":{"a":{"type":"integer"}}}`
-	judge := judge(t)
+	const source = `{"type":"object","properties":{"a":{"type":"integer"}}}`
 	for text, want := range map[string]string{
 		`Here it is: {"a":1}. See [2].`:          `{"a":1}`,
 		`First {"a":1}, no, {"a":2}, {"a":"x"}.`: `{"a":2}`,
-		`{"a":3} fits ` + schema:                 `{"a":3}`,
+		`{"a":3} fits ` + source:                 `{"a":3}`,
 		"Oh :-[\n```json\n{\"b\":\"}\"}\n```":    `{"b":"}"}`,
 		`[{"a":1}]`:                              "",
 		`{"a":"x","in":{"a":1}}`:                 "",
 		`{"a":oops,"in":{"a":1}}`:                "",
 		`{"list":[{"a":1},`:                      "",
-		"The schema is " + schema:                "",
+		"The schema is " + source:                "",
 	} {
-		got := judge(schema, text)
-		Equal(t, []any{got.Success, got.Content}, []any{want != "", cmp.Or(want, text)})
+		got := schema.Find(source, text)
+		Equal(t, got.Value, want)
 	}
 }
 

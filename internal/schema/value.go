@@ -24,7 +24,8 @@ func decode(text string) (value any) {
 
 // exact returns a number's value, or nil for one such as 1e999999999, which would fill the memory.
 func exact(n json.Number) *big.Rat {
-	if _, exponent, _ := strings.Cut(strings.ToLower(string(n)), "e"); len(n) > 400 || len(strings.TrimLeft(exponent, "+-0")) > 3 {
+	_, exponent, _ := strings.Cut(strings.ToLower(string(n)), "e")
+	if len(n) > 400 || len(strings.TrimLeft(exponent, "+-0")) > 3 {
 		return nil
 	}
 	value, _ := new(big.Rat).SetString(string(n))
@@ -50,13 +51,16 @@ func appendCanonical(out []byte, value any) []byte {
 	case []any:
 		out = append(out, '[')
 		for _, item := range value {
-			out = append(appendCanonical(out, item), ',')
+			out = appendCanonical(out, item)
+			out = append(out, ',')
 		}
 		return append(out, ']')
 	case map[string]any:
 		out = append(out, '{')
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			out = append(appendCanonical(wire.AppendString(out, name), value[name]), ',')
+			out = wire.AppendString(out, name)
+			out = appendCanonical(out, value[name])
+			out = append(out, ',')
 		}
 		return append(out, '}')
 	}

@@ -42,7 +42,8 @@ func readFile(path string) (map[string]string, error) {
 func parseJSON(text string) (map[string]string, error) {
 	var file struct{ APIKey, Model, BaseURL string }
 	if err := json.Unmarshal([]byte(text), &file); err != nil {
-		return nil, fmt.Errorf("it must be a JSON object with the strings apiKey, model and baseUrl, and no comment or trailing comma (%w)", err)
+		return nil, fmt.Errorf("it must be a JSON object with the strings apiKey, model and baseUrl, "+
+			"and no comment or trailing comma (%w)", err)
 	}
 	return map[string]string{Key: file.APIKey, Model: file.Model, BaseURL: file.BaseURL}, nil
 }

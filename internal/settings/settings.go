@@ -40,7 +40,8 @@ func Find(getenv func(string) string, configFile, workDir, exeDir string) (found
 	add := func(path string, inWorkDir bool) {
 		values, err := readFile(path)
 		if err == nil {
-			found = append(found, &Source{path, func(setting string) string { return values[setting] }, inWorkDir})
+			get := func(setting string) string { return values[setting] }
+			found = append(found, &Source{path, get, inWorkDir})
 		} else if configFile != "" || !errors.Is(err, fs.ErrNotExist) {
 			unreadable = append(unreadable, fmt.Sprintf("%s cannot be read: %v.", path, err))
 		}
@@ -85,11 +86,15 @@ func (all Sources) Foreign(setting string) bool {
 func (all Sources) CheckKeyRoute() error {
 	base, from := all.LookUp(BaseURL)
 	endpoint, err := Endpoint(base)
-	if err != nil || !all.Foreign(BaseURL) || IsLoopback(endpoint.Hostname()) || endpoint.String() == DefaultBaseURL+"/chat/completions" {
+	if err != nil || !all.Foreign(BaseURL) {
+		return nil
+	}
+	if IsLoopback(endpoint.Hostname()) || endpoint.String() == DefaultBaseURL+"/chat/completions" {
 		return nil
 	}
 	_, keyFrom := all.LookUp(Key)
-	return fmt.Errorf("%s points %s at %s, but the key comes from %s, so it was not sent. If you trust that host, set both in the environment or in one file",
+	return fmt.Errorf("%s points %s at %s, but the key comes from %s, so it was not sent. "+
+		"If you trust that host, set both in the environment or in one file",
 		from.Name, BaseURL, endpoint.Hostname(), keyFrom.Name)
 }
 
@@ -104,6 +109,7 @@ func Endpoint(base string) (*url.URL, error) {
 	return u, nil
 }
 
+// IsLoopback reports whether host is this machine.
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()

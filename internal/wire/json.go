@@ -34,6 +34,14 @@ func String(raw json.RawMessage) (string, bool) {
 	return Decode[string](raw)
 }
 
+// Text returns the text of a JSON string, or the source of any other value.
+func Text(raw json.RawMessage) string {
+	if text, ok := String(raw); ok {
+		return text
+	}
+	return string(raw)
+}
+
 // Encode returns value as one line of JSON, with <, > and & left as they are.
 func Encode(value any) json.RawMessage {
 	var out bytes.Buffer
@@ -43,6 +51,29 @@ func Encode(value any) json.RawMessage {
 		panic(err) // Only our own types and JSON that has been parsed come here.
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// Ordered is a JSON object whose members keep their order, as those of a map do not.
+type Ordered[T any] []Member[T]
+
+// A Member is one name and value of an Ordered.
+type Member[T any] struct {
+	Name  string
+	Value T
+}
+
+// MarshalJSON writes the members in their order.
+func (all Ordered[T]) MarshalJSON() ([]byte, error) {
+	out := []byte{'{'}
+	for i, m := range all {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = AppendString(out, m.Name)
+		out = append(out, ':')
+		out = append(out, Encode(m.Value)...)
+	}
+	return append(out, '}'), nil
 }
 
 // AppendString appends one JSON string that holds all the parts, which must be
@@ -76,7 +107,8 @@ func Members(raw json.RawMessage) Object {
 	}
 	members := Object{}
 	var name string
-	depth, from := 0, 1 // Where the present name or value began.
+	depth := 0
+	from := 1 // Where the present name or value began.
 	for i := 1; i < len(raw); i++ {
 		switch b := raw[i]; {
 		case b == '"':

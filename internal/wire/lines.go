@@ -32,7 +32,8 @@ func (r *Lines) Next() ([]byte, error) {
 		case err != nil && !more && (err != io.EOF || size == 0):
 			return nil, err
 		case r.skipping:
-			r.skipping, size = more, 0
+			r.skipping = more
+			size = 0
 		case more && size > r.Limit+len("\r"):
 			r.skipping = true
 			return nil, ErrTooLong

@@ -63,3 +63,8 @@ func FuzzAppendString(f *testing.F) {
 		Equal(t, []any{json.Valid(raw), got}, []any{true, a + b})
 	})
 }
+
+func TestAnOrderedObjectKeepsItsOrder(t *testing.T) {
+	Equal(t, string(wire.Encode(wire.Ordered[string]{{Name: "b", Value: "<"}, {Name: "a\n", Value: ""}})), `{"b":"<","a\n":""}`)
+	Equal(t, []string{wire.Text([]byte(`"\u0061"`)), wire.Text([]byte("1.0"))}, []string{"a", "1.0"})
+}

@@ -5,7 +5,6 @@ package work
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/schema"
@@ -22,7 +21,7 @@ func (c *Call) structured(ctx context.Context, t Task) Outcome {
 	if wrong == "" {
 		return first
 	}
-	if first.Finish == "length" {
+	if first.Cut() {
 		first.Fault = fault.New(fault.CutJSON, "The answer was cut, and %s.", wrong)
 		return first
 	}
@@ -30,11 +29,12 @@ func (c *Call) structured(ctx context.Context, t Task) Outcome {
 	t.Messages = append(slices.Clip(t.Messages), message("assistant", first.Text),
 		message("user", "That answer "+wrong+". Give the whole answer again, corrected, as JSON alone."))
 	second := c.continued(ctx, t)
-	second.absorb(first)
+	second.Absorb(first)
 	if second.Text == "" {
 		second.Text = first.Text
 	}
-	if still := second.keepTheValue(t.JSONSchema); still != "" {
+	still := second.keepTheValue(t.JSONSchema)
+	if still != "" {
 		second.Fault = fault.New(fault.Misfit, "Asked twice, the model gave an answer that %s.", still)
 	} else if second.Fault == nil {
 		second.Note("The model's first answer %s. This is its second.", wrong)
@@ -51,11 +51,12 @@ func (o *Outcome) keepTheValue(jsonSchema string) (wrong string) {
 	if found.Value == "" {
 		return found.Wrong
 	}
-	if o.Text = found.Value; found.Beside != "" {
+	o.Text = found.Value
+	if found.Beside != "" {
 		o.Note("Beside the JSON, the model wrote: %s", fault.Quote(found.Beside))
 	}
 	if found.Unchecked != nil {
-		o.Note("The server could not check this of the schema: %s.", strings.Join(fault.Few(found.Unchecked, 10), ", "))
+		o.Note("The server could not check this of the schema: %s.", fault.Some(found.Unchecked, 10))
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/fence"
 )
 
 // A Step is a task with its place in a plan.
@@ -22,48 +23,45 @@ type Step struct {
 	started, done bool
 }
 
+// Name is the step's id, fit for a message.
+func (s *Step) Name() string { return fmt.Sprintf("%q", fault.Shorten(s.ID, 200)) }
+
+// A Plan is steps that have been linked to those that they need.
 type Plan struct {
-	Steps []*Step
+	steps []*Step
 	size  int // Of all the prompts. It grows as answers are passed along.
 }
 
-// Add adds a step, and reports whether the plan is still within its size.
-func (p *Plan) Add(s *Step) (fits bool) {
-	p.Steps, p.size = append(p.Steps, s), p.size+s.Size()
-	return p.size <= MaxInput
-}
-
-// Check returns every fault of the plan as a whole, before any of it is paid for.
-func (p *Plan) Check() (faults []string) {
-	if p.size > MaxInput {
-		return []string{fmt.Sprintf("the tasks' prompts are over the limit of %d MiB together: split the plan", MaxInput>>20)}
-	}
-	byID, requests := map[string]*Step{}, 0
-	for _, s := range p.Steps {
+// NewPlan links the steps, or says why that cannot be done.
+func NewPlan(steps []*Step) (p *Plan, faults fault.List) {
+	p = &Plan{steps: steps}
+	byID := map[string]*Step{}
+	for _, s := range steps {
 		if byID[s.ID] != nil {
-			faults = append(faults, fmt.Sprintf("two tasks have the id %s: give each its own", s.Name()))
+			faults.Add("two tasks have the id %s: give each its own", s.Name())
 		}
-		byID[s.ID], requests = s, requests+s.Samples*s.MaxRounds
+		byID[s.ID] = s
+		p.size += s.Size()
 	}
-	for _, s := range p.Steps {
+	for _, s := range steps {
 		for _, id := range s.Needs {
-			if need := byID[id]; need == nil {
-				faults = append(faults, fmt.Sprintf("task %s needs %q, but no task has that id", s.Name(), fault.Shorten(id, 200)))
+			need := byID[id]
+			if need == nil {
+				faults.Add("task %s needs %q, but no task has that id", s.Name(), fault.Shorten(id, 200))
 			} else if !slices.Contains(s.needs, need) {
 				s.needs = append(s.needs, need)
 			}
 		}
 	}
-	if faults == nil { // With an id in doubt, a cycle would only confuse.
-		if cycle := findCycle(p.Steps, nil, map[*Step]bool{}); cycle != nil {
-			faults = []string{fmt.Sprintf("needs form a cycle, %s: remove one of them", strings.Join(cycle, " → "))}
-		}
+	if faults != nil {
+		return nil, faults // With an id in doubt, a cycle would only confuse.
 	}
-	return append(faults, checkRequests(requests)...)
+	cycle := findCycle(steps, nil, map[*Step]bool{})
+	if cycle != nil {
+		faults.Add("needs form a cycle, %s: remove one of them", strings.Join(cycle, " → "))
+	}
+	return p, faults
 }
-
-// Name is the step's id, fit for a message.
-func (s *Step) Name() string { return fmt.Sprintf("%q", fault.Shorten(s.ID, 200)) }
 
 // findCycle returns the ids round a cycle that can be reached from steps, to which path has led.
 func findCycle(steps []*Step, path []string, cleared map[*Step]bool) []string {
@@ -74,7 +72,8 @@ func findCycle(steps []*Step, path []string, cleared map[*Step]bool) []string {
 		if i := slices.Index(path, s.ID); i >= 0 {
 			return append(path[i:], s.ID)
 		}
-		if cycle := findCycle(s.needs, append(path, s.ID), cleared); cycle != nil {
+		cycle := findCycle(s.needs, append(path, s.ID), cleared)
+		if cycle != nil {
 			return cycle
 		}
 		cleared[s] = true
@@ -85,24 +84,30 @@ func findCycle(steps []*Step, path []string, cleared map[*Step]bool) []string {
 // RunPlan starts each step as soon as those that it needs are done, and sets its Outcome.
 func (c *Call) RunPlan(ctx context.Context, p *Plan) {
 	done := 0
-	schedule(len(p.Steps), func() *errand {
-		c.Progress.setStage("%d of %d tasks", done, len(p.Steps))
-		i := slices.IndexFunc(p.Steps, (*Step).ready)
+	Schedule(len(p.steps), func() *Errand {
+		c.Progress.SetStage("%d of %d tasks", done, len(p.steps))
+		i := slices.IndexFunc(p.steps, (*Step).ready)
 		if i < 0 {
 			return nil
 		}
-		s := p.Steps[i]
+		s := p.steps[i]
 		s.started = true
 		t, refusal := p.passAnswers(s)
-		return &errand{
-			run: func() (o Outcome) {
-				if o.Fault = refusal; refusal == nil {
-					o = c.Run(ctx, t)
-					s.noteWhatItWasGiven(&o)
+		return &Errand{
+			Run: func() (o Outcome) {
+				if refusal != nil {
+					o.Fault = refusal
+					return o
 				}
+				o = c.Run(ctx, t)
+				s.noteWhatItWasGiven(&o)
 				return o
 			},
-			done: func(o Outcome) { s.Outcome, s.done, done = o, true, done+1 },
+			Done: func(o Outcome) {
+				s.Outcome = o
+				s.done = true
+				done++
+			},
 		}
 	})
 }
@@ -115,39 +120,41 @@ func (s *Step) ready() bool {
 func (p *Plan) passAnswers(s *Step) (Task, *fault.Fault) {
 	t := s.Task
 	t.inner = true
+	t.Patient = true
 	for _, need := range s.needs {
-		if f := need.Outcome.Fault; f != nil {
-			skipped := fault.New(f.Cause, "Not run, because it needs task %s, which failed.", need.Name())
-			skipped.Status, skipped.RetryAfter = f.Status, f.RetryAfter
-			return t, skipped
+		if need.Outcome.Fault != nil {
+			skipped := *need.Outcome.Fault
+			skipped.Text = fmt.Sprintf("Not run, because it needs task %s, which failed.", need.Name())
+			return t, &skipped
 		}
-		t.material = append(t.material, block(fmt.Sprintf("Answer of task %q", need.ID), need.Outcome.Text)...)
+		t.Material = append(t.Material, fence.Block(fmt.Sprintf("Answer of task %q", need.ID), need.Outcome.Text)...)
 	}
-	const lead = "Not run, because with the answers that it needs, "
-	switch grown := p.size + t.Size() - s.Size(); {
-	case t.Size() > MaxPrompt:
-		return t, fault.New(fault.Outgrown, lead+"its prompt is over the limit of %d MiB.", MaxPrompt>>20)
-	case grown > MaxInput:
-		return t, fault.New(fault.Outgrown, lead+"the plan's prompts are over the limit of %d MiB together.", MaxInput>>20)
-	default:
-		p.size = grown
+	const outgrown = "Not run, because with the answers that it needs, %s over the limit of %d MiB."
+	grown := p.size + t.Size() - s.Size()
+	if t.Size() > MaxPrompt {
+		return t, fault.New(fault.Outgrown, outgrown, "its prompt is", MaxPrompt>>20)
 	}
+	if grown > MaxInput {
+		return t, fault.New(fault.Outgrown, outgrown, "the plan's prompts together are", MaxInput>>20)
+	}
+	p.size = grown
 	return t, nil
 }
 
+// noteWhatItWasGiven passes on the doubts about a step's input, whose own notes the caller may never read.
 func (s *Step) noteWhatItWasGiven(o *Outcome) {
-	var cut, unsure []string
-	for _, need := range s.needs {
-		if need.Outcome.Cut() {
-			cut = append(cut, need.Name())
-		} else if need.Outcome.Overfull {
-			unsure = append(unsure, need.Name())
+	note := func(what string, applies func(Outcome) bool) {
+		var names []string
+		for _, need := range s.needs {
+			if applies(need.Outcome) {
+				names = append(names, need.Name())
+			}
+		}
+		if names != nil {
+			o.Note("It was given %s, by task %s.", what, fault.Some(names, 10))
 		}
 	}
-	if cut != nil {
-		o.Note("It was given a cut answer, by task %s.", strings.Join(fault.Few(cut, 10), ", "))
-	}
-	if unsure != nil {
-		o.Note("It was given the answer to a prompt that may have overfilled the context, by task %s.", strings.Join(fault.Few(unsure, 10), ", "))
-	}
+	note("a cut answer", Outcome.Unfinished)
+	note("the answer to a prompt that may have overfilled the context", func(o Outcome) bool { return o.Overfull })
+	note("the answer of a vote that was not decided", func(o Outcome) bool { return o.Vote != nil && !o.Vote.Decided })
 }

@@ -1,92 +1,82 @@
 package work_test
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/wire"
+	"thinking-agent-mcp/internal/work"
 )
 
-func TestAPlanPassesAnswersAlong(t *testing.T) {
-	c := Setup{Script: func(x *Exchange) { x.Answer(fmt.Sprint("answer\n\n", x.Body.Seed)) }, Env: Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t)
-	got := c.OK(Args{"context": "facts", "mood": 1, "tasks": string(wire.Encode([]Args{
-		{"id": "sum", "input_text": "add", "seed": 1, "needs": []any{"left", 3, "3"}},
-		{"id": "left", "input_text": "x", "seed": 2},
-		{"input_text": "x", "seed": 3, "keep": "true"},
-		{"input_text": "x", "seed": 4},
-	}))})
-	var results []string
-	for _, r := range got.Results {
-		results = append(results, r.ID+"="+r.Content)
-	}
-	Equal(t, results, []string{"sum=answer\n\n1", "left=", "3=answer\n\n3", "4=answer\n\n4"})
-	Mentions(t, got.Notes, "mood")
-	sum := c.Requests()[slices.IndexFunc(c.Requests(), func(x *Exchange) bool { return x.Body.Seed == 1 })]
-	Equal(t, sum.Prompt(), "facts\n\nAnswer of task \"left\":\n```\nanswer\n\n2\n```\n\nAnswer of task \"3\":\n```\nanswer\n\n3\n```\n\nadd")
+func step(id string, seed int, needs ...string) *work.Step {
+	return &work.Step{ID: id, Needs: needs, Task: Filled(Task{Request: Seeded(seed)})}
 }
 
-func TestAPlanIsCheckedBeforeAnythingIsSent(t *testing.T) {
-	c := Start(t, nil)
-	task := func(more Args) Args { more["input_text"] = "x"; return more }
-	for words, tasks := range map[string]any{
-		"1 to 128":        []Args{},
-		"128 tasks":       slices.Repeat([]Args{task(Args{})}, 129),
-		"be an object":    []int{7},
-		`"2": top_p`:      []Args{task(Args{}), task(Args{"top_p": 9})},
-		"depends_on":      []Args{task(Args{"depends_on": "1"})},
-		`the id "2"`:      []Args{task(Args{"id": 2}), task(Args{})},
-		"ghost":           []Args{task(Args{"needs": "ghost"})},
-		"2 → 3 → 2":       []Args{task(Args{"needs": 2}), task(Args{"needs": 3}), task(Args{"needs": 2})},
-		"1 → 1":           []Args{task(Args{"needs": 1})},
-		"limit of 512":    slices.Repeat([]Args{task(Args{"samples": 20, "max_rounds": 10})}, 3),
-		"without -root":   []Args{task(Args{"files": "a"})},
-		"true or false":   []Args{task(Args{"keep": "perhaps"})},
-		"tasks is requir": nil,
+func runPlan(t *testing.T, s Script, steps ...*work.Step) *work.Call {
+	plan, faults := work.NewPlan(steps)
+	Equal(t, faults, nil)
+	call := Connect(t, s).NewCall()
+	call.RunPlan(t.Context(), plan)
+	return call
+}
+
+func TestAPlanThatCannotBeLinked(t *testing.T) {
+	for words, steps := range map[string][]*work.Step{
+		`the id "a"`: {step("a", 0), step("a", 0)},
+		"ghost":      {step("a", 0, "ghost")},
+		"b → c → b":  {step("a", 0, "b"), step("b", 0, "c"), step("c", 0, "b")},
 	} {
-		c.Fails(Args{"tasks": tasks}, "validation/fix_input", words)
+		_, faults := work.NewPlan(steps)
+		Mentions(t, []string(faults), words)
 	}
-	c.Fails(Args{"context": strings.Repeat("x", MiB), "tasks": slices.Repeat([]Args{task(Args{})}, 64)}, "validation/fix_input", "64 MiB")
-	Equal(t, len(c.Requests()), 0)
+}
+
+func TestATaskIsToldOfDoubtsAboutItsInput(t *testing.T) {
+	tie := step("tie", 2)
+	tie.Samples = 2
+	last := step("last", 5, "cut", "full", "tie")
+	skipped := step("skipped", 5, "bad")
+	script := BySeed(Cut("half"), Counted("ok", "stop", 4096, 1), Says("1"), Says("2"), Refuses(401, "no"), Says("ok"))
+	call := runPlan(t, script, step("cut", 0), step("full", 1), tie, last, step("bad", 4), skipped)
+	Mentions(t, last.Outcome.Notes, `cut answer, by task "cut"`, `context, by task "full"`, `not decided, by task "tie"`)
+	Equal(t, *skipped.Outcome.Fault, fault.Fault{Cause: fault.BadKey, Status: 401, Text: `Not run, because it needs task "bad", which failed.`})
+	Mentions(t, call.Progress.String(), "6 of 6 tasks", "tokens spent")
 }
 
 func TestAnswersCanOverfillAPrompt(t *testing.T) {
-	got := Start(t, Says(strings.Repeat("x", MiB))).Fails(Args{"tasks": []Args{
-		{"input_text": "x"}, {"input_text": strings.Repeat("y", 15*MiB), "needs": 1},
-	}}, "validation/fix_input", "16 MiB")
-	Equal(t, len(got.Results[0].Content), MiB)
+	long := step("long", 0, "a")
+	long.Input = strings.Repeat("y", 15*MiB)
+	runPlan(t, Says(strings.Repeat("x", MiB)), step("a", 0), long)
+	Mentions(t, long.Outcome.Fault.Text, "16 MiB")
 
-	// Only the tasks that would take the plan over its limit fail.
-	tasks := append(slices.Repeat([]Args{{"input_text": "x", "seed": 1, "needs": "big"}}, 5), Args{"id": "big", "input_text": "x"},
-		Args{"id": "small", "input_text": "x", "seed": 1, "needs": 1}, Args{"input_text": "x", "seed": 1, "needs": "small"})
-	got = Start(t, BySeed(Says(strings.Repeat("x", 13*MiB)), Says("ok"))).Fails(Args{"tasks": tasks}, "validation/fix_input", "64 MiB")
-	for i, r := range got.Results {
-		Equal(t, r.Success, i != 4)
+	// Only the task that would take the plan over its limit fails.
+	steps := []*work.Step{step("big", 0), step("small", 1, "1")}
+	for _, id := range strings.Fields("1 2 3 4 5") {
+		steps = append(steps, step(id, 1, "big"))
 	}
-	Lacks(t, got.Error, "Nothing was sent")
+	runPlan(t, BySeed(Says(strings.Repeat("x", 13*MiB)), Says("ok")), steps...)
+	for _, s := range steps {
+		Equal(t, s.Outcome.Fault.Has(fault.Outgrown), s.ID == "5")
+	}
 }
 
-func TestAPlansDefaults(t *testing.T) {
-	c := Start(t, nil)
-	for _, tc := range []struct{ task, sent Args }{
-		{Args{}, Args{"max_tokens": 20, "temperature": 0, "messages": []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "x"}}}},
-		{Args{"max_tokens": 9, "system_prompt": "own"}, Args{"max_tokens": 9, "messages": []Message{{Role: "system", Content: "own"}, {Role: "user", Content: "x"}}}},
-		{Args{"mode": "diverge"}, Args{"temperature": 1.2}},
+func TestWhyAnAnswerIsEmpty(t *testing.T) {
+	for finish, cause := range map[string]fault.Cause{
+		"stop": fault.NoAnswer, "sensitive": fault.Filtered, "max_tokens": fault.TokensUsedUp, "model_length": fault.ContextFull,
 	} {
-		tc.task["input_text"] = "x"
-		c.OK(Args{"max_tokens": 20, "temperature": 0, "system_prompt": "role", "tasks": []Args{tc.task}})
-		c.Sent(tc.sent)
+		Connect(t, func(x *Exchange) { x.End(finish) }).Fails(Task{}, cause, "empty")
 	}
-	Equal(t, len(c.Fails(Args{"max_tokens": 0, "tasks": slices.Repeat([]Args{{"input_text": "x"}}, 3)}, "validation/fix_input", "max_tokens").Errors), 1)
 }
 
-func TestAPlanSaysWhatWasCutAndWhatToSendAgain(t *testing.T) {
-	got := Start(t, BySeed(Cut("half"), Says("ok"), Refuses(400, "no"))).Call(Args{"tasks": []Args{
-		{"id": "a", "input_text": "x", "seed": 0}, {"id": "b", "input_text": "x", "seed": 1, "needs": "a"},
-		{"id": "c", "input_text": "x", "seed": 2}, {"id": "d", "input_text": "x", "needs": "c"},
-	}})
-	Mentions(t, got.Results[1].Notes, `cut answer, by task "a"`)
-	Mentions(t, got.Notes, `: "c", "d".`)
+func TestNotesOnAnAnswer(t *testing.T) {
+	const thinking = `data: {"usage":{"total_tokens":9,"completion_tokens_details":{"reasoning_tokens":7}}}` + "\n\n"
+	for words, s := range map[string]Script{
+		"cost 7 tokens": Streams(Event(Args{"content": "ok"}, "stop") + thinking),
+		"“sunset”":      Counted("ok", "sunset", 3, 2),
+		"filter":        Counted("ok", "sensitive", 3, 2),
+		"max_rounds":    Counted("ok", "model_length", 3, 2),
+	} {
+		Mentions(t, Connect(t, s).OK(Task{}).Notes, words)
+	}
 }

@@ -17,7 +17,8 @@ type Progress struct {
 	tokens     int64
 }
 
-func (p *Progress) setStage(format string, args ...any) {
+// SetStage says which part of the work is under way.
+func (p *Progress) SetStage(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stage = fmt.Sprintf(format, args...)
@@ -37,6 +38,7 @@ func (p *Progress) addUsage(u *chat.Usage) {
 	}
 }
 
+// String is one line for the caller or a person.
 func (p *Progress) String() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

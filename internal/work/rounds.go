@@ -27,13 +27,18 @@ func (c *Call) continued(ctx context.Context, t Task) Outcome {
 	echo := !t.inner && t.JSONSchema == ""
 	r := rounds{task: t}
 	for r.n == 0 || r.n < t.MaxRounds && r.unfinished() {
-		if r.n++; t.MaxRounds > 1 && !t.inner {
-			c.Progress.setStage("round %d of %d", r.n, t.MaxRounds)
+		r.n++
+		if t.MaxRounds > 1 && !t.inner {
+			c.Progress.SetStage("round %d of %d", r.n, t.MaxRounds)
 		}
 		if r.n == 1 {
 			r.Outcome = c.complete(ctx, t.Request, echo)
-			r.lastSize, r.asking = len(r.Text), !c.Chat.CanWriteOn()
-		} else if added := r.goOn(ctx, c); echo && c.Echo != nil {
+			r.lastSize = len(r.Text)
+			r.asking = !c.Chat.CanWriteOn()
+			continue
+		}
+		added := r.goOn(ctx, c)
+		if echo && c.Echo != nil {
 			c.Echo(added)
 		}
 	}
@@ -41,10 +46,13 @@ func (c *Call) continued(ctx context.Context, t Task) Outcome {
 		r.Rounds = r.n
 	}
 	if r.doubtful != nil {
-		r.Note("The model did not pick up cleanly where it was cut. All the text was kept, so words may be doubled, missing or run together between %s.", strings.Join(r.doubtful, "; "))
+		r.Note("The model did not pick up cleanly where it was cut. All the text was kept, "+
+			"so words may be doubled, missing or run together between %s.", strings.Join(r.doubtful, "; "))
 	}
-	if r.explainEmpty(); r.Fault == nil && r.Finish == "length" && !r.stuck {
-		r.Note("The answer was cut by max_tokens or a full context. Raise max_tokens, or max_rounds to have it continued.")
+	r.explainEmpty()
+	if r.Fault == nil && r.Cut() && !r.stuck {
+		r.Note("The answer was cut by max_tokens or a full context. " +
+			"Raise max_tokens, or max_rounds to have it continued.")
 	}
 	return r.Outcome
 }
@@ -53,7 +61,7 @@ func (r *rounds) unfinished() bool {
 	if r.Fault != nil {
 		return r.lastSize > 0 && r.Fault.Cause.Passing()
 	}
-	return r.lastSize > 0 && r.Finish == "length"
+	return r.lastSize > 0 && r.Cut()
 }
 
 // goOn runs one more round, and returns what that added.
@@ -66,16 +74,17 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 	if !r.asking {
 		req.Prefix = r.Text
 		part = c.complete(ctx, req, false)
-		r.absorb(part)
+		r.Absorb(part)
 		j = afterWritingOn(r.Text, part.Text)
 		unseen := part.PromptTokens > 0 && part.PromptTokens == r.PromptTokens
 		r.asking = part.Refused() || unseen || j.restarted
 	}
 	if r.asking {
-		req.Prefix, question = "", goOnPrompt(r.Text, r.lastSize/2)
+		req.Prefix = ""
+		question = goOnPrompt(r.Text, r.lastSize/2)
 		req.Messages = append(slices.Clip(req.Messages), message("assistant", r.Text), message("user", question))
 		part = c.complete(ctx, req, false)
-		r.absorb(part)
+		r.Absorb(part)
 		j = afterAsking(r.Text, part.Text)
 	}
 
@@ -83,7 +92,7 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 	switch {
 	case 0 < part.PromptTokens && part.PromptTokens < r.PromptTokens:
 		r.Overfull = true
-		return r.giveUp("Round %d was dropped, as the worker's context had lost the text so far. The answer is unfinished.", r.n)
+		return r.giveUp("The answer is unfinished: round %d was dropped, as the context had lost the text so far.", r.n)
 	case part.Fault == nil && j.restarted:
 		return r.giveUp("The answer is unfinished: this model can't go on, and started again in round %d."+cure, r.n)
 	case part.Fault == nil && j.added == "":
@@ -93,10 +102,14 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 		r.Note("The answer broke off and was resumed; usage may lack the broken part.")
 	}
 	if j.doubtful && j.added != "" {
-		r.doubtful = append(r.doubtful, fmt.Sprintf("rounds %d and %d (line %d)", r.n-1, r.n, 1+strings.Count(r.Text, "\n")))
+		line := 1 + strings.Count(r.Text, "\n")
+		r.doubtful = append(r.doubtful, fmt.Sprintf("rounds %d and %d (line %d)", r.n-1, r.n, line))
 	}
-	r.Text, r.lastSize = r.Text+j.added, len(j.added)
-	r.Finish, r.Fault, r.Overfull = part.Finish, part.Fault, r.Overfull || part.Overfull
+	r.Text += j.added
+	r.lastSize = len(j.added)
+	r.Finish = part.Finish
+	r.Fault = part.Fault
+	r.Overfull = r.Overfull || part.Overfull
 	r.PromptTokens = max(r.PromptTokens, part.PromptTokens-int64(len(question))) // The next question may be shorter.
 	if len(r.Text) > chat.MaxAnswer {
 		r.Fault = chat.TooLarge()
@@ -106,7 +119,8 @@ func (r *rounds) goOn(ctx context.Context, c *Call) string {
 
 // giveUp ends the rounds. The answer stays as it was: cut, or broken off.
 func (r *rounds) giveUp(format string, args ...any) (added string) {
-	r.stuck, r.lastSize = true, 0
+	r.stuck = true
+	r.lastSize = 0
 	r.Note(format, args...)
 	return ""
 }

@@ -6,16 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/work"
 )
 
-func TestMain(m *testing.M) { Main(m) }
-
 func TestRoundsJoinIntoOneAnswer(t *testing.T) {
-	c := Start(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
-	got := c.OK(Args{"system_prompt": "role", "max_rounds": 5})
-	Equal(t, []any{got.Content, got.Rounds, got.Finish, got.Usage.Total, len(got.Notes)},
+	c := Connect(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
+	got := c.OK(Task{System: "role", MaxRounds: 5})
+	Equal(t, []any{got.Text, got.Rounds, got.Finish, int(got.Usage.TotalTokens), len(got.Notes)},
 		[]any{"One.\n\nTwo is cut in the very middle. no no no, done.", 3, "stop", 15, 1})
 	Mentions(t, got.Notes, "between rounds 2 and 3 (line 3).")
 	messages := c.Last().Body.Messages
@@ -24,15 +24,12 @@ func TestRoundsJoinIntoOneAnswer(t *testing.T) {
 }
 
 // joined has the server put parts together, one a round.
-func joined(t *testing.T, parts []string) (got Outcome) {
+func joined(t *testing.T, parts []string) (got work.Outcome) {
 	var scripts []Script
 	for _, part := range parts[:len(parts)-1] {
 		scripts = append(scripts, Cut(part))
 	}
-	t.Run("", func(t *testing.T) { // So that each server ends at once.
-		got = Start(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Args{"max_rounds": 32})
-	})
-	return got
+	return Connect(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Task{MaxRounds: 32})
 }
 
 // prose draws sentences from a small vocabulary, so that words and phrases recur.
@@ -69,7 +66,7 @@ func TestProseCutAnywhereIsJoinedExactly(t *testing.T) {
 			}
 			parts, at = append(parts, string(text[from:to])), to
 		}
-		if got := joined(t, parts).Content; got != string(text) {
+		if got := joined(t, parts).Text; got != string(text) {
 			t.Fatalf("seed %d: %q\n got %q", seed, parts, got)
 		}
 	}
@@ -92,14 +89,14 @@ func obedient(text string, size int) Script {
 }
 
 func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
-	c := Start(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
-	c.OK(Args{"max_rounds": 2})
+	c := Connect(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
+	c.OK(Task{MaxRounds: 2})
 	Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
 
 	for seed := range uint64(100) {
 		rng := rand.New(rand.NewPCG(seed, 5))
 		text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
-		Equal(t, Start(t, obedient(text, 20+rng.IntN(80))).OK(Args{"max_rounds": 32}).Content, text)
+		Equal(t, Connect(t, obedient(text, 20+rng.IntN(80))).OK(Task{MaxRounds: 32}).Text, text)
 	}
 }
 
@@ -110,16 +107,16 @@ func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
 	} {
 		text := []rune("Before it:\n" + run + "and after.")
 		for at := 1; at < len(text); at++ {
-			Equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Content, string(text))
+			Equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Text, string(text))
 		}
 	}
-	Equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Content, "It was a dark and stormy night... or not.")
+	Equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Text, "It was a dark and stormy night... or not.")
 	dashes := strings.Repeat("-", 20)
 	Mentions(t, joined(t, []string{dashes, dashes}).Notes, "doubled")
-	Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Content, "A title\n"+dashes+"--")
+	Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Text, "A title\n"+dashes+"--")
 }
 
-func writingOn(s Script) Setup { return Setup{Script: s, Env: Env{settings.Provider: "vllm"}} }
+func writingOn(t *testing.T, s Script) *Direct { return Connect(t, s, chat.Config{Provider: "vllm"}) }
 
 func TestWritingOnLeavesNoSeam(t *testing.T) {
 	for seed := range uint64(40) {
@@ -127,7 +124,7 @@ func TestWritingOnLeavesNoSeam(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 6))
 			text := string(prose(rng, 30)) + strings.Repeat("| 0 | 0 | same row |\n", rng.IntN(5)) + string(prose(rng, 30))
 			size, echoes := 20+rng.IntN(60), seed%2 == 0
-			got := writingOn(func(x *Exchange) {
+			got := writingOn(t, func(x *Exchange) {
 				soFar, finish := "", "stop"
 				if len(x.Body.Messages) > 1 {
 					soFar = x.Prompt()
@@ -140,8 +137,8 @@ func TestWritingOnLeavesNoSeam(t *testing.T) {
 					part = append([]rune(soFar), part...)
 				}
 				Counted(string(part), finish, 9+len(soFar), 2)(x)
-			}).Start(t).OK(Args{"max_rounds": 32})
-			Equal(t, []any{got.Content, got.Notes}, []any{text, []string(nil)})
+			}).OK(Task{MaxRounds: 32})
+			Equal(t, []any{got.Text, got.Notes}, []any{text, []string(nil)})
 		})
 	}
 }
@@ -149,9 +146,9 @@ func TestWritingOnLeavesNoSeam(t *testing.T) {
 func TestAModelThatCannotWriteOnIsAsked(t *testing.T) {
 	const first = "Rinse the rice twice, and then let it"
 	for _, second := range []Script{Refuses(400, "no prefix"), Counted("Something else.", "stop", 9, 2), Counted("Rinse the rice twice, or", "length", 30, 2)} {
-		c := writingOn(InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2))).Start(t)
-		got := c.OK(Args{"max_rounds": 2})
-		Equal(t, []any{got.Content, got.Rounds, got.Notes}, []any{first + " soak.", 2, []string(nil)})
+		c := writingOn(t, InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2)))
+		got := c.OK(Task{MaxRounds: 2})
+		Equal(t, []any{got.Text, got.Rounds, got.Notes}, []any{first + " soak.", 2, []string(nil)})
 		c.Sent(Args{"continue_final_message": nil})
 	}
 }
@@ -172,7 +169,7 @@ func TestWhatModelsPutBeforeTheirRepeat(t *testing.T) {
 		{"1. apples from the north", "2. pears from the south", "2. pears from the south", true},
 	} {
 		got := joined(t, []string{tc.first, tc.second})
-		Equal(t, []any{got.Content, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2")}, []any{tc.first + tc.added, tc.noted})
+		Equal(t, []any{got.Text, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2")}, []any{tc.first + tc.added, tc.noted})
 	}
 }
 
@@ -182,16 +179,16 @@ func TestRoundsThatWouldMakeThingsWorseAreDropped(t *testing.T) {
 		"started again": Counted("1. Find the hole in the tube.\n2. Remove the", "length", 90, 2),
 		"context":       Counted("Go on with what?", "stop", 12, 2),
 	} {
-		c := Start(t, InTurn(Counted(first, "length", 50, 2), second))
-		got := c.OK(Args{"max_rounds": 9})
-		Equal(t, []any{got.Content, got.Finish, len(c.Requests())}, []any{first, "length", 2})
+		c := Connect(t, InTurn(Counted(first, "length", 50, 2), second))
+		got := c.OK(Task{MaxRounds: 9})
+		Equal(t, []any{got.Text, got.Finish, len(c.Requests())}, []any{first, "length", 2})
 		Mentions(t, got.Notes, note)
-		Lacks(t, got.Text, "max_rounds")
+		Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
 	}
 }
 
 func TestTheLimitOnAnAnswerHoldsAcrossRounds(t *testing.T) {
-	c := Start(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
-	got := c.Fails(Args{"max_rounds": 4}, "api/report", "16 MiB")
-	Equal(t, []int{len(got.Content), len(c.Requests())}, []int{18 * MiB, 3})
+	c := Connect(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
+	got := c.Fails(Task{MaxRounds: 4}, fault.AnswerTooLarge, "16 MiB")
+	Equal(t, []int{len(got.Text), len(c.Requests())}, []int{18 * MiB, 3})
 }

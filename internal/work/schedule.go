@@ -2,17 +2,17 @@ package work
 
 import "thinking-agent-mcp/internal/fault"
 
-// An errand is work that runs beside other work, and what to do with its outcome.
-type errand struct {
-	run  func() Outcome
-	done func(Outcome)
+// An Errand is work that runs beside other work, and what to do with its outcome.
+type Errand struct {
+	Run  func() Outcome
+	Done func(Outcome)
 }
 
-// schedule runs the errands that next hands out, up to width at once, until
+// Schedule runs the errands that next hands out, up to width at once, until
 // none is running and next has none. Votes, plans and maps all run on it.
 //
-// Only run has a goroutine of its own, so next and done need no locks.
-func schedule(width int, next func() *errand) {
+// Only Run has a goroutine of its own, so next and Done need no locks.
+func Schedule(width int, next func() *Errand) {
 	finished := make(chan func(), width)
 	for running := 0; ; running-- {
 		for ; running < width; running++ {
@@ -22,15 +22,17 @@ func schedule(width int, next func() *errand) {
 			}
 			go func() {
 				var o Outcome
-				if f := fault.Catch(func() { o = e.run() }); f != nil {
-					o.Fault = f
+				bug := fault.Catch(func() { o = e.Run() })
+				if bug != nil {
+					o.Fault = bug
 				}
-				finished <- func() { e.done(o) }
+				finished <- func() { e.Done(o) }
 			}()
 		}
 		if running == 0 {
 			return
 		}
-		(<-finished)()
+		done := <-finished
+		done()
 	}
 }

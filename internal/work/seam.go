@@ -5,6 +5,8 @@ package work
 import (
 	"strings"
 	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/fence"
 )
 
 const (
@@ -22,7 +24,8 @@ type joint struct {
 
 // afterWritingOn joins a part that the model wrote from the middle of its own answer.
 func afterWritingOn(text, part string) joint {
-	if rest, echoed := strings.CutPrefix(part, text); echoed && isLong(text) { // Newer llama-servers send the prefix back.
+	rest, echoed := strings.CutPrefix(part, text) // Newer llama-servers send the prefix back.
+	if echoed && isLong(text) {
 		if _, ambiguous := overlap(text, part); ambiguous {
 			return joint{added: part, doubtful: true}
 		}
@@ -40,7 +43,8 @@ func afterWritingOn(text, part string) joint {
 func goOnPrompt(text string, room int) string {
 	lead := ""
 	for i := len(text) - 1; i > 0 && len(text)-i <= min(room, maxLead); i-- {
-		if repeat, _ := overlap(text, text[i:]); repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
+		repeat, _ := overlap(text, text[i:])
+		if repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
 			continue
 		}
 		if startsSentence(text[:i]) {
@@ -101,17 +105,21 @@ func possibleStarts(text, part string) []start {
 		starts = append(starts, s)
 	}
 	line, below, _ := strings.Cut(strings.TrimLeft(part, "\r\n"), "\n")
-	if line = strings.TrimSpace(line); len(line) <= maxRemark && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) {
+	line = strings.TrimSpace(line)
+	short := len(line) <= maxRemark
+	if short && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) {
 		skip(below, false) // "Here is the rest:"
-	} else if len(line) <= maxRemark && strings.HasPrefix(below, "\n") && !inFence(line) {
+	} else if short && strings.HasPrefix(below, "\n") && !fence.IsOpen(line) {
 		skip(below, true) // "Sure."
 	} else {
 		skip(part, false)
 	}
-	if line, below, _ = strings.Cut(s.rest, "\n"); inFence(line) {
-		skip(below, !inFence(text))
+	line, below, _ = strings.Cut(s.rest, "\n")
+	if fence.IsOpen(line) {
+		skip(below, !fence.IsOpen(text))
 	}
-	if head := strings.SplitAfterN(s.rest, "\n", 3); len(head) == 3 && strings.Contains(head[1], "--") && strings.Contains(text, head[0]+head[1]) {
+	head := strings.SplitAfterN(s.rest, "\n", 3)
+	if len(head) == 3 && strings.Contains(head[1], "--") && strings.Contains(text, head[0]+head[1]) {
 		skip(head[2], false) // A table's.
 	}
 	for _, opener := range []string{" ", "...", "…", `"`} {
@@ -177,7 +185,7 @@ func overlap(text, part string) (repeat int, ambiguous bool) {
 	}
 
 	// Is the overlap itself a repeat, or does one more copy of it lie round it?
-	before, after := 0, 0
+	var before, after int
 	for before < n && n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
 		before++
 	}

@@ -10,22 +10,25 @@ import (
 	"thinking-agent-mcp/internal/answer"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/schema"
+	"thinking-agent-mcp/internal/wire"
 )
 
 // winningLead settles a vote. A model that is right four times in five then
 // needs four or five samples, and is almost as accurate as with sixteen.
 const winningLead = 3
 
+// A Vote is what the samples came to, as results show it.
 type Vote struct {
-	Answer  string
-	Decided bool
-	Samples int
-	Tally   []Count // Most votes first.
+	Answer  string  `json:"answer"`
+	Decided bool    `json:"decided"`
+	Samples int     `json:"samples"`
+	Tally   []Count `json:"tally"` // Most votes first.
 }
 
+// A Count is the votes for one answer.
 type Count struct {
-	Answer string
-	Votes  int
+	Answer string `json:"answer"`
+	Votes  int    `json:"count"`
 
 	key   string // What the answers counted here have in common.
 	first int    // The first sample that gave it.
@@ -43,46 +46,66 @@ func (c *Call) voted(ctx context.Context, t Task) Outcome {
 		return c.structured(ctx, t)
 	}
 	var samples []sample // Those still running are blank.
-	done, failed, hopeless := 0, 0, false
-	schedule(t.Samples, func() *errand {
+	var done, failed int
+	hopeless := false
+	Schedule(t.Samples, func() *Errand {
 		if !t.inner {
-			c.Progress.setStage("%d of up to %d samples", done, t.Samples)
+			c.Progress.SetStage("%d of up to %d samples", done, t.Samples)
 		}
 		allFailed := done > 0 && failed == done
-		if hopeless || allFailed || len(samples)-done >= toSettle(tally(samples), t.Samples-done) {
+		running := len(samples) - done
+		if hopeless || allFailed || running >= toSettle(tally(samples), t.Samples-done) {
 			return nil
 		}
-		i, draw := len(samples), t
-		samples, draw.inner = append(samples, sample{}), true
-		if t.Seed != nil {
-			seed := *t.Seed + int64(i)
-			draw.Seed = &seed
-		}
-		return &errand{
-			run: func() Outcome { return c.structured(ctx, draw) },
-			done: func(o Outcome) {
+		i := len(samples)
+		samples = append(samples, sample{})
+		draw := t
+		draw.inner = true
+		draw.Given.Seed = advance(t.Given.Seed, i)
+		draw.Preset.Seed = advance(t.Preset.Seed, i)
+		return &Errand{
+			Run: func() Outcome { return c.structured(ctx, draw) },
+			Done: func(o Outcome) {
 				samples[i] = newSample(o, t.JSONSchema != "")
-				if done++; o.Fault != nil {
+				done++
+				if o.Fault != nil {
 					failed++
 					hopeless = hopeless || ctx.Err() != nil || endsTheDrawing(o.Fault)
 				}
 			},
 		}
 	})
-	return elect(samples, t.Temperature)
+	o := elect(samples)
+	if o.Vote != nil && *t.Sampling().Temperature < 0.3 {
+		o.Note("Below temperature 0.3 samples are nearly alike, so their agreement means little.")
+	}
+	return o
+}
+
+// advance gives each sample a seed of its own, or they would all be the same.
+func advance(seed *int64, by int) *int64 {
+	if seed == nil {
+		return nil
+	}
+	next := *seed + int64(by)
+	return &next
 }
 
 func endsTheDrawing(f *fault.Fault) bool { return f.Cause.Lasting() || f.Cause == fault.RateLimited }
 
 func newSample(o Outcome, isJSON bool) sample {
-	switch {
-	case o.Fault != nil:
+	if o.Fault != nil {
 		return sample{Outcome: o}
-	case isJSON:
-		return sample{o, o.Text, schema.Key(o.Text)}
 	}
-	stated := answer.Find(o.Text, o.Cut())
-	return sample{o, stated, answer.Key(stated)}
+	if !isJSON {
+		stated := answer.Find(o.Text, o.Unfinished())
+		return sample{o, stated, answer.Key(stated)}
+	}
+	stated := o.Text
+	if member := wire.Members([]byte(stated))["answer"]; member != nil {
+		stated = string(member) // The reasoning beside it is never twice the same.
+	}
+	return sample{o, stated, schema.Key(stated)}
 }
 
 // toSettle returns the fewest further votes that could settle the matter, when
@@ -108,10 +131,11 @@ func lead(counts []Count) int {
 
 func tally(samples []sample) (counts []Count) {
 	for i, s := range samples {
-		if same := slices.IndexFunc(counts, func(c Count) bool { return c.key == s.key }); same >= 0 {
+		same := slices.IndexFunc(counts, func(c Count) bool { return c.key == s.key })
+		if same >= 0 {
 			counts[same].Votes++
 		} else if s.key != "" {
-			counts = append(counts, Count{s.answer, 1, s.key, i})
+			counts = append(counts, Count{Answer: fault.Shorten(s.answer, 200), Votes: 1, key: s.key, first: i})
 		}
 	}
 	slices.SortStableFunc(counts, func(a, b Count) int { return b.Votes - a.Votes })
@@ -119,8 +143,9 @@ func tally(samples []sample) (counts []Count) {
 }
 
 // elect makes the outcome: a winning sample or, without a vote, the longest.
-func elect(samples []sample, temperature float64) Outcome {
-	counts, chosen := tally(samples), 0
+func elect(samples []sample) Outcome {
+	counts := tally(samples)
+	chosen := 0
 	for i, s := range samples {
 		if len(s.Text) > len(samples[chosen].Text) {
 			chosen = i
@@ -129,19 +154,26 @@ func elect(samples []sample, temperature float64) Outcome {
 	if counts != nil {
 		chosen = counts[0].first
 	}
+
 	o := samples[chosen].Outcome
 	var worst *fault.Fault
-	failed, silent := 0, 0
+	var failed, silent int
 	for i, s := range samples {
 		if i != chosen {
-			o.absorb(s.Outcome)
+			o.Absorb(s.Outcome)
 		}
-		if s.Fault != nil {
-			if failed++; worst == nil || endsTheDrawing(s.Fault) {
-				worst = s.Fault
-			}
-		} else if s.key == "" {
+		if s.Fault == nil && s.key == "" {
 			silent++
+		}
+		if s.Fault == nil {
+			continue
+		}
+		failed++
+		if worst == nil || endsTheDrawing(s.Fault) {
+			worst = s.Fault
+		}
+		if s.Fault.Cause == fault.Cancelled || s.Fault.Cause == fault.OverBudget {
+			o.Fault = s.Fault // The call was stopped, and must not pass for whole.
 		}
 	}
 	if counts == nil {
@@ -149,15 +181,12 @@ func elect(samples []sample, temperature float64) Outcome {
 		return o
 	}
 
-	o.Vote = &Vote{counts[0].Answer, lead(counts) > 0, len(samples), counts}
+	o.Vote = &Vote{fault.Shorten(samples[chosen].answer, 1000), lead(counts) > 0, len(samples), counts}
 	if failed > 0 {
 		o.Note("%d of %d samples failed and cast no vote. %s", failed, len(samples), worst.Text)
 	}
 	if silent > 0 {
 		o.Note("%d of %d samples had no ANSWER line and cast no vote.", silent, len(samples))
-	}
-	if temperature < 0.3 {
-		o.Note("Below temperature 0.3 samples are nearly alike, so their agreement means little.")
 	}
 	return o
 }

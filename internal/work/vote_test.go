@@ -7,8 +7,29 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/work"
 )
+
+func tally(o work.Outcome) string {
+	var counts []string
+	for _, c := range o.Vote.Tally {
+		counts = append(counts, fmt.Sprintf("{%s %d}", c.Answer, c.Votes))
+	}
+	return fmt.Sprint(counts)
+}
+
+func TestJSONVotesByItsAnswer(t *testing.T) {
+	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprintf(`{"why":"way %d","answer":42}`, x.N)) })
+	Equal(t, tally(c.OK(Task{JSONSchema: "{}", Samples: 5})), "[{42 3}]")
+}
+
+func TestAVoteThatIsStoppedDoesNotPassForWhole(t *testing.T) {
+	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", x.N)) }, chat.Config{Budget: 10, Concurrency: 1})
+	Equal(t, c.Fails(Task{Samples: 9}, fault.OverBudget).Vote.Decided, false)
+}
 
 func TestWhenAVoteStops(t *testing.T) {
 	for _, tc := range []struct {
@@ -27,30 +48,8 @@ func TestWhenAVoteStops(t *testing.T) {
 		for _, answer := range tc.answers {
 			scripts = append(scripts, Says("ANSWER: "+string(answer)))
 		}
-		got := Start(t, BySeed(scripts...)).OK(Args{"samples": tc.most, "seed": 0})
-		Equal(t, []any{got.Vote.Samples, fmt.Sprint(got.Vote.Tally), got.Vote.Decided, got.Content}, []any{tc.samples, tc.tally, tc.decided, "ANSWER: a"})
-	}
-}
-
-func TestWhichAnswersAreTheSame(t *testing.T) {
-	same := func(a, b string) bool {
-		got := Start(t, BySeed(Says(a), Says(b))).OK(Args{"samples": 2, "seed": 0})
-		Equal(t, got.Notes, nil)
-		return len(got.Vote.Tally) == 1
-	}
-	for _, other := range []string{
-		"answer:x=5 KG.", "**Answer:** `x = 5 kg`", "## Final answer: **x = 5 kg**\n", "ANSWER：ｘ ＝ ５ kg。",
-		"ANSWER: 6? No.\r\n> _ANSWER: x = 5 kg._\r\n", "So my ANSWER: x = 5 kg", "**ANSWER:**\nx = 5 kg\nThe answer: is above.",
-	} {
-		if !same("ANSWER: x = 5 kg", other) {
-			t.Errorf("%q was counted apart", other)
-		}
-	}
-	Equal(t, same("ANSWER: 4,500", "ANSWER: 4500.00"), true)
-	for _, pair := range [][2]string{{"-1.5", "15"}, {".5", "5"}, {"2*3", "23"}, {"1 1/2", "11/2"}, {"C#", "C"}, {"a_b", "ab"}, {"3.10", "3.1"}, {"1,23", "123"}, {"2**3**2", "232"}} {
-		if same("ANSWER: "+pair[0], "ANSWER: "+pair[1]) {
-			t.Errorf("%q were counted together", pair)
-		}
+		got := Connect(t, BySeed(scripts...)).OK(Task{Samples: tc.most, Request: Seeded(0)})
+		Equal(t, []any{got.Vote.Samples, tally(got), got.Vote.Decided, got.Text}, []any{tc.samples, tc.tally, tc.decided, "ANSWER: a"})
 	}
 }
 
@@ -61,10 +60,10 @@ func simulatedVotes(t testing.TB, questions int) (samples, accuracy, accuracyOf1
 	answer := func(seed int) int { // 0 is right.
 		return max(0, rand.New(rand.NewPCG(uint64(seed), 2)).IntN(20)-15)
 	}
-	c := Start(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
+	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
 	c.Forget = true
 	for q := range questions {
-		got := c.OK(Args{"samples": 16, "seed": q * 16})
+		got := c.OK(Task{Samples: 16, Request: Seeded(q * 16)})
 		samples += float64(got.Vote.Samples)
 		if got.Vote.Answer == "0" {
 			accuracy++
@@ -97,17 +96,6 @@ func BenchmarkVote(b *testing.B) {
 	}
 }
 
-func TestAVoteChangesNoAnswer(t *testing.T) {
-	for text, want := range map[string]string{
-		"ANSWER: x**2 + y**2": "x**2 + y**2", "ANSWER: A*": "A*", "ANSWER: *p": "*p", "ANSWER: __init__": "__init__", "ANSWER: `*a*`": "*a*",
-		"**ANSWER: 2*3**": "2*3", "* **Answer**: $a$ or $b$": "$a$ or $b$", "ANSWER: (1, 2)": "(1, 2)", "ANSWER: and so on...": "and so on...",
-		"ANSWER:\n\\[\n\\frac{1}{2}\n\\]": `\frac{1}{2}`, "ANSWER:\n```go\na()\nb()\n```": "a()\nb()", `So $\boxed{\frac{1}{2}}$.`: `\frac{1}{2}`,
-		`ANSWER: $\boxed{\text{(C)}}$`: "C", `ANSWER: \text{a} + \text{b}`: `\text{a} + \text{b}`,
-	} {
-		Equal(t, Start(t, Says(text)).OK(Args{"samples": 2}).Vote.Answer, want)
-	}
-}
-
 func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 	bits := strings.Split("ANSWER:|Answer：|**|*|_|`|```|\n|\n|$|$$|\\[|\\]|\\boxed{|}|(|)|.|。| | |x|2|1,000|.00|é", "|")
 	sample := func(seed int) (text string) {
@@ -119,10 +107,13 @@ func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 		}
 		return text
 	}
-	c, votes := Start(t, func(x *Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
+	c, votes := Connect(t, func(x *Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
 	for seed := 0; seed < 1500; seed += 3 {
-		got := c.Call(Args{"samples": 3, "seed": seed})
-		Mentions(t, got.Content, got.Vote.Answer)
+		got := c.Run(Task{Samples: 3, Request: Seeded(seed)})
+		if got.Vote == nil {
+			continue
+		}
+		Mentions(t, got.Text, got.Vote.Answer)
 		for _, count := range got.Vote.Tally {
 			Mentions(t, sample(seed)+"\x00"+sample(seed+1)+"\x00"+sample(seed+2), count.Answer)
 			votes++

@@ -1,6 +1,6 @@
-package work_test
+package trials
 
-// The figures on maps and parsers in docs/performance.md, from the real binary.
+// The figures on maps and parsers in docs/performance.md.
 
 import (
 	"bufio"
@@ -19,6 +19,10 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
+func mapper(t testing.TB, s Script, files ...string) *Client {
+	return Setup{Script: s, Args: []string{"-root", Folder(t, files...)}, Env: Env{"THINKING_AGENT_PAGE": "100000000"}}.Start(t)
+}
+
 func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
 	c := mapper(b, Worker(func(*Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" }), "f", strings.Repeat(strings.Repeat("word ", 19)+"word\n", 320*120))
 	for b.Loop() {
@@ -28,11 +32,11 @@ func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
 
 // BenchmarkMapGrowth starts a process for each map, and reads its peak memory, which needs Linux.
 func BenchmarkMapGrowth(b *testing.B) {
-	provider := httptest.NewServer(&Provider{Forget: true, Script: Worker(finder)})
+	provider := httptest.NewServer(&Provider{Forget: true, Script: Worker(Finder)})
 	defer provider.Close()
 	for _, size := range []int{4, 40} {
 		b.Run(fmt.Sprint(size, "MiB"), func(b *testing.B) {
-			root := Folder(b, "f", haystack(size*MiB/34, 5000)[:size*MiB])
+			root := Folder(b, "f", Haystack(size*MiB/34, 5000)[:size*MiB])
 			for b.Loop() {
 				cmd := exec.Command(Binary, "-root", root)
 				cmd.Env = []string{settings.Key + "=none", settings.Model + "=m", settings.BaseURL + "=" + provider.URL}
@@ -54,8 +58,8 @@ func BenchmarkMapGrowth(b *testing.B) {
 }
 
 func BenchmarkMapCostToTheCaller(b *testing.B) {
-	file := haystack(5000, 50)
-	c, a := mapper(b, Worker(labeller), "f", file), Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": kinds}
+	file := Haystack(5000, 50)
+	c, a := mapper(b, Worker(Labeller), "f", file), Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": Kinds}
 	for b.Loop() {
 		cost := len(wire.Encode(a)) + len(c.OK(a).Text)
 		b.ReportMetric(float64(cost), "B-typed-and-read")
@@ -77,7 +81,7 @@ var awkward = map[string]struct {
 	"tags":          {"<think></thin", Args{}},
 	"seams":         {"ab", Args{"max_rounds": 2}},
 	"ranges":        {"1-999999999,", Args{"files": "f", "returns": "lines"}},
-	"line labels":   {"1: line ", Args{"files": "f", "labels": kinds}},
+	"line labels":   {"1: line ", Args{"files": "f", "labels": Kinds}},
 }
 
 func answerAwkwardly(t testing.TB, name string, size int) func() Outcome {
@@ -121,7 +125,7 @@ func TestRandomRepliesBreakNoParser(t *testing.T) {
 		Counted(text, []string{"stop", "length"}[rng.IntN(2)], 0, 1)(x)
 	}, "f", "a\nb\n")
 	for range 60 {
-		for _, a := range []Args{{"files": "f", "returns": "lines"}, {"files": "f", "labels": kinds}, {"files": "f", "returns": "text"},
+		for _, a := range []Args{{"files": "f", "returns": "lines"}, {"files": "f", "labels": Kinds}, {"files": "f", "returns": "text"},
 			{"samples": 3}, {"max_rounds": 5}, {"json_schema": `{"items":{"type":"integer","minimum":1}}`}} {
 			Lacks(t, c.Call(a).Error, "bug")
 		}

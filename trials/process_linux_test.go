@@ -1,4 +1,4 @@
-package chat_test
+package trials
 
 // What only a real process shows: signals, and the variables that Go itself reads.
 

@@ -1,4 +1,4 @@
-package work_test
+package trials
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ var live = flag.Bool("live", false, "run TestLive against the provider in your s
 // TestLive tries the whole tool on a real model. It checks what the server
 // does, not how clever the model is; -v shows the answers.
 //
-//	go test -run Live -v ./internal/work -live
+//	go test -run Live -v ./trials -live
 func TestLive(t *testing.T) {
 	if !*live {
 		t.Skip("needs -live and a provider")
@@ -29,7 +29,7 @@ func TestLive(t *testing.T) {
 	root := Folder(t, "ann.txt", "Ann keeps bees on her roof in Lisbon.", "bo.txt", "Bo repairs violins in a shop in Oslo.")
 	try := func(name string, test func(*testing.T, func(Args) Outcome, *Client)) {
 		t.Run(name, func(t *testing.T) {
-			c := Setup{Sockets: true, Env: mine, WorkDir: "../..", Args: []string{"-root", root}}.Start(t)
+			c := Setup{Sockets: true, Env: mine, WorkDir: "..", Args: []string{"-root", root}}.Start(t)
 			test(t, func(a Args) Outcome {
 				got := c.OK(a)
 				t.Log(got.Text)

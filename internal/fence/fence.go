@@ -1,0 +1,67 @@
+// Package fence handles Markdown's code fences, which keep one text apart from
+// another in a prompt, and which models put round their answers.
+package fence
+
+import "strings"
+
+// Block sets text under a heading, in a fence that nothing in it can close.
+// It returns parts of a message, so that the text is not copied.
+func Block(heading, text string) []string {
+	longest := 2
+	run := 0
+	for i := range len(text) {
+		run++
+		if text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return []string{heading + ":\n" + fence + "\n", strings.TrimSuffix(text, "\n"), "\n" + fence + "\n\n"}
+}
+
+// After returns the fence that is open after line, given the one that was open before it.
+func After(open, line string) string {
+	line = strings.TrimSpace(line)
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+		return open
+	}
+	language := strings.TrimLeft(line, line[:1])
+	fence := strings.TrimSuffix(line, language)
+	switch {
+	case open == "" && !strings.Contains(language, "`"):
+		return fence
+	case language == "" && strings.HasPrefix(fence, open):
+		return ""
+	}
+	return open
+}
+
+// Strip returns what is inside text, if that is one fenced block, and otherwise text.
+func Strip(text string) string {
+	opening, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	fence := After("", opening)
+	if fence == "" {
+		return text
+	}
+	end := 0
+	for line := range strings.Lines(rest) {
+		if After(fence, line) == "" {
+			if end+len(line) == len(rest) {
+				return rest[:end]
+			}
+			break
+		}
+		end += len(line)
+	}
+	return text
+}
+
+// IsOpen reports whether text ends inside a code block.
+func IsOpen(text string) bool {
+	fence := ""
+	for line := range strings.Lines(text) {
+		fence = After(fence, line)
+	}
+	return fence != ""
+}
