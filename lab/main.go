@@ -2,6 +2,7 @@
 //
 //	go run ./lab chat [-without-tool] [-tag NAME]
 //	go run ./lab compare [-arms LIST] [-out DIR] [TASKS.jsonl]
+//	go run ./lab review [-upper-bound] DATA.csv KEY.csv
 //
 // It starts the real server and knows it only through MCP, so client.go is
 // also an example of a client. docs/lab.md is the manual.
@@ -34,8 +35,9 @@ const (
 const synopsis = `Usage:
   go run ./lab chat [flags]                    talk to a thinking model that has the server's tools
   go run ./lab compare [flags] [TASKS.jsonl]   score the same tasks with and without them
+  go run ./lab review [flags] DATA.csv KEY.csv score labels by a strong model, by the worker, and by both
 
-Both read the server's settings. Add -h to either for its flags.
+All read the server's settings. Add -h to any for its flags.
 `
 
 // A process is what the lab takes from its surroundings.
@@ -98,7 +100,7 @@ func run(p process) int {
 	if len(p.args) > 0 {
 		name = p.args[0]
 	}
-	cmd := map[string]command{"chat": &chatCommand{}, "compare": &compareCommand{}}[name]
+	cmd := map[string]command{"chat": &chatCommand{}, "compare": &compareCommand{}, "review": &reviewCommand{}}[name]
 	if name == "-h" || name == "-help" || name == "--help" {
 		fmt.Fprint(p.stdout, synopsis)
 		return 0

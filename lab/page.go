@@ -44,9 +44,14 @@ func (r *report) savePage(l *lab, name string) error {
 	}
 	p.plot()
 	p.Charts = r.charts()
+	return l.saveHTML(name, "page", p)
+}
+
+// saveHTML saves one of the pages that page.html defines.
+func (l *lab) saveHTML(name, which string, report any) error {
 	var html strings.Builder
 	layout := template.New("page").Funcs(template.FuncMap{"next": func(i int) int { return i + 1 }})
-	if err := template.Must(layout.Parse(pageTemplate)).Execute(&html, p); err != nil {
+	if err := template.Must(layout.Parse(pageTemplate)).ExecuteTemplate(&html, which, report); err != nil {
 		return err
 	}
 	return l.save(name, html.String())

@@ -240,9 +240,18 @@ func (r *report) Tables() [][][]string {
 }
 
 func (r *report) table() string {
+	var remarks []string
+	for _, d := range r.Differences {
+		remarks = append(remarks, d.String())
+	}
+	return printed(r.Heading(), r.Tables(), append(remarks, r.Notes...))
+}
+
+// printed lays a report out for the terminal.
+func printed(heading string, tables [][][]string, remarks []string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n%s\n\n", r.Heading())
-	for _, rows := range r.Tables() {
+	fmt.Fprintf(&text, "\n%s\n\n", heading)
+	for _, rows := range tables {
 		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 		for _, row := range rows {
 			fmt.Fprintln(columns, strings.Join(row, "\t"))
@@ -250,11 +259,8 @@ func (r *report) table() string {
 		columns.Flush()
 		text.WriteString("\n")
 	}
-	for _, d := range r.Differences {
-		fmt.Fprintln(&text, d)
-	}
-	for _, note := range r.Notes {
-		fmt.Fprintln(&text, note)
+	for _, remark := range remarks {
+		fmt.Fprintln(&text, remark)
 	}
 	return text.String()
 }
