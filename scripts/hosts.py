@@ -14,6 +14,7 @@ clock: the host's timeout and THINKING_AGENT_WAIT are both made shorter.
 
 import argparse
 import json
+import math
 import os
 import re
 import shutil
@@ -34,8 +35,17 @@ Call = tuple[str, JSON]
 
 MANUAL = Path(__file__).resolve().parent.parent / "docs/clients.md"
 TOOLS = ["chat_agent", "chat_agent_batch", "chat_agent_map", "chat_agent_wait"]
-TIMEOUT, SLOW = 10, 25  # Seconds: the host's timeout, and a job that outlives it.
+TIMEOUT, SLOW, OUTAGE = 10, 25, 15  # Seconds: the host's timeout, and a job and an outage that outlive it.
+ROWS = [f"{n},{'You have won a prize' if n % 2 else 'Lunch at noon?'} 行 {'and so on ' * 9}" for n in range(1, 601)]
 LONG = "".join(f'{n} 行 "quoted"\n' for n in range(1, 6001))
+
+
+def label(row: str) -> str:
+    return "spam" if "prize" in row else "other"
+
+
+def confidence(row: str) -> int:
+    return 50 if int(row.split(",")[0]) % 3 == 0 else 90
 
 
 class Model:
@@ -46,7 +56,17 @@ class Model:
         self.offered: list[str] = []
         self.verdicts: list[tuple[bool, str]] = []
         self.finished = False
+        self.refused = 0
+        self.outage_began: float | None = None
         self.script = self.play()
+
+    def worker_is_out(self, prompt: str) -> bool:
+        """The outage begins when the map reaches its middle."""
+        if self.outage_began is None and "| 300," in prompt:
+            self.outage_began = time.monotonic()
+        out = self.outage_began is not None and time.monotonic() < self.outage_began + OUTAGE
+        self.refused += out
+        return out
 
     def next_call(self, last_result: str | None) -> Call | None:
         try:
@@ -74,8 +94,16 @@ class Model:
         first = replies[-1].get("results", [{}])[0].get("content")
         self.verdicts.append((first == "one" and saved.exists() and saved.read_text() == "two", "a plan runs, and saves an answer"))
 
-        replies = yield from self.follow("chat_agent_map", {"files": ["mail.txt"], "input_text": "What is it?", "labels": ["spam", "other"]})
-        self.verdicts.append((replies[-1].get("counts") == {"spam": 1, "other": 1}, "a map counts"))
+        replies = yield from self.follow("chat_agent_map", {"files": ["mail.csv"], "input_text": "What is it?", "labels": ["spam", "other"],
+                                                            "returns": "table", "save_to": "sorted.csv", "review": 200})
+        saved = self.drafts / "sorted.csv"
+        table = [f"{row},{label(row)},{confidence(row)},mail.csv:{n}" for n, row in enumerate(ROWS, 2)]
+        self.verdicts.append((self.refused > 0 and saved.exists() and saved.read_text().splitlines()[1:] == table,
+                              f"{len(ROWS)} rows become a saved table, through an outage of {OUTAGE} s that refused {self.refused} requests"))
+        pages = [reply["unsure"] for reply in replies if "unsure" in reply]
+        unsure = [entry for page in pages for entry in page]
+        doubts = [f"mail.csv:{n}: {label(row)}, 50%: {row.strip()}" for n, row in enumerate(ROWS, 2) if confidence(row) == 50]
+        self.verdicts.append((unsure == doubts, f"{len(unsure)} of {len(doubts)} entries of unsure reach the model, in {len(pages)} pages"))
 
         replies = yield from self.follow("chat_agent", {"input_text": "slow"})
         self.verdicts.append((replies[-1].get("content") == "done", f"a job of {SLOW} s outlives a timeout of {TIMEOUT} s, in {len(replies)} calls"))
@@ -94,7 +122,10 @@ def worker(body: JSON) -> list[JSON]:
     prompt = body["messages"][-1]["content"]
     if prompt == "slow":
         time.sleep(SLOW)
-    answer = "1: spam\n2: other" if "mail.txt" in prompt else {"slow": "done", "long": LONG}.get(prompt, prompt.removeprefix("echo "))
+    if "mail.csv" in prompt:
+        tokens = [{"token": f"{n}: {label(row)}\n", "logprob": math.log(confidence(row) / 100)} for n, row in re.findall(r"(?m)^(\d+)\| (.*)", prompt)]
+        return [{"choices": [{"delta": {"content": token["token"]}, "logprobs": {"content": [token]}}]} for token in tokens] + chunks({}, "stop")
+    answer = {"slow": "done", "long": LONG}.get(prompt, prompt.removeprefix("echo "))
     return chunks({"content": answer}, "stop")
 
 
@@ -128,6 +159,9 @@ def serve(model: Model) -> str:
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if self.path.startswith("/worker/"):
+                if model.worker_is_out(body["messages"][-1]["content"]):
+                    self.send_error(503, "Overloaded")
+                    return
                 events = worker(body)
             else:
                 events = responses_turn(model, body) if self.path.endswith("/responses") else chat_turn(model, body)
@@ -193,10 +227,10 @@ class Stage:
 def check(host: str, binary: Path) -> Iterator[tuple[bool, str]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        model = Model(folder / "drafts")
-        model.drafts.mkdir()
+        model = Model(folder / "project/drafts")
+        model.drafts.mkdir(parents=True)
         stage = Stage(binary, folder, serve(model))
-        stage.write("project/mail.txt", "You have won a prize\nLunch at noon?\n")
+        stage.write("project/mail.csv", "\n".join(["id,subject", *ROWS]))
         command, env = stage.codex() if host == "codex" else stage.opencode()
         env |= {"HOME": str(folder / "home"), "PATH": os.environ["PATH"], "DO_NOT_TRACK": "1"}
 
