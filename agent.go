@@ -620,6 +620,7 @@ func (o *mapOrder) prepare(ctx context.Context, c *call) fault.List {
 	if s.SaveTo != "" {
 		faults = c.claim(o.prepared.Paths()...)
 	}
+	memory.Reserve(ctx, o.prepared.Room())
 	instruction := s.Task
 	instruction.Context = s.Combine
 	return append(faults, c.checkLimits([]*work.Task{&instruction}, o.prepared.Size())...)

@@ -628,3 +628,147 @@ func TestTheSchemaIsSentTwiceAndInItsOwnOrder(t *testing.T) {
 		Mentions(t, c.Last().Prompt(), schema)
 	}
 }
+
+// obliging gives a map whatever it asks for.
+func obliging(x *Exchange) {
+	var asked struct {
+		Schema struct {
+			Schema struct {
+				Defs struct {
+					V struct{ Enum, Required []string }
+				} `json:"$defs"`
+			}
+		} `json:"json_schema"`
+	}
+	json.Unmarshal(x.Fields["response_format"], &asked)
+	switch shape := asked.Schema.Schema.Defs.V; {
+	case shape.Enum != nil:
+		Doubter(func(text string) (string, float64) {
+			return shape.Enum[len(text)%len(shape.Enum)], float64(50+len(text)%50) / 100
+		})(x)
+	case shape.Required != nil:
+		verdicts := map[int]Args{}
+		for _, line := range x.Lines() {
+			verdicts[line.N] = Args{}
+			for _, name := range shape.Required {
+				verdicts[line.N][name] = ""
+			}
+		}
+		Worker(func(*Exchange) string { return string(wire.Encode(verdicts)) })(x)
+	case x.Lines() != nil:
+		Worker(func(x *Exchange) string { return fmt.Sprint(x.Lines()[0].N) })(x)
+	default:
+		Worker(func(x *Exchange) string { return strings.ReplaceAll(x.Piece(), "ou", "OU") })(x)
+	}
+}
+
+func TestTheRecipes(t *testing.T) {
+	examples, _ := filepath.Abs("docs/examples")
+	out := Folder(t)
+	c := Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
+	blocks := strings.Split(ReadFile(t, "docs/recipes.md"), "```json\n")[1:]
+	for _, block := range blocks {
+		call, _, _ := strings.Cut(block, "```")
+		a, _ := wire.Decode[Args]([]byte(call))
+		c.Begin("chat_agent_map", a)
+		got := c.Outcome()
+		Equal(t, []any{call, got.Error, got.Missed, got.Saved != nil || got.Content != ""}, []any{call, "", []string(nil), true})
+		Lacks(t, got.Text, "Ignored")
+	}
+	Equal(t, []int{len(blocks), len(Visible(t, out))}, []int{7, 6})
+}
+
+func TestTheSameCallAgainFinishesAMap(t *testing.T) {
+	root, a := Folder(t, "log", Haystack(50, 7)), Args{"files": "log", "labels": Kinds}
+	noCredit := func(x *Exchange) {
+		if x.N == 4 {
+			Refuses(402, "no credit")(x)
+		} else {
+			x.Answer(Labeller(x))
+		}
+	}
+	Bubble(t, "from memory, and only once", func(t *testing.T) {
+		c := Setup{Script: noCredit, Args: []string{"-root", root}, Env: Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t)
+		Mentions(t, c.Fails(a, "api/report").Notes, "same call")
+		got := c.OK(a)
+		Equal(t, []int{got.Counts["sharp"], got.Counts["soft"]}, []int{7, 43})
+		Equal(t, got.Pieces <= 6, true)
+		Equal(t, c.OK(a).Pieces, 10)
+	})
+	Bubble(t, "after its file could not be saved", func(t *testing.T) {
+		out := Folder(t)
+		c := Setup{Args: []string{"-root", root, "-out", out}, Script: func(x *Exchange) {
+			os.WriteFile(filepath.Join(out, "taken"), nil, 0o644)
+			x.Answer(Labeller(x))
+		}}.Start(t)
+		c.Fails(Args{"files": "log", "labels": Kinds, "save_to": "taken"}, "validation/fix_input", "exists")
+		Equal(t, c.OK(Args{"files": "log", "labels": Kinds, "save_to": "free"}).Pieces, 0)
+		left, _ := os.ReadDir(out)
+		Equal(t, len(left), 2)
+	})
+	Bubble(t, "but not one whose JSON broke", func(t *testing.T) {
+		c := Setup{Script: InTurn(Says("{"), Says("{}")), Args: []string{"-root", Folder(t, "a.json", "[]"), "-out", Folder(t)}}.Start(t)
+		rewrite := Args{"files": "a.json", "returns": "text", "save_to": "b.json"}
+		Equal(t, c.Fails(rewrite, "api/fix_input", "JSON").Content, "{")
+		Equal(t, c.OK(rewrite).Saved.Begins, "{}")
+	})
+}
+
+// The files in testdata/journal1 were left by release 1.2.0, and must never be changed.
+func TestJournalsOfFormat1StillOpen(t *testing.T) {
+	out := Folder(t)
+	Equal(t, os.CopyFS(filepath.Join(out, ".thinking-agent"), os.DirFS("testdata/journal1/kept")), nil)
+	root, _ := filepath.Abs("testdata/journal1")
+	c := Setup{Script: Refuses(401, "no"), Args: []string{"-root", root, "-out", out}}.Start(t)
+	got := c.OK(Args{"files": "t.csv", "labels": Kinds, "fields": "first", "returns": "table"})
+	Equal(t, got.Content, "id,what,first,label,confidence,source\n1,a needle,a,sharp,61,t.csv:2\n2,hay,hay,soft,,t.csv:3\n")
+	Equal(t, c.OK(Args{"files": "a.md", "returns": "text"}).Content, "Eins.\n\nZwei.\n")
+}
+
+func TestWhatWouldFailAtTheEndIsRefusedAtTheStart(t *testing.T) {
+	Bubble(t, "a budget", func(t *testing.T) {
+		c := Setup{Script: Worker(Labeller), Args: []string{"-root", Folder(t, "log", Haystack(2000, 7))}, Env: Env{budgetSetting: "9000"}}.Start(t)
+		c.Fails(Args{"files": "log", "labels": Kinds}, "validation/fix_input", budgetSetting, "sample")
+		c.Fails(Args{"files": "log"}, "validation/fix_input", budgetSetting)
+		Equal(t, len(c.Requests()), 0)
+		Equal(t, len(c.OK(Args{"files": "log", "labels": Kinds, "sample": 20}).Estimate), 2)
+	})
+	Bubble(t, "a path that a running job will take", func(t *testing.T) {
+		out := Folder(t)
+		c := Setup{Script: BySeed(Says("ANSWER: 1"), Stalls), Args: []string{"-out", out}, Env: Env{"THINKING_AGENT_WAIT": "1"}}.Start(t)
+		next := c.OK(Args{"samples": 9, "seed": 0, "save_to": "a"}).Next
+		c.Fails(Args{"save_to": "a/b"}, "validation/fix_input", "running call")
+		c.Fails(Args{"next": next, "cancel": true}, "network/retry", "cancelled")
+		Equal(t, len(Visible(t, out)), 0)
+		c.OK(Args{"save_to": "a"})
+	})
+	Bubble(t, "memory for a rewrite's answer", func(t *testing.T) {
+		root := Folder(t, "f", strings.Repeat(strings.Repeat("x", 199)+"\n", 250_000))
+		c := Setup{Script: (*Exchange).Hang, Args: []string{"-root", root}}.Start(t)
+		rewrite := Args{"files": "f", "returns": "text"}
+		c.OK(rewrite)
+		c.OK(rewrite)
+		before := len(c.Requests())
+		got := c.Fails(rewrite, "api/backoff", "256 MiB")
+		Equal(t, []any{len(c.Requests()), got.Content}, []any{before, ""})
+	})
+}
+
+func TestACancelledPlanSavesNothingAndLosesNothing(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		out := Folder(t)
+		c := Setup{Script: BySeed(Says("paid for"), Stalls), Args: []string{"-out", out}, Env: Env{"THINKING_AGENT_WAIT": "1"}}.Start(t)
+		next := c.OK(Args{"tasks": []Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}, {"input_text": "x", "seed": 1}}}).Next
+		got := c.Fails(Args{"next": next, "cancel": true}, "network/retry", "cancelled")
+		Equal(t, []any{got.Results[0].Content, len(Visible(t, out))}, []any{"paid for", 0})
+	})
+}
+
+func TestAMapTakesNoJSONSchema(t *testing.T) {
+	c := Setup{Args: []string{"-root", Folder(t, "f", "a\n")}}.Start(t)
+	c.Fails(Args{"files": "f", "returns": "answers", "json_schema": "{}"}, "validation/fix_input", "fields")
+	c.Fails(Args{"files": []string{}, "returns": "answers"}, "validation/fix_input", "at least one")
+	c.Fails(Args{"returns": "answers"}, "validation/fix_input", "files is required")
+	c.OK(Args{"files": "f", "returns": "answers", "labels": []string{}, "columns": "[]", "review": 10})
+	c.Sent(Args{"temperature": 0, "stop": nil})
+}

@@ -123,11 +123,11 @@ func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
 }
 
 func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
-	s := Setup{Env: Env{settings.BaseURL: "http://me:hush@127.0.0.1:1/v1?key=" + Key}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
+	s := Setup{Env: Env{settings.BaseURL: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
 	status, out, errs, p := s.Command(t, "", "check")
 	Equal(t, []int{status, len(p.Requests())}, []int{0, 1})
 	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "OK")
-	Lacks(t, out+errs, Key, "hush")
+	Lacks(t, out+errs, Key, "hush", "sesame")
 }
 
 var soakCalls = flag.Int("soak", 1000, "the number of calls that TestSoak makes")
@@ -336,8 +336,16 @@ func TestMapCommand(t *testing.T) {
 	status, out, _, _ := s.Command(t, "", "-root", Folder(t, "a", "pear\nsaw\nawl\n"), "map", "-files", "a", "-labels", "fruit,tool", "Which kind?")
 	Equal(t, []any{status, out}, []any{0, "     2 tool\n     1 fruit\n## fruit\na:1:pear\n## tool\na:2:saw\na:3:awl\n"})
 
+	doubting := Setup{Script: Doubter(func(text string) (string, float64) { return Kind(text), 0.5 })}
+	words := []string{"-root", Folder(t, "t.csv", "id,what\n1,hay\n2,hay\n"), "map", "-files", "t.csv", "-labels", "sharp,soft", "-returns", "table", "-sample", "9", "x"}
+	_, out, errs, _ := doubting.Command(t, "", words...)
+	Equal(t, out, "id,what,label,confidence,source\n1,hay,soft,50,t.csv:2\n2,hay,soft,50,t.csv:3\n")
+	Mentions(t, errs, "2 soft (estimate for the whole: 2 to 2)", "unsure: t.csv:2: soft, 50%: 1,hay")
+	_, _, errs, _ = Setup{Script: Refuses(401, "no")}.Command(t, "", words...)
+	Mentions(t, errs, "With -out DIR")
+
 	dir := Folder(t)
-	status, out, errs, _ := s.Command(t, "", "-out", dir, "call", "-save_to", "b", "x")
+	status, out, errs, _ = s.Command(t, "", "-out", dir, "call", "-save_to", "b", "x")
 	Equal(t, []any{status, out}, []any{0, ""})
 	Mentions(t, errs, "saved: "+filepath.Join(dir, "b"))
 }

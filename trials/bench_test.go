@@ -8,14 +8,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http/httptest"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -24,37 +22,104 @@ func mapper(t testing.TB, s Script, files ...string) *Client {
 }
 
 func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
-	c := mapper(b, Worker(func(*Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" }), "f", strings.Repeat(strings.Repeat("word ", 19)+"word\n", 320*120))
-	for b.Loop() {
-		Equal(b, c.OK(Args{"files": "f", "returns": "lines"}).Pieces, 320)
-	}
-}
-
-// BenchmarkMapGrowth starts a process for each map, and reads its peak memory, which needs Linux.
-func BenchmarkMapGrowth(b *testing.B) {
-	provider := httptest.NewServer(&Provider{Forget: true, Script: Worker(Finder)})
-	defer provider.Close()
-	for _, size := range []int{4, 40} {
-		b.Run(fmt.Sprint(size, "MiB"), func(b *testing.B) {
-			root := Folder(b, "f", Haystack(size*MiB/34, 5000)[:size*MiB])
-			for b.Loop() {
-				cmd := exec.Command(Binary, "-root", root)
-				cmd.Env = []string{settings.Key + "=none", settings.Model + "=m", settings.BaseURL + "=" + provider.URL}
-				stdin, _ := cmd.StdinPipe()
-				stdout, _ := cmd.StdoutPipe()
-				Equal(b, cmd.Start(), nil)
-				fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent_map","arguments":{"files":"f","input_text":"x","returns":"lines"}}}`)
-				reply, _ := bufio.NewReader(stdout).ReadString('\n')
-				Mentions(b, reply, "f:5000:entry 5000 is a needle")
-				var peak float64
-				_, status, _ := strings.Cut(ReadFile(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)), "VmHWM:")
-				fmt.Sscan(status, &peak)
-				b.ReportMetric(peak/1024, "peak-MiB")
-				stdin.Close()
-				cmd.Wait()
+	root := Folder(b, "f", strings.Repeat(strings.Repeat("word ", 19)+"word\n", 320*120))
+	slow := Worker(func(*Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" })
+	for name, words := range map[string][]string{"in memory": {"-root", root}, "on disk": {"-root", root, "-out", Folder(b)}} {
+		b.Run("journal "+name, func(b *testing.B) {
+			for c := (Setup{Script: slow, Args: words}).Start(b); b.Loop(); {
+				Equal(b, c.OK(Args{"files": "f", "returns": "lines"}).Pieces, 320)
 			}
 		})
 	}
+}
+
+// measure starts a process for each turn, makes the calls at once, and reports its peak memory, which needs Linux.
+func measure(b *testing.B, s Script, root string, env []string, calls ...Args) (replies string) {
+	provider := httptest.NewServer(&Provider{Forget: true, Script: s})
+	defer provider.Close()
+	for b.Loop() {
+		cmd := program(b, provider.URL, "-root", root, "-out", b.TempDir())
+		cmd.Env = append(append(cmd.Env, "THINKING_AGENT_WAIT=1h"), env...)
+		stdin, _ := cmd.StdinPipe()
+		stdout, _ := cmd.StdoutPipe()
+		Equal(b, cmd.Start(), nil)
+		for id, a := range calls {
+			a["input_text"] = "x"
+			fmt.Fprintf(stdin, "%s\n", wire.Encode(Args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": Args{"name": "chat_agent_map", "arguments": a}}))
+		}
+		in := bufio.NewReader(stdout)
+		replies = ""
+		for range calls {
+			reply, _ := in.ReadString('\n')
+			replies += strings.ReplaceAll(reply, `\"`, `"`)
+		}
+		var peak float64
+		_, status, _ := strings.Cut(ReadFile(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)), "VmHWM:")
+		fmt.Sscan(status, &peak)
+		b.ReportMetric(peak/1024, "peak-MiB")
+		stdin.Close()
+		cmd.Wait()
+	}
+	return replies
+}
+
+// table has so many rows of so many bytes. One in a thousand is rare.
+func table(rows, size int) string {
+	var text strings.Builder
+	text.WriteString("id,kind,text\n")
+	for n := range rows {
+		fmt.Fprintf(&text, "%07d,%s,%s\n", n, map[bool]string{true: "rare", false: "many"}[n%1000 == 0], strings.Repeat("hay ", size)[:size-14])
+	}
+	return text.String()
+}
+
+func BenchmarkMapOfShortRecords(b *testing.B) {
+	for _, n := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			got := measure(b, Worker(Labeller), Folder(b, "f", Haystack(n, 100)), nil, Args{"files": "f", "labels": Kinds})
+			Mentions(b, got, fmt.Sprintf(`"sharp":%d,`, n/100))
+		})
+	}
+}
+
+func BenchmarkMapOfA64MiBTable(b *testing.B) {
+	root := Folder(b, "t.csv", table(1_000_000, 67))
+	got := measure(b, Worker(Labeller), root, nil, Args{"files": "t.csv", "labels": Kinds, "returns": "table", "save_to": "new.csv"})
+	Mentions(b, got, `"lines":1000001`)
+}
+
+// A budget of one token has the call refused just when its records have been found.
+func BenchmarkMapReading(b *testing.B) {
+	root := Folder(b, "t.csv", table(1_000_000, 67))
+	for name, a := range map[string]Args{
+		"a million rows": {"files": "t.csv"}, "1000 of them": {"files": "t.csv", "where": "kind=rare"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			a["labels"] = Kinds
+			Mentions(b, measure(b, nil, root, []string{"THINKING_AGENT_BUDGET=1"}, a), "THINKING_AGENT_BUDGET")
+		})
+	}
+}
+
+func BenchmarkMapOf6000Ranges(b *testing.B) {
+	var ranges []string
+	for n := range 6000 {
+		ranges = append(ranges, fmt.Sprintf("log:%d-%[1]d", 1+33*n))
+	}
+	got := measure(b, Worker(Labeller), Folder(b, "log", Haystack(200_000, 1)), nil, Args{"files": ranges, "labels": Kinds})
+	Mentions(b, got, `"sharp":6000`)
+}
+
+func BenchmarkMapOfFourRewritesOf45MB(b *testing.B) {
+	var calls []Args
+	for n := range 4 {
+		calls = append(calls, Args{"files": "f", "returns": "text", "save_to": fmt.Sprint(n), "system_prompt": fmt.Sprint(n)})
+	}
+	paragraph := strings.Repeat("only hay, and more hay. ", 20) + "\n\n"
+	got := measure(b, Worker(Shouter), Folder(b, "f", strings.Repeat(paragraph, 45_000_000/len(paragraph))), nil, calls...)
+	saved := strings.Count(got, `"saved"`)
+	b.ReportMetric(float64(saved), "saved")
+	Equal(b, []any{saved > 0, strings.Count(got, `"usage":null`)}, []any{true, 4 - saved}) // The others were refused unpaid.
 }
 
 func BenchmarkMapCostToTheCaller(b *testing.B) {

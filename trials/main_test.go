@@ -3,9 +3,18 @@
 package trials
 
 import (
+	"os/exec"
 	"testing"
 
 	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/settings"
 )
 
 func TestMain(m *testing.M) { Main(m) }
+
+func program(t testing.TB, baseURL string, words ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), Binary, words...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{settings.Key + "=" + Key, settings.Model + "=m", settings.BaseURL + "=" + baseURL}
+	return cmd
+}

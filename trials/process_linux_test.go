@@ -13,22 +13,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 )
-
-func program(t *testing.T, baseURL string, words ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), Binary, words...)
-	cmd.Dir = t.TempDir()
-	cmd.Env = []string{settings.Key + "=" + Key, settings.Model + "=m", settings.BaseURL + "=" + baseURL}
-	return cmd
-}
 
 func TestSIGTERMWithStderrClosed(t *testing.T) {
 	asked := make(chan struct{})

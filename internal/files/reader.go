@@ -221,10 +221,9 @@ func (r *Reader) load(ctx context.Context, w *want, room, topLines int) ([]File,
 	top := ""
 	if topLines > 0 && spans[0] != whole {
 		first, err := w.root.read(ctx, w.rel, []span{{1, topLines}}, room)
-		if err != nil {
-			return nil, err
+		if err == nil { // Lines that are too large for that are no table's header.
+			top = r.Clean(first[0].Text)
 		}
-		top = r.Clean(first[0].Text)
 	}
 	files := slices.Clone(r.texts[key])
 	for i := range files {

@@ -1,7 +1,7 @@
 package maps
 
 // Keeping findings as they arrive, so that the same call again pays only for the rest.
-// docs/journal.md has the format. Users' files are in it, so it must not change within a version.
+// docs/maps.md has the format. Users' files are in it, so it must not change within a version.
 
 import (
 	"bufio"
@@ -119,8 +119,8 @@ func (r *run) recall() (open records.Piece) {
 		return r.all()
 	}
 	for id := int32(0); int(id) < len(r.set.Records); {
-		f, found := r.lookUp(id, kept[r.digest(id, 1)])
-		if found {
+		f := r.lookUp(id, kept[r.digest(id, 1)])
+		if f.count > 0 {
 			r.findings = append(r.findings, f)
 			id += f.count
 		} else {
@@ -134,20 +134,20 @@ func (r *run) recall() (open records.Piece) {
 	return open
 }
 
-// lookUp returns the latest entry that is about just the text that starts at id.
-func (r *run) lookUp(id int32, entries []entry) (finding, bool) {
-	for _, e := range slices.Backward(entries) {
+// lookUp returns the longest entry that is about just the text that starts at id, if there is one.
+func (r *run) lookUp(id int32, entries []entry) (best finding) {
+	for _, e := range entries {
 		f := finding{first: id, count: max(e.Records, 1), chance: unknown, text: e.Text}
 		f.label = uint8(slices.Index(r.Labels, e.Label) + 1)
 		if e.Chance != nil {
 			f.chance = *e.Chance
 		}
 		fits := int(f.count) <= len(r.set.Records)-int(id) && (f.label > 0) == (r.Labels != nil)
-		if fits && (f.count == 1 || e.All == r.digest(id, f.count)) {
-			return f, true
+		if fits && f.count > best.count && (f.count == 1 || e.All == r.digest(id, f.count)) {
+			best = f
 		}
 	}
-	return finding{}, false
+	return best
 }
 
 // readEntries returns a journal's findings by their key. It passes over lines
@@ -165,7 +165,8 @@ func readEntries(journal io.Reader) map[string][]entry {
 		if whole && e.Format != 0 {
 			format = e.Format
 		} else if whole && format == journalFormat {
-			entries[e.Key] = append(entries[e.Key], e)
+			others := slices.DeleteFunc(entries[e.Key], func(old entry) bool { return old.All == e.All })
+			entries[e.Key] = append(others, e)
 		}
 	}
 }

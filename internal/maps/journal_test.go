@@ -104,7 +104,7 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				}
 				if got.Fault == nil {
 					got.text = strings.ReplaceAll(got.text, "half[", "[") // Paid for, before the filter came.
-					if returns == "answers" { // Where its pieces end may differ, and with that its headings.
+					if returns == "answers" {                             // Where its pieces end may differ, and with that its headings.
 						got.text, want.text = withoutHeadings(got.Result), withoutHeadings(want.Result)
 					}
 					Equal(t, []any{got.text, got.Counts, got.Missed, got.Unsure}, []any{want.text, want.Counts, want.Missed, want.Unsure})

@@ -230,8 +230,8 @@ func (m *Map) packing(size int) records.Packing {
 // Size is that of the records to be asked about, in bytes.
 func (m *Map) Size() int { return m.set.Size(m.all()) }
 
-// room is the memory that the map will need, beside that of its files.
-func (m *Map) room() int {
+// Room is the memory that the map will need, beside that of its files.
+func (m *Map) Room() int {
 	const perRecord = 24
 	room := perRecord * len(m.set.Records)
 	if m.name == "text" { // A translation is often a little longer.

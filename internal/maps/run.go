@@ -10,7 +10,6 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/memory"
 	"thinking-agent-mcp/internal/records"
 	"thinking-agent-mcp/internal/work"
 )
@@ -66,7 +65,6 @@ func (m *Map) Run(ctx context.Context, call *work.Call, journal Journal) *Result
 	if m.perRecord {
 		r.findings = make([]finding, 0, len(m.set.Records))
 	}
-	memory.Reserve(ctx, m.room())
 	open := r.recall()
 	for rest := open; len(rest) > 0; {
 		var first records.Piece

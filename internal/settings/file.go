@@ -99,10 +99,13 @@ func unquote(text string) (value string, closed bool) {
 // A quote that is never closed must not swallow the settings below it, so the
 // value goes on only if the next such quote ends its line.
 func readOn(start, rest string) (value, after string) {
-	if start == "" || !strings.Contains("\"'`", start[:1]) || strings.Count(start, start[:1]) > 1+strings.Count(start, `\"`) {
+	if start == "" || !strings.Contains("\"'`", start[:1]) {
 		return start, rest
 	}
 	quote := start[:1]
+	if strings.Count(start, quote) > 1+strings.Count(start, `\"`) {
+		return start, rest
+	}
 	for end := 0; end < len(rest); end++ {
 		if rest[end] == '\\' && quote == `"` {
 			end++

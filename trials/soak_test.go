@@ -1,0 +1,91 @@
+package trials
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "thinking-agent-mcp/internal/rig"
+)
+
+var (
+	soakRecords = flag.Int("records", 5000, "the rows of TestAMapFinishesThroughKillsAndOutages")
+	soakOutage  = flag.Duration("outage", 300*time.Millisecond, "the length of each of its two outages")
+)
+
+// One command is repeated until it succeeds, while 1% of its streams are dropped, the
+// provider is out twice, and the process is killed ten times.
+func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
+	var text, want strings.Builder
+	text.WriteString("id,what\n")
+	want.WriteString("id,what,label,confidence,source\n")
+	for n, line := range strings.Split(strings.TrimSpace(strings.ReplaceAll(Haystack(*soakRecords, 7), ",", "")), "\n") {
+		fmt.Fprintf(&text, "%d,%s\n", n, line)
+		fmt.Fprintf(&want, "%d,%s,%s,,t.csv:%d\n", n, line, Kind(line), n+2)
+	}
+	root, out := Folder(t, "t.csv", text.String()), Folder(t)
+
+	rng := rand.New(rand.NewPCG(1, 23))
+	events := map[int]string{} // By how many requests have been answered.
+	for i, at := range rng.Perm(*soakRecords/5 - 40)[:12] {
+		events[at+20] = map[bool]string{true: "outage", false: "kill"}[i < 2]
+	}
+	var mu sync.Mutex
+	var process *os.Process
+	var outUntil time.Time
+	var answered, sent, dropped, refused int
+	provider := httptest.NewUnstartedServer(&Provider{Forget: true, Script: func(x *Exchange) {
+		time.Sleep(5 * time.Millisecond)
+		mu.Lock()
+		defer mu.Unlock()
+		sent += len(x.Lines())
+		switch {
+		case time.Now().Before(outUntil):
+			refused++
+			Refuses(503, "overloaded")(x)
+		case rng.IntN(100) == 0:
+			dropped++
+			x.Say("1: so")
+			x.Reset()
+		default:
+			x.Answer(Labeller(x))
+			answered++
+			switch events[answered] {
+			case "outage":
+				outUntil = time.Now().Add(*soakOutage)
+			case "kill":
+				process.Kill()
+			}
+		}
+	}})
+	provider.Config.ErrorLog = log.New(io.Discard, "", 0)
+	provider.Start()
+	defer provider.Close()
+
+	runs := 0
+	for len(Visible(t, out)) == 0 && runs < 30 {
+		runs++
+		cmd := program(t, provider.URL, "-root", root, "-out", out, "map", "-files", "t.csv", "-labels", "sharp,soft", "-returns", "table", "-save_to", "new.csv", "x")
+		mu.Lock()
+		Equal(t, cmd.Start(), nil)
+		process = cmd.Process
+		mu.Unlock()
+		cmd.Wait()
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	Equal(t, Visible(t, out), map[string]string{"new.csv": want.String()})
+	again := sent - *soakRecords
+	t.Logf("%d runs, %d streams dropped, %d requests refused; %d records (%.1f%%) were sent again",
+		runs, dropped, refused, again, 100*float64(again)/float64(*soakRecords))
+	const inFlight = 16 * 5 // Records.
+	Equal(t, again <= 5*(dropped+refused)+10*inFlight, true)
+}
