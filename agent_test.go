@@ -706,6 +706,11 @@ func TestTheSameCallAgainFinishesAMap(t *testing.T) {
 		left, _ := os.ReadDir(out)
 		Equal(t, len(left), 2)
 	})
+	Bubble(t, "but not with another model", func(t *testing.T) {
+		words := []string{"-root", root, "-out", Folder(t)}
+		Setup{Script: noCredit, Args: words, Env: Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t).Fails(a, "api/report")
+		Equal(t, Setup{Script: Worker(Labeller), Args: words, Env: Env{"SILICONFLOW_MODEL": "other"}}.Start(t).OK(a).Pieces, 10)
+	})
 	Bubble(t, "but not one whose JSON broke", func(t *testing.T) {
 		c := Setup{Script: InTurn(Says("{"), Says("{}")), Args: []string{"-root", Folder(t, "a.json", "[]"), "-out", Folder(t)}}.Start(t)
 		rewrite := Args{"files": "a.json", "returns": "text", "save_to": "b.json"}

@@ -188,9 +188,9 @@ func (p *pacer) succeeded(t *turn) {
 	p.successes++
 	p.lastSuccess = time.Now()
 	t.queue.succeeded = true
-	t.queue.outSince = time.Time{}
 	if !t.pass.at.Before(p.outage.began) { // An earlier request only shows how things were.
 		p.outage = outage{}
+		t.queue.outSince = time.Time{}
 	}
 }
 

@@ -77,6 +77,43 @@ func TestAnOutageIsWaitedForOnlySoLong(t *testing.T) {
 	})
 }
 
+func TestHowAnOutageIsWaitedFor(t *testing.T) {
+	Bubble(t, "a second one gets its own two minutes", func(t *testing.T) {
+		began := time.Now()
+		c := Connect(t, func(x *Exchange) {
+			if at := int(time.Since(began).Seconds()); at%100 >= 5 && at < 200 {
+				Refuses(503, "overloaded")(x)
+				return
+			}
+			time.Sleep(time.Second)
+			x.Answer("ok")
+		}, chat.Config{Concurrency: 2})
+		Equal(t, c.Plan(40), nil)
+	})
+	Bubble(t, "an answer that was already on its way does not end it", func(t *testing.T) {
+		c := Connect(t, func(x *Exchange) {
+			if x.N >= 16 {
+				Refuses(503, "overloaded")(x)
+				return
+			}
+			time.Sleep(time.Duration(1+x.N) * time.Second)
+			x.Answer("ok")
+		})
+		c.Plan(64)
+		Equal(t, len(c.Requests()) < 16+55, true)
+	})
+	Bubble(t, "Retry-After is obeyed", func(t *testing.T) {
+		c := Connect(t, outage(Refuses(503, "overloaded", "Retry-After", "20"), time.Minute), chat.Config{Concurrency: 2})
+		Equal(t, []any{len(c.Plan(20)), len(c.Requests()) <= 20+5}, []any{0, true})
+	})
+	Bubble(t, "a vote does not wait", func(t *testing.T) {
+		c := Connect(t, BySeed(Says("ANSWER: 1"), Refuses(503, "overloaded")))
+		began := time.Now()
+		c.OK(Task{Samples: 3, Request: Seeded(0)})
+		Equal(t, time.Since(began) < 10*time.Second, true)
+	})
+}
+
 // A restarting provider refuses connections for a minute, after its first answer.
 type restarting struct {
 	Provider

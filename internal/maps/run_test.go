@@ -184,12 +184,51 @@ func TestAContextThatCountsMaxTokensToo(t *testing.T) {
 	Mentions(t, got.Notes, "max_tokens")
 }
 
+func slowly(s Script) Script { return func(x *Exchange) { time.Sleep(time.Second); s(x) } }
+
 func TestAWorkerThatNeverStopsDoesNotMultiplyTheBill(t *testing.T) {
-	b := mapper(t, Counted("words and words", "length", 0, 2), "f", Haystack(3500, 9))
-	b.journal = &notebook{}
-	got := b.ok(Spec{})
-	Equal(t, []any{len(b.Requests()) < 60, got.Finish, got.Missed, len(b.journal.text)}, []any{true, "length", []string(nil), 0})
-	Mentions(t, got.Notes, "halving was stopped", "max_tokens")
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, slowly(Counted("words and words", "length", 0, 2)), "f", Haystack(3500, 9))
+		b.journal = &notebook{}
+		got := b.ok(Spec{})
+		Equal(t, []any{len(b.Requests()) < 60, got.Finish, got.Missed, len(b.journal.text)}, []any{true, "length", []string(nil), 0})
+		Mentions(t, got.Notes, "halving was stopped", "max_tokens")
+	})
+}
+
+func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, slowly(unless(shows("entry 2000 "), tooLong, Worker(Finder))), "f", Haystack(20_000, 9)).narrow()
+		got := b.ok(searching)
+		Equal(t, []any{got.Missed, len(b.Requests()) < 200}, []any{[]string{"f:2000-2000"}, true})
+	})
+}
+
+func TestAFewLongRecordsAreMissedAndStopNothing(t *testing.T) {
+	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + Haystack(10, 9)
+	got := mapper(t, unless(longer(4000), tooLong, Worker(Labeller)), "f", text).narrow().ok(counting)
+	Equal(t, []any{got.Missed, got.Counts["soft"]}, []any{[]string{"f:1-40"}, 9})
+}
+
+func TestAnAnswerToAPromptThatWasCutIsNotShown(t *testing.T) {
+	got := mapper(t, Counted("a guess", "stop", 2048, 2), "f", "a\n").ok(Spec{})
+	Equal(t, []any{got.text, got.Missed}, []any{"", []string{"f:1-1"}})
+}
+
+func TestWhenAMapStopsEarly(t *testing.T) {
+	Bubble(t, "not for failures with successes between them", func(t *testing.T) {
+		b := mapper(t, slowly(unless(shows("needle"), Refuses(400, "no"), Worker(Labeller))), "f", Haystack(1000, 20)).narrow()
+		Equal(t, b.run(counting).Counts["soft"], 750)
+	})
+	Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
+		b := mapper(t, slowly(Refuses(429, "tomorrow", "Retry-After", "3600")), "f", Haystack(1000, 20)).narrow()
+		Equal(t, []any{b.run(counting).Fault.RetryAfter, len(b.Requests())}, []any{3600.0, 1})
+	})
+}
+
+func TestMissedHasNoRecordThatWasNotAskedFor(t *testing.T) {
+	b := mapper(t, Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
+	Equal(t, b.ok(Spec{Labels: Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
 }
 
 func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
