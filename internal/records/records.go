@@ -79,6 +79,7 @@ func New(files []File, options Options) (*Set, fault.List) {
 	for _, f := range files {
 		if !strings.Contains(f.Text, "\n") && strings.Contains(strings.TrimSpace(f.Text), "\r") {
 			faults.Add("files: “%s” ends its lines with CR alone; save it with LF or CRLF", f.Name)
+			return nil, faults
 		}
 		source := Source{File: f}
 		if n := len(s.Sources); n > 0 && s.Sources[n-1].Name == f.Name {
@@ -167,7 +168,7 @@ func (s *Set) split(i int, faults *fault.List) iter.Seq[Record] {
 		return s.blocks(lines)
 	case s.options.Record == "paragraph":
 		return group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
-	case s.options.Items && source.isArray():
+	case s.options.Items && source.IsJSON():
 		return s.items(i, faults)
 	}
 	return lines

@@ -53,6 +53,7 @@ func TestWhatARecordIs(t *testing.T) {
 		{items, File{Name: "t.JSON", Text: "[\n {\"a\":\n\"],\"},\n 2\n]"}, "2:{\"a\":\n\"],\"}|4:2", ""},
 		{items, File{Name: "t.json", Text: " [1],\n 2\n", First: 4, Top: "[\n"}, "4:[1]|5:2", ""},
 		{items, File{Name: "t.json", Text: "[1]\n[2]\n"}, "1:[1]|2:[2]", "not valid JSON"},
+		{items, File{Name: "t.json", Text: "{\"a\":\n[1]}"}, "1:{\"a\":|2:[1]}", "not one array"},
 		{Options{}, File{Name: "t.csv", Text: "id,size\n1,\"open\n2,9\"\n"}, "2:1,\"open\n2,9\"", "stray at t.csv:2"},
 		{Options{}, File{Name: "t.tsv", Text: "a\tb\tc\n1\t\"lamp\tx\n2\ty\t9\"\n"}, "2:1\t\"lamp\tx|3:2\ty\t9\"", "header"},
 		{Options{}, File{Name: "t.csv", Text: "```csv\nid,size\n1,a\n2,b\n```\n"}, "3:1,a|4:2,b", "title"},

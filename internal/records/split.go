@@ -72,17 +72,14 @@ func (s *Set) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
 	})
 }
 
-const notJSONRemark = "Each line was taken for a record in %s, which is not valid JSON."
-
-// isArray reports whether the file starts as a JSON array does.
-func (s Source) isArray() bool {
-	return s.IsJSON() && strings.HasPrefix(strings.TrimSpace(cmp.Or(s.Top, s.Text)), "[")
-}
+const notJSONRemark = "Each line was taken for a record in %s, which is not valid JSON or not one array. " +
+	"If that is wrong, mend the file or give record."
 
 // items returns those of an array, or of some lines of one.
 func (s *Set) items(i int, faults *fault.List) iter.Seq[Record] {
 	source := s.Sources[i]
-	if source.First == 0 && !json.Valid([]byte(source.Text)) {
+	opensArray := strings.HasPrefix(strings.TrimSpace(cmp.Or(source.Top, source.Text)), "[")
+	if !opensArray || source.First == 0 && !json.Valid([]byte(source.Text)) {
 		s.remark(notJSONRemark, source.Name)
 		return source.lines(i)
 	}

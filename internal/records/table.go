@@ -288,7 +288,8 @@ func (s *Set) checkColumns(conditions []condition) (faults fault.List) {
 	}
 	for _, name := range o.Columns {
 		if !slices.ContainsFunc(tables, func(t *Table) bool { return t.Column(name) >= 0 }) {
-			faults.Add("columns: no table has “%s”; choose from %s", name, fault.Some(tables[0].Columns, 30))
+			choice := fault.Some(tables[0].Columns, 30)
+			faults.Add("columns: no table has “%s”; choose from %s, or give header if that is not it", name, choice)
 		}
 	}
 	return faults
