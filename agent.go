@@ -158,7 +158,8 @@ func (a *agent) offer(name, words string, limits jobs.Limits, newOrder func() or
 			}
 			in.follow(&c.Progress)
 			run := func(ctx context.Context) jobs.Reply { return a.seal(c.perform(ctx, newOrder(), in.arguments)) }
-			return output(a.jobs.Start(ctx, limits, jobs.Work{Run: run, Progress: &c.Progress, Release: c.account.Close}))
+			job := jobs.Work{Run: run, Progress: &c.Progress, Release: c.account.Close}
+			return output(a.jobs.Start(ctx, limits, job))
 		},
 	}
 }
@@ -363,9 +364,10 @@ func (t *task) arguments(cfg *config) args.Set {
 		args.Number(&t.Given.TopP, "top_p", 0, 1, "").Default(*defaults.TopP),
 		args.Texts(&t.Given.Stop, "stop", "The answer ends before the first of these. [] for none."),
 		args.Integer(&t.Given.Seed, "seed", ""),
-		args.Choice(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
+		args.Choice(&t.mode, "mode", []string{"verify", "diverge", "balanced"},
+			"Sampling preset: verify to check, diverge for ideas."),
 		args.Count(&t.rounds, "max_rounds", 1, 32, "Continue an answer past max_tokens, in up to this many requests."),
-		args.Count(&t.samples, "samples", 1, 32, "For a question with one short answer: vote among this many tries."),
+		args.Count(&t.samples, "samples", 1, 32, "For one short answer: vote among up to so many tries."),
 		args.JSON(&t.JSONSchema, "json_schema", "A JSON Schema, as JSON text. content will be JSON that fits it."),
 		args.Texts(&t.paths, "files", filesHelp).ListedIf(cfg.roots != nil),
 		saveArgument(&t.saveTo, cfg, "A new file to write the answer to, so that you need not read or retype it."),
@@ -570,7 +572,8 @@ func (o *mapOrder) arguments(cfg *config) args.Set {
 	s := &o.spec
 	return append(common(&s.Task).Terse(""),
 		args.Texts(&o.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.").Required(),
-		args.RequiredText(&s.Task.Input, "input_text", "What to do with each piece or record. Ask for no totals."),
+		args.RequiredText(&s.Task.Input, "input_text",
+			"In plain words, what to do with each piece, or a question about each record. Ask for no totals."),
 		args.Names(&s.Labels, "labels", "Every kind that a record can be, 2 or more, in plain words. Each gets one."),
 		args.Names(&s.Fields, "fields", "What to extract from each record."),
 		args.Choice(&s.Returns, "returns", maps.Returns(), returnsHelp),

@@ -74,28 +74,24 @@ func areNames(names []string, least, most int) bool {
 func (v verdicts) ask(p records.Piece) work.Task {
 	question := v.Task.Input + "\n\n"
 	var members wire.Ordered[shape]
-	var example wire.Ordered[string]
-	add := func(name string, s shape) {
-		members = append(members, wire.Member[shape]{Name: name, Value: s})
-		example = append(example, wire.Member[string]{Name: name, Value: "…"})
-	}
 	if v.Fields != nil {
 		const words = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
 		question += fmt.Sprintf(words, wire.Encode(v.Fields))
 	}
 	for _, name := range v.Fields {
-		add(name, shape{Type: "string"})
+		members = append(members, wire.Member[shape]{Name: name, Value: shape{Type: "string"}})
 	}
 	label := shape{Type: "string", Enum: v.Labels}
 	if v.Labels != nil {
 		question += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(v.Labels))
-		add("label", label)
+		members = append(members, wire.Member[shape]{Name: "label", Value: label})
 	}
 	verdict := label
 	form := `its label: {"1":"…",…}`
 	if v.Fields != nil {
 		verdict = object(members)
-		form = fmt.Sprintf(`its fields: {"1":%s,…}`, wire.Encode(example))
+		// Shown an example of a value, even "…", a small model copies it.
+		form = fmt.Sprintf(`an object with %s: {"1":{…},…}`, wire.Encode(verdict.Required))
 	}
 
 	var numbered wire.Ordered[shape]

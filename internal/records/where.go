@@ -24,6 +24,7 @@ type test struct {
 	operator string
 	value    string
 	number   float64
+	passing  []int // From orderings, if the operator is one on numbers.
 }
 
 // orderings has, for each operator on numbers, the results of a comparison that pass.
@@ -34,7 +35,7 @@ func parseConditions(texts []string) (all []condition, faults fault.List) {
 		column, t := cutTest(text)
 		var isNumber bool
 		t.number, isNumber = number(t.value)
-		if t.operator == "" || orderings[t.operator] != nil && !isNumber {
+		if t.operator == "" || t.passing != nil && !isNumber {
 			const forms = "column=text, column!=text, column<number or column>number"
 			faults.Add("where: %s is no condition; write %s", fault.Quote(text), forms)
 			continue
@@ -54,7 +55,7 @@ func cutTest(text string) (column string, t test) {
 	for i := range text {
 		for _, operator := range []string{"<=", ">=", "!=", "==", "=", "<", ">"} {
 			if value, found := strings.CutPrefix(text[i:], operator); found {
-				return text[:i], test{operator: operator, value: value}
+				return text[:i], test{operator: operator, value: value, passing: orderings[operator]}
 			}
 		}
 	}
@@ -69,30 +70,30 @@ func number(text string) (float64, bool) {
 }
 
 func (t test) passes(cell string) bool {
-	if passing := orderings[t.operator]; passing != nil {
+	if t.passing != nil {
 		n, isNumber := number(cell)
-		return isNumber && slices.Contains(passing, cmp.Compare(n, t.number))
+		return isNumber && slices.Contains(t.passing, cmp.Compare(n, t.number))
 	}
 	return Same(cell, t.value) != (t.operator == "!=")
 }
 
-// cell returns that of a row in the condition's column. A short row has empty ones.
-func (c condition) cell(t *Table, cells []string) string {
-	if i := t.Column(c.column); i < len(cells) {
-		return cells[i]
+// cell returns that of a row in the condition's column, and reads no further. A short row has empty ones.
+func (c condition) cell(t *Table, row string) string {
+	cell, rest := cutCell(row, t.Delimiter)
+	for range t.Column(c.column) {
+		cell, rest = cutCell(strings.TrimPrefix(rest, t.Delimiter), t.Delimiter)
 	}
-	return ""
+	return cell
 }
 
 // meets reports whether a row passes, for each column that is named, one of its tests.
 func (s *Set) meets(t *Table, row Record, conditions []condition) bool {
-	cells := t.Cells(s.Text(row))
 	for _, c := range conditions {
-		cell := c.cell(t, cells)
+		cell := c.cell(t, s.Text(row))
 		if slices.ContainsFunc(c.tests, func(t test) bool { return t.passes(cell) }) {
 			continue
 		}
-		if slices.ContainsFunc(c.tests, func(t test) bool { return orderings[t.operator] != nil }) {
+		if slices.ContainsFunc(c.tests, func(t test) bool { return t.passing != nil }) {
 			_, isNumber := number(cell)
 			if !isNumber && strings.TrimSpace(cell) != "" { // 1,5 or $20 must not be left out in silence.
 				s.remark(notNumberRemark, s.Place(row))
@@ -114,7 +115,7 @@ func (s *Set) someValues(conditions []condition) string {
 				continue
 			}
 			for row := range s.Rows(i) {
-				value := "“" + fault.Excerpt(c.cell(source.Table, source.Table.Cells(s.Text(row))), 40) + "”"
+				value := "“" + fault.Excerpt(c.cell(source.Table, s.Text(row)), 40) + "”"
 				if len(values) == enough {
 					break
 				}
