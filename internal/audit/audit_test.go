@@ -108,7 +108,7 @@ var writing = map[string][2]string{
 // overreach lists what in a Go file goes beyond those lists.
 func overreach(t *testing.T, name, source string) (found []string) {
 	file, limits := parse(t, source), map[string][]string{}
-	mayUse := map[string]string{"path/filepath": pathNames}
+	mayUse := map[string]string{"path/filepath": pathNames, "runtime/debug": "SetGCPercent"}
 	maps.Copy(mayUse, allowed[name])
 	for _, spec := range file.Imports {
 		imported := strings.Trim(spec.Path.Value, `"`)

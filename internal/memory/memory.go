@@ -6,6 +6,7 @@ package memory
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 
 	"thinking-agent-mcp/internal/fault"
@@ -14,6 +15,7 @@ import (
 const (
 	maxCalls = 1024      // In flight, jobs included.
 	maxBytes = 256 << 20 // Of all their prompts and answers.
+	much     = 32 << 20
 )
 
 // A Ledger has the accounts of all calls. Its zero value is ready for use.
@@ -21,6 +23,20 @@ type Ledger struct {
 	mu    sync.Mutex
 	calls int
 	bytes int
+	usual int // The collector's setting, while it is changed.
+}
+
+// add changes the total. Go lets the heap double between collections, which is
+// much when much is held, so then it collects sooner. The caller holds l.mu.
+func (l *Ledger) add(bytes int) {
+	before := l.bytes
+	l.bytes += bytes
+	if before < much && l.bytes >= much {
+		l.usual = debug.SetGCPercent(50)
+	}
+	if before >= much && l.bytes < much {
+		debug.SetGCPercent(l.usual)
+	}
 }
 
 // An Account is one call's share.
@@ -47,7 +63,7 @@ func (a *Account) Close() {
 	a.end(nil)
 	a.ledger.mu.Lock()
 	defer a.ledger.mu.Unlock()
-	a.ledger.bytes -= a.bytes
+	a.ledger.add(-a.bytes)
 	a.ledger.calls--
 }
 
@@ -79,7 +95,7 @@ func take(ctx context.Context, forNow, forLater int) {
 		a.end(fault.New(fault.ServerBusy, text, maxBytes>>20))
 		return
 	}
-	a.ledger.bytes += more
+	a.ledger.add(more)
 	a.bytes += more
 	a.reserved += forLater - drawn
 }
