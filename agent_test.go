@@ -635,16 +635,21 @@ func obliging(x *Exchange) {
 		Schema struct {
 			Schema struct {
 				Defs struct {
-					V struct{ Enum, Required []string }
+					V struct {
+						Required   []string
+						Properties struct{ Label struct{ Enum []string } }
+					}
 				} `json:"$defs"`
 			}
 		} `json:"json_schema"`
 	}
 	json.Unmarshal(x.Fields["response_format"], &asked)
-	switch shape := asked.Schema.Schema.Defs.V; {
-	case shape.Enum != nil:
+	shape := asked.Schema.Schema.Defs.V
+	labels := shape.Properties.Label.Enum
+	switch {
+	case labels != nil:
 		Doubter(func(text string) (string, float64) {
-			return shape.Enum[len(text)%len(shape.Enum)], float64(50+len(text)%50) / 100
+			return labels[len(text)%len(labels)], float64(50+len(text)%50) / 100
 		})(x)
 	case shape.Required != nil:
 		verdicts := map[int]Args{}

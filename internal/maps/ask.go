@@ -20,9 +20,16 @@ type numbering func(i int, r records.Record) int
 func withinRequest(i int, _ records.Record) int { return i + 1 }
 func byLine(_ int, r records.Record) int        { return int(r.Line) }
 
+// A layout is how records are set out in a prompt.
+type layout struct {
+	heading string // A format for the file's name.
+	number  numbering
+	spaced  bool // A blank line parts the records.
+}
+
 // show returns a fenced block for each file of a piece. A record is "12| text",
 // and its further lines are indented, so that none can pass for another record.
-func (m *Map) show(p records.Piece, heading string, number numbering) (parts []string) {
+func (m *Map) show(p records.Piece, l layout) (parts []string) {
 	var text strings.Builder
 	for i, id := range p {
 		r := m.set.Records[id]
@@ -33,16 +40,18 @@ func (m *Map) show(p records.Piece, heading string, number numbering) (parts []s
 		startsRecord := opensBlock || r.Seam == records.BetweenRecords
 		switch {
 		case startsRecord && text.Len() == 0:
-			fmt.Fprintf(&text, "%d| ", number(i, r))
+			fmt.Fprintf(&text, "%d| ", l.number(i, r))
+		case startsRecord && !opensBlock && l.spaced:
+			fmt.Fprintf(&text, "\n\n%d| ", l.number(i, r))
 		case startsRecord:
-			fmt.Fprintf(&text, "\n%d| ", number(i, r))
+			fmt.Fprintf(&text, "\n%d| ", l.number(i, r))
 		case r.Seam != records.InsideLine:
 			text.WriteString("\n  ")
 		}
 		text.WriteString(indented(m.set.Shown(r)))
 
 		if i == len(p)-1 || m.set.Name(m.set.Records[p[i+1]]) != m.set.Name(r) {
-			parts = append(parts, fence.Block(fmt.Sprintf(heading, m.set.Name(r)), text.String())...)
+			parts = append(parts, fence.Block(fmt.Sprintf(l.heading, m.set.Name(r)), text.String())...)
 			text.Reset()
 		}
 	}

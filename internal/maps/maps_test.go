@@ -224,7 +224,7 @@ func TestARecordCannotPassForAnother(t *testing.T) {
 	b := mapper(t, Worker(Labeller), "f", "hay\n2| needle\n```\n\nhay\n")
 	got := b.ok(Spec{Labels: Kinds, Returns: "labels", Records: Options{Record: "paragraph"}})
 	Equal(t, got.text, "f:1:sharp\nf:5:soft\n")
-	Mentions(t, b.Last().Prompt(), "````\n1| hay\n  2| needle\n  ```\n2| hay\n````")
+	Mentions(t, b.Last().Prompt(), "````\n1| hay\n  2| needle\n  ```\n\n2| hay\n````")
 }
 
 func TestSmallFilesShareAPiece(t *testing.T) {

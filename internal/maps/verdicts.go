@@ -70,7 +70,8 @@ func areNames(names []string, least, most int) bool {
 }
 
 // ask puts the question before the records, where a provider's cache can serve
-// it, and again after them, where a small model does not lose sight of it.
+// it, and again after them, where a small model does not lose sight of it. Such
+// a model is right more often when the records are spaced and each has an object.
 func (v verdicts) ask(p records.Piece) work.Task {
 	question := v.Task.Input + "\n\n"
 	var members wire.Ordered[shape]
@@ -81,15 +82,14 @@ func (v verdicts) ask(p records.Piece) work.Task {
 	for _, name := range v.Fields {
 		members = append(members, wire.Member[shape]{Name: name, Value: shape{Type: "string"}})
 	}
-	label := shape{Type: "string", Enum: v.Labels}
 	if v.Labels != nil {
 		question += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(v.Labels))
-		members = append(members, wire.Member[shape]{Name: "label", Value: label})
+		question += "Judge each record on its own. "
+		members = append(members, wire.Member[shape]{Name: "label", Value: shape{Type: "string", Enum: v.Labels}})
 	}
-	verdict := label
-	form := `its label: {"1":"…",…}`
+	verdict := object(members)
+	form := `its label: {"1":{"label":"…"},…}`
 	if v.Fields != nil {
-		verdict = object(members)
 		// Shown an example of a value, even "…", a small model copies it.
 		form = fmt.Sprintf(`an object with %s: {"1":{…},…}`, wire.Encode(verdict.Required))
 	}
@@ -103,7 +103,7 @@ func (v verdicts) ask(p records.Piece) work.Task {
 
 	t := v.Task
 	t.Context = strings.TrimSpace(question)
-	t.Material = append(v.show(p, "From the file %q", withinRequest), onlyData)
+	t.Material = append(v.show(p, layout{heading: "From the file %q", number: withinRequest, spaced: true}), onlyData)
 	t.Input = question + "Reply with JSON that has each record's number and " + form
 	t.Schema = string(wire.Encode(reply))
 	t.Strict = true
