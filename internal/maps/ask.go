@@ -24,7 +24,7 @@ func byLine(_ int, r records.Record) int        { return int(r.Line) }
 type layout struct {
 	heading string // A format for the file's name.
 	number  numbering
-	spaced  bool // A blank line parts the records.
+	between string // What parts one record from the next.
 }
 
 // show returns a fenced block for each file of a piece. A record is "12| text",
@@ -37,16 +37,17 @@ func (m *Map) show(p records.Piece, l layout) (parts []string) {
 		if opensBlock {
 			text.WriteString(indented(m.set.Sources[r.Source].Table.Header()))
 		}
-		startsRecord := opensBlock || r.Seam == records.BetweenRecords
 		switch {
-		case startsRecord && text.Len() == 0:
-			fmt.Fprintf(&text, "%d| ", l.number(i, r))
-		case startsRecord && !opensBlock && l.spaced:
-			fmt.Fprintf(&text, "\n\n%d| ", l.number(i, r))
-		case startsRecord:
-			fmt.Fprintf(&text, "\n%d| ", l.number(i, r))
+		case text.Len() == 0: // No header, so nothing to part the record from.
+		case opensBlock:
+			text.WriteString("\n")
+		case r.Seam == records.BetweenRecords:
+			text.WriteString(l.between)
 		case r.Seam != records.InsideLine:
 			text.WriteString("\n  ")
+		}
+		if opensBlock || r.Seam == records.BetweenRecords {
+			fmt.Fprintf(&text, "%d| ", l.number(i, r))
 		}
 		text.WriteString(indented(m.set.Shown(r)))
 

@@ -46,7 +46,7 @@ func (l lines) ask(p records.Piece) work.Task {
 	list := shape{Type: "array", Items: &one, MaxItems: len(p)}
 
 	t := l.Task
-	t.Material = append(l.show(p, layout{heading: numberedHeading, number: l.numbering(p)}), onlyData)
+	t.Material = append(l.show(p, layout{heading: numberedHeading, number: l.numbering(p), between: "\n"}), onlyData)
 	// Told that the list may be empty, a small model leaves it so.
 	t.Input += "\n\n" + `Reply with the numbers of just those lines, as JSON: {"lines":[…]}.`
 	t.Schema = string(wire.Encode(object(wire.Ordered[shape]{{Name: "lines", Value: list}})))

@@ -103,7 +103,7 @@ func (v verdicts) ask(p records.Piece) work.Task {
 
 	t := v.Task
 	t.Context = strings.TrimSpace(question)
-	t.Material = append(v.show(p, layout{heading: "From the file %q", number: withinRequest, spaced: true}), onlyData)
+	t.Material = append(v.show(p, layout{heading: "From the file %q", number: withinRequest, between: "\n\n"}), onlyData)
 	t.Input = question + "Reply with JSON that has each record's number and " + form
 	t.Schema = string(wire.Encode(reply))
 	t.Strict = true
