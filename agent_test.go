@@ -563,7 +563,7 @@ func TestFilesGoWholeBeforeTheTask(t *testing.T) {
 	c := Setup{Args: []string{"-root", first, "-root", second}}.Start(t)
 	c.OK(Args{"files": []string{"src/../src/a b.go", "[x].md", filepath.Join(second, "c.txt"), "c.txt", "empty"}})
 	Equal(t, c.Last().Prompt(), "File \"src/../src/a b.go\":\n`````\n// 注释 ````\n`````\n\n"+
-		"File \"[x].md\":\n```\nkey [API key]\r\n```\n\n"+
+		"File \"[x].md\":\n```\nkey [redacted]\r\n```\n\n"+
 		"File "+string(wire.Encode(filepath.Join(second, "c.txt")))+":\n```\nsecond\n```\n\n"+
 		"File \"empty\":\n```\n\n```\n\ntask")
 }
@@ -573,7 +573,7 @@ func TestWhatIsSaved(t *testing.T) {
 		"a\n\nb":                        "a\n\nb",
 		"\n````go\na\n```\n````\n":      "a\n```\n",
 		"```\na\n```\nand\n```\nb\n```": "```\na\n```\nand\n```\nb\n```",
-		"key " + Key:                    "key [API key]",
+		"key " + Key:                    "key [redacted]",
 	} {
 		out := Folder(t)
 		got := Setup{Script: Says(answer), Args: []string{"-out", out}}.Start(t).OK(Args{"save_to": "new/f"})

@@ -372,6 +372,6 @@ func TestWhatIsNotSilence(t *testing.T) {
 func TestEveryCauseHasItsRemedy(t *testing.T) {
 	for cause := range fault.Causes {
 		r := remedies[cause]
-		Equal(t, []any{cause, r.kind != "", r.action == "report"}, []any{cause, true, cause.Lasting()})
+		Equal(t, []any{cause, r.kind != "", r.action == "report"}, []any{cause, true, cause.Permanent()})
 	}
 }

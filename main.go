@@ -1,26 +1,24 @@
 // Thinking-agent-mcp is an MCP server that lets a thinking model hand
 // self-contained tasks to a cheap, fast model behind an OpenAI-compatible API.
 //
-// It needs SILICONFLOW_API_KEY and SILICONFLOW_MODEL, and for any provider but
-// SiliconFlow also SILICONFLOW_BASE_URL, in the environment or in .env. An MCP
-// client starts it. To try it by hand:
+// An MCP client starts it. To try it by hand, set a key and a model (see -h), and run:
 //
-//	thinking-agent-mcp check
 //	thinking-agent-mcp call "Name three prime numbers."
 //
-// The five files on top are the whole of it as a server. Read them in this order:
+// This package is the whole server and its tool, chat_agent. Read it in this order:
 //
-//	main.go    flags and signals; wires the rest, and has the commands for people
+//	main.go    flags, signals and wiring, and the commands for people
 //	config.go  what each setting means
 //	mcp.go     MCP's methods, and the JSON-RPC loop under them
-//	agent.go   the tools
-//	errors.go  what the caller should do about each failure
+//	agent.go   the tool
+//	errors.go  what to do about each failure
 //
-// A request goes straight down from there, and its answer straight back up:
+// A request goes straight down, and its answer straight back up:
 //
-//	stdin → mcp.go → agent.go → internal/maps → internal/work → internal/chat → provider
+//	stdin → mcp.go → agent.go → internal/chat → provider
 //
-// docs/design.md has the layers, and docs/learn-mcp.md follows one exchange.
+// A plain go build adds an extension with more tools, which this package knows only as
+// a tool.Extension. go build -tags core leaves it out. docs/learn-mcp.md follows one exchange.
 package main
 
 import (
@@ -44,15 +42,16 @@ import (
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/console"
+	"thinking-agent-mcp/internal/extension"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/jobs"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
-	"thinking-agent-mcp/internal/work"
 )
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "1.2.0"
+	version     = "2.0.0"
 )
 
 const (
@@ -61,19 +60,18 @@ const (
 	exitUsage
 )
 
-const synopsis = `Usage:
-  thinking-agent-mcp [-config FILE] [-root DIR]... [-out DIR]
-                                      serve MCP on stdin and stdout
-  thinking-agent-mcp [...] call [-json] [-ARG VALUE]... [TEXT]
-                                      make one chat_agent call; without TEXT, read stdin
-  thinking-agent-mcp [...] map [-json] [-ARG VALUE]... TEXT
-                                      make one chat_agent_map call
-  thinking-agent-mcp [...] check      show each setting, then make one tiny call
-  thinking-agent-mcp -version
+const usage = `thinking-agent-mcp is an MCP server that lets a thinking model hand tasks to a cheap,
+fast model behind an OpenAI-compatible API.
 
-Set SILICONFLOW_API_KEY, SILICONFLOW_MODEL and, for another provider,
-SILICONFLOW_BASE_URL, in the environment or in .env. "call -h" and "map -h"
-list the arguments.
+Set OPENAI_API_KEY, OPENAI_MODEL and, for another provider, OPENAI_BASE_URL in the
+environment. The prefixes DEEPSEEK_ and SILICONFLOW_ work too.
+
+  thinking-agent-mcp                      serve MCP on stdin and stdout
+  thinking-agent-mcp check                show each setting, then make one tiny call
+  thinking-agent-mcp call [FLAGS] [TEXT]  give the model one task; piped input goes before TEXT
+      git diff | thinking-agent-mcp call "Write a commit message for this."
+%s
+Add -h to a command for its own flags.
 
 Flags:
 `
@@ -81,12 +79,12 @@ Flags:
 // A process is all that the program takes from its surroundings, so that a
 // test can supply its own.
 type process struct {
-	args            []string
-	getenv          func(string) string
-	stdin           io.Reader
-	stdout, stderr  io.Writer
-	workDir, exeDir string
-	transport       func(connections int) chat.Transport
+	args           []string
+	getenv         func(string) string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	dirs           settings.Dirs
+	transport      func(connections int) chat.Transport
 }
 
 func main() {
@@ -95,297 +93,286 @@ func main() {
 	context.AfterFunc(ctx, stopCatching) // A second signal kills.
 	workDir, _ := os.Getwd()
 	exe, _ := os.Executable()
+	home, _ := os.UserHomeDir()
 	os.Exit(run(ctx, process{
 		args:      os.Args[1:],
 		getenv:    os.Getenv,
 		stdin:     os.Stdin,
 		stdout:    os.Stdout,
 		stderr:    os.Stderr,
-		workDir:   workDir,
-		exeDir:    filepath.Dir(exe),
+		dirs:      settings.Dirs{Work: workDir, Exe: filepath.Dir(exe), Home: home},
 		transport: chat.NewTransport,
 	}))
 }
 
-// run is the whole program, and returns its exit status. When ctx is done it winds up at once.
+// run is the whole program, and returns its exit status. When ctx is done it shuts down.
 func run(ctx context.Context, p process) int {
-	var asked commandLine
+	ext := extension.New(p.dirs)
+	var opts options
 	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	err := asked.parse(flags, p.args)
+	err := opts.parse(flags, p.args, ext)
 	switch {
 	case err == flag.ErrHelp:
-		fmt.Fprint(p.stdout, synopsis)
+		fmt.Fprintf(p.stdout, usage, ext.Usage)
 		flags.SetOutput(p.stdout)
 		flags.PrintDefaults()
 		return exitOK
 	case err != nil:
 		fmt.Fprintf(p.stderr, "%s: %v. Run it with -h for help.\n", programName, err)
 		return exitUsage
-	case asked.version:
-		fmt.Fprintln(p.stdout, programName, version)
+	case opts.version:
+		fmt.Fprintln(p.stdout, strings.TrimSpace(programName+" "+version+" "+ext.Build))
 		return exitOK
 	}
 
-	cfg := loadConfig(p, asked)
+	cfg := loadConfig(p, opts.configFile, ext.Settings)
 	log, flushLog := console.NewLog(p.stderr, cfg.logLevel)
 	defer flushLog()
 	for _, problem := range cfg.unreadable {
-		log.Warn("a settings file was passed over", "why", problem)
+		log.Warn("skipped a source of settings", "why", problem)
 	}
-	provider := cfg.provider
-	provider.UserAgent = programName + "/" + version
-	provider.Transport = p.transport(provider.Concurrency)
-	provider.Log = log
-	a := &agent{cfg: cfg, provider: chat.New(provider), jobs: jobs.Store{WaitTool: waitTool, Log: log}}
-	switch asked.command {
-	case "call", "map":
-		return runOrder(ctx, a, p, asked)
+	cfg.provider.UserAgent = programName + "/" + version
+	cfg.provider.Transport = p.transport(cfg.provider.Concurrency)
+	cfg.provider.Log = log
+	a := &agent{cfg: cfg, provider: chat.New(cfg.provider), remedies: maps.Clone(remedies)}
+	if opts.commandName != "" {
+		a.console = true
+		cfg.stop = nil // A person wants the whole answer.
+	}
+	service := a.start(ext, p, log)
+	if service.Stop != nil {
+		defer service.Stop()
+	}
+
+	switch opts.commandName {
+	case "":
+		return serve(ctx, p, cfg, service, log)
 	case "check":
-		return check(ctx, a, p)
+		return a.check(ctx, p, service)
 	}
-	return serve(ctx, a, p, log)
+	return a.runCommand(ctx, p, service, opts)
+}
+
+// start returns the tools to offer: chat_agent, or whatever the extension makes of it.
+func (a *agent) start(ext tool.Extension, p process, log *slog.Logger) tool.Service {
+	maps.Copy(a.remedies, ext.Remedies)
+	host := tool.Host{
+		ChatAgent:    a.chatAgent(),
+		TaskArgs:     taskArgs,
+		Defaults:     defaults,
+		Provider:     a.cfg.provider,
+		Log:          log,
+		NewTool:      a.newTool,
+		EncodeResult: a.encodeResult,
+	}
+	if a.console {
+		host.Console = p.stderr
+	}
+	service := ext.Start(host)
+	a.cfg.problems = append(a.cfg.problems, service.Problems...)
+	a.reserved = service.Reserved
+	return service
 }
 
 // serve is the program as an MCP client starts it.
-func serve(ctx context.Context, a *agent, p process, log *slog.Logger) int {
+func serve(ctx context.Context, p process, cfg *config, service tool.Service, log *slog.Logger) int {
 	if console.IsTerminal(p.stdin) {
 		fmt.Fprintln(p.stderr, programName, "is waiting for an MCP client on stdin. For other uses, see -h. Ctrl-C quits.")
 	}
-	for _, why := range a.cfg.faults {
-		log.Error("calls will fail", "why", a.cfg.blank(why))
+	for _, problem := range cfg.problems {
+		log.Error("calls will fail", "why", cfg.redact(problem))
 	}
-	defer a.jobs.Close()
-	s := &server{info: serverInfo{programName, version}, instructions: instructions, tools: a.tools(), log: log}
+	s := &server{
+		info:         serverInfo{programName, version},
+		instructions: instructions + service.Instructions,
+		tools:        service.Tools,
+		log:          log,
+	}
 	s.serve(ctx, p.stdin, p.stdout)
 	return exitOK
 }
 
-// A commandLine is what the program was asked to do.
-type commandLine struct {
-	command         string // Or "" to serve.
-	configFile, out string
-	roots           []string
-	version         bool
+// ── The commands for people ──
 
-	// For call and map.
-	order     order
+// options holds the parsed command line.
+type options struct {
+	commandName string // Or "" to serve.
+	configFile  string
+	version     bool
+
+	// For a command that calls a tool.
+	command   tool.Command
 	arguments args.Flags
 	asJSON    bool
 }
 
-// parse takes the flags, and then a command with flags of its own.
-func (c *commandLine) parse(flags *flag.FlagSet, words []string) error {
-	flags.StringVar(&c.configFile, "config", "", "read settings from this `FILE`, in place of .env and test/config.json")
-	flags.StringVar(&c.out, "out", "", "let save_to make new files, and maps keep their results, below this `DIR`")
-	flags.BoolVar(&c.version, "version", false, "print the version")
-	flags.Func("root", "let the argument files read below this `DIR`; may be repeated", func(dir string) error {
-		c.roots = append(c.roots, dir)
-		return nil
-	})
+// parse parses the flags, and then a command with flags of its own.
+func (o *options) parse(flags *flag.FlagSet, words []string, ext tool.Extension) error {
+	flags.StringVar(&o.configFile, "config", "", "Read settings from this `FILE`, in place of .env and test/config.json.")
+	flags.BoolVar(&o.version, "version", false, "Print the version.")
+	commands := map[string]tool.Command{"call": {Tool: "chat_agent", Args: taskArgs(&tool.Task{})}}
+	if ext.Flags != nil {
+		maps.Copy(commands, ext.Flags(flags, taskArgs))
+	}
 	err := flags.Parse(words)
 	if err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(flags.Arg(0))) {
-		err = flags.Parse(flags.Args()[1:]) // A client's entry for the TypeScript server still names its script.
+		// This server replaces one in TypeScript, and a client's entry for that one still names its script.
+		err = flags.Parse(flags.Args()[1:])
 	}
 	if err != nil || flags.NArg() == 0 {
 		return err
 	}
-	c.command = flags.Arg(0)
-	switch c.command {
-	case "call":
-		return c.parseOrder(flags, new(chatOrder))
-	case "map":
-		return c.parseOrder(flags, new(mapOrder))
-	case "check":
-		err = flags.Parse(flags.Args()[1:])
-		if err != nil || flags.NArg() == 0 {
-			return err
-		}
-		return fmt.Errorf("check takes no argument, but got %q", flags.Arg(0))
+
+	o.commandName = flags.Arg(0)
+	o.command = commands[o.commandName]
+	if o.command.Tool == "" && o.commandName != "check" {
+		return fmt.Errorf("unknown command %q", o.commandName)
 	}
-	return fmt.Errorf("unknown command %q", c.command)
+	o.arguments = args.Flags{}
+	o.arguments.Declare(flags, o.command.Args)
+	if o.command.Tool != "" {
+		flags.BoolVar(&o.asJSON, "json", false, "Print the result as JSON.")
+	}
+	err = flags.Parse(flags.Args()[1:])
+	if err != nil || flags.NArg() == 0 {
+		return err
+	}
+	return o.parseText(flags)
 }
 
-// parseOrder takes each argument of a tool as a flag, and the words after them as input_text.
-func (c *commandLine) parseOrder(flags *flag.FlagSet, o order) error {
-	c.order = o
-	c.arguments = args.Flags{}
-	c.arguments.Declare(flags, o.arguments(&config{}))
-	flags.BoolVar(&c.asJSON, "json", false, "print the result object")
-	err := flags.Parse(flags.Args()[1:])
-	if err != nil || flags.NArg() == 0 {
-		return err
-	}
-	for _, word := range flags.Args()[1:] {
+// parseText takes the words after a command's flags as input_text.
+func (o *options) parseText(flags *flag.FlagSet) error {
+	for _, word := range flags.Args() {
 		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
 		if strings.HasPrefix(word, "-") && flags.Lookup(name) != nil {
 			return fmt.Errorf("%s must come before the text", word)
 		}
 	}
-	if c.arguments["input_text"] != nil {
-		return errors.New("give TEXT or -input_text, not both")
+	if o.command.Tool == "" || o.arguments["input_text"] != nil {
+		return fmt.Errorf("unexpected %q after the flags", flags.Arg(0))
 	}
-	c.arguments["input_text"] = []string{strings.Join(flags.Args(), " ")}
+	o.arguments["input_text"] = []string{strings.Join(flags.Args(), " ")}
+	if o.command.CheckText == nil {
+		return nil
+	}
+	return o.command.CheckText(flags.Args())
+}
+
+// runCommand makes one call. It prints the answer on stdout, and all else on stderr.
+func (a *agent) runCommand(ctx context.Context, p process, service tool.Service, opts options) int {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answer := console.Answer{Out: p.stdout, Key: a.cfg.provider.Key, OnError: cancel}
+	call := tool.Call{ReportProgress: func(fmt.Stringer) {}}
+	if !opts.asJSON {
+		call.Echo = answer.Add
+	}
+
+	var problems fault.List
+	if opts.commandName == "call" {
+		problems = prependStdin(ctx, p, opts.arguments)
+	}
+	if problems == nil {
+		call.Arguments, problems = opts.arguments.Values()
+	}
+	output := a.output(tool.Result{Err: problems.Err()})
+	if problems == nil {
+		i := slices.IndexFunc(service.Tools, func(t tool.Tool) bool { return t.Name == opts.command.Tool })
+		output = service.Tools[i].Run(ctx, call)
+	}
+
+	r := output.Result
+	if opts.asJSON {
+		answer.Finish(output.Text)
+	} else {
+		exact := answer.Finish(r.Heading + r.Content)
+		if !exact {
+			r.Notes = append(r.Notes, "What was printed as it arrived turned out not to be the answer, which follows it.")
+		}
+		a.printRemarks(p.stderr, r)
+	}
+	if answer.Err != nil {
+		fmt.Fprintln(p.stderr, "error: the answer could not be written:", answer.Err)
+	}
+	if answer.Err != nil || r.Err != nil || r.Incomplete {
+		return exitFailed
+	}
+	return exitOK
+}
+
+// prependStdin puts what is piped in before input_text. It reads a terminal only if there is no input_text.
+func prependStdin(ctx context.Context, p process, arguments args.Flags) fault.List {
+	text := strings.Join(arguments["input_text"], " ")
+	if console.IsTerminal(p.stdin) {
+		if text != "" {
+			return nil
+		}
+		fmt.Fprintln(p.stderr, "Type the task, then Ctrl-D (on Windows, Ctrl-Z and Enter).")
+	}
+	var data []byte
+	done := make(chan error, 1)
+	go func() { // A Read cannot be interrupted, and Ctrl-C must end the wait.
+		var err error
+		data, err = io.ReadAll(io.LimitReader(p.stdin, tool.MaxPrompt+1))
+		done <- err
+	}()
+	var err error
+	select {
+	case <-ctx.Done():
+		return fault.List{"stdin had not ended; if nothing is piped in, add </dev/null"}
+	case err = <-done:
+	}
+	if len(data) > tool.MaxPrompt {
+		err = errors.New("it is over the limit of 16 MiB, so split the task")
+	}
+	if err != nil {
+		return fault.List{"stdin cannot be read: " + err.Error()}
+	}
+	piped := strings.TrimPrefix(string(data), "\ufeff")
+	if piped != "" && text != "" {
+		piped = strings.TrimSuffix(piped, "\n") + "\n\n"
+	}
+	arguments["input_text"] = []string{piped + text}
 	return nil
 }
 
-// ── The commands for people ──
-
-// runOrder makes one call. A person wants the whole answer, so there is no default stop, job or page.
-func runOrder(ctx context.Context, a *agent, p process, asked commandLine) int {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	a.cfg.stop = nil
-	a.oneCall = true
-	out := console.Answer{Out: p.stdout, Key: a.cfg.provider.Key, OnError: cancel}
-
-	timeout := callTimeout
-	if asked.command == "map" {
-		timeout = jobTimeout
-	}
-	c, _ := a.newCall(timeout) // It is the only one, so the server is not busy.
-	defer c.account.Close()
-	if !asked.asJSON {
-		c.Echo = out.Add
-	}
-	values, faults := asked.values(ctx, p)
-	stopProgress := func() {}
-	if asked.command == "map" && console.IsTerminal(p.stderr) {
-		stopProgress = console.ShowProgress(p.stderr, &c.Progress)
-	}
-	r := failure(invalid(faults))
-	if faults == nil {
-		r = c.perform(ctx, asked.order, values)
-	}
-	stopProgress()
-
-	if asked.asJSON {
-		out.Finish(a.seal(r).Text)
-	} else {
-		printResult(&out, p.stderr, a.cfg, r)
-	}
-	if out.Err != nil {
-		fmt.Fprintln(p.stderr, "error: the answer could not be written:", out.Err)
-	}
-	if out.Err != nil || !r.Success {
-		return exitFailed
-	}
-	return exitOK
-}
-
-// values returns the arguments as a client would have sent them. A call without TEXT reads it from stdin.
-func (c *commandLine) values(ctx context.Context, p process) (wire.Object, fault.List) {
-	if c.command == "call" && c.arguments["input_text"] == nil {
-		text, err := readTask(ctx, p)
-		if err != nil {
-			return nil, fault.List{err.Error()}
-		}
-		c.arguments["input_text"] = []string{text}
-	}
-	return c.arguments.Values()
-}
-
-func readTask(ctx context.Context, p process) (string, error) {
-	if console.IsTerminal(p.stdin) {
-		fmt.Fprintln(p.stderr, "Type the task, then Ctrl-D (on Windows, Ctrl-Z and Enter).")
-	}
-	var text []byte
-	read := make(chan error, 1)
-	go func() { // Only so can Ctrl-C end the wait.
-		var err error
-		text, err = io.ReadAll(io.LimitReader(p.stdin, work.MaxPrompt+1))
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", errors.New("stdin had not ended")
-	case err := <-read:
-		if err != nil {
-			return "", fmt.Errorf("stdin cannot be read (%v)", err)
-		}
-	}
-	if len(text) > work.MaxPrompt {
-		return "", fmt.Errorf("stdin is over the limit of %d MiB: split the task", work.MaxPrompt>>20)
-	}
-	return strings.TrimPrefix(string(text), "\ufeff"), nil
-}
-
 // check shows each setting and where it came from, and tries them.
-func check(ctx context.Context, a *agent, p process) int {
-	table := tabwriter.NewWriter(p.stdout, 0, 0, 2, ' ', 0)
+func (a *agent) check(ctx context.Context, p process, service tool.Service) int {
+	var report strings.Builder
+	table := tabwriter.NewWriter(&report, 0, 0, 2, ' ', 0)
 	for _, o := range a.cfg.origins {
-		if o.value == "" {
-			fmt.Fprintf(table, "%s\t(not set)\t\n", o.setting)
-		} else {
-			fmt.Fprintf(table, "%s\t%s\tfrom %s\n", o.setting, console.Printable(a.cfg.blank(o.value)), o.from)
-		}
+		fmt.Fprintf(table, "%s\t%s\tfrom %s\n", o.name, cmp.Or(o.value, "(not set)"), o.source)
 	}
 	table.Flush()
+	fmt.Fprintf(&report, "\nThe %s* variables are in use. Prompts go to %s.\n", a.cfg.family.Prefix, a.cfg.provider.URL())
+	console.Print(p.stdout, a.cfg.redact(report.String()+strings.Join(service.Summary, "")))
 
 	began := time.Now()
-	c, _ := a.newCall(callTimeout)
-	defer c.account.Close()
-	r := c.perform(ctx, new(chatOrder), wire.Object{
-		"input_text": wire.Encode("Reply with the one word: ready"),
-		"max_tokens": wire.Encode(64),
-		"stop":       wire.Encode([]string{}),
-	})
-	printRemarks(p.stderr, a.cfg, r)
-	if !r.Success {
+	r := a.chatAgent().Run(ctx, tool.Call{
+		Arguments:      wire.Members([]byte(`{"input_text":"Reply with the one word: ready","max_tokens":64}`)),
+		ReportProgress: func(fmt.Stringer) {},
+	}).Result
+	a.printRemarks(p.stderr, r)
+	if r.Err != nil {
 		return exitFailed
 	}
 	took := time.Since(began).Round(time.Millisecond)
-	line := fmt.Sprintf("\nOK: %s answered %s in %v.\n", r.Model, fault.Quote(r.Content), took)
-	console.Print(p.stdout, a.cfg.blank(line))
+	line := fmt.Sprintf("OK: %s answered %s in %v.\n", r.Model, fault.Quote(r.Content), took)
+	console.Print(p.stdout, a.cfg.redact(line))
 	return exitOK
 }
 
-// printResult prints the answer on stdout, and all else on stderr.
-func printResult(out *console.Answer, stderr io.Writer, cfg *config, r result) {
-	counts := countsTable(r)
-	if r.isData && r.Saved == nil { // Nothing may stand before it, or "> new.csv" would give no table.
-		console.Print(stderr, counts)
-		counts = ""
-	}
-	exact := out.Finish(counts + r.Content)
-	if !exact {
-		r.Notes = append(r.Notes, "What was printed as it arrived turned out not to be the answer, which follows it.")
-	}
-	printRemarks(stderr, cfg, r)
-}
-
-// countsTable lists a map's counts, the largest first.
-func countsTable(r result) (table string) {
-	largestFirst := func(a, b string) int { return cmp.Or(r.Counts[b]-r.Counts[a], strings.Compare(a, b)) }
-	for _, label := range slices.SortedFunc(maps.Keys(r.Counts), largestFirst) {
-		table += fmt.Sprintf("%6d %s", r.Counts[label], label)
-		if estimate, sampled := r.Estimate[label]; sampled {
-			table += fmt.Sprintf(" (estimate for the whole: %d to %d)", estimate[0], estimate[1])
-		}
-		table += "\n"
-	}
-	return table
-}
-
-// printRemarks prints all that a result has to say, but for its answer.
-func printRemarks(w io.Writer, cfg *config, r result) {
-	remark := func(kind, text string) { console.Print(w, cfg.blank(kind+": "+text+"\n")) }
-	if r.Vote != nil {
-		remark("vote", string(wire.Encode(r.Vote)))
-	}
-	if r.Saved != nil {
-		remark("saved", fmt.Sprintf("%s, %d bytes", r.Saved.Path, r.Saved.Bytes))
-	}
-	if r.Missed != nil {
-		remark("missed", strings.Join(r.Missed, " "))
-	}
-	for _, doubt := range r.Unsure {
-		remark("unsure", doubt)
-	}
+// printRemarks prints all that a result has to say, except its answer.
+func (a *agent) printRemarks(w io.Writer, r *tool.Result) {
+	lines := r.Remarks
 	for _, note := range r.Notes {
-		remark("note", note)
+		lines = append(lines, "note: "+note)
 	}
-	if !r.Success {
-		remark("error", r.Error)
+	if r.Err != nil {
+		lines = append(lines, "error: "+a.statusOf(r.Err).Error)
+	}
+	for _, line := range lines {
+		console.Print(w, a.cfg.redact(line+"\n"))
 	}
 }

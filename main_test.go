@@ -70,7 +70,7 @@ func TestCallPrintsJustTheFinalContent(t *testing.T) {
 		{InTurn(Cut("it was cut in the very mid"), Says("was cut in the very middle")), "-max_rounds=2", "it was cut in the very middle\n"},
 		{Says("ANSWER: 7"), "-samples=5", "ANSWER: 7\n"},
 		{Says("```json\n{}\n```"), "-json_schema={}", "{}\n"},
-		{func(x *Exchange) { x.Say("a " + Key[:9]); x.Say(Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [API key] sk\n"},
+		{func(x *Exchange) { x.Say("a " + Key[:9]); x.Say(Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [redacted] sk\n"},
 		{func(x *Exchange) { x.Say("paid for"); x.Reset() }, "-seed=1", "paid for\n"},
 	} {
 		_, out, _, _ := Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")

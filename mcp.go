@@ -6,14 +6,13 @@ package main
 //  2. the JSON-RPC 2.0 loop under them, which reads one message a line;
 //  3. the outbox, which writes them.
 //
-// This file is handed a list of tools, and knows nothing of what they do.
+// This code is handed a list of tools, and knows nothing of what they do.
 
 import (
 	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -23,7 +22,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -42,7 +41,7 @@ var revisions = []string{statelessRevision, latestHandshake, "2025-06-18", "2025
 type server struct {
 	info         serverInfo
 	instructions string // For the client's model; they usually land in its system prompt.
-	tools        []tool
+	tools        []tool.Tool
 	log          *slog.Logger
 	conn         conn
 }
@@ -55,86 +54,86 @@ type serverInfo struct {
 // serve answers the client until its input ends or ctx is done.
 func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
 	s.conn.onRequest = s.handle
-	s.conn.onNotification = s.notice
+	s.conn.onNotification = s.handleNotification
 	s.conn.serve(ctx, in, out)
 }
 
 // handle answers a request. Every method of the server is here.
 func (s *server) handle(r *request) reply {
-	stamp, refusal := s.stampFor(r)
-	if refusal != nil {
-		return reply{err: refusal}
+	envelope, invalid := s.envelopeFor(r)
+	if invalid != nil {
+		return reply{err: invalid}
 	}
 	none := []struct{}{}
 	switch r.method {
 	case "initialize":
-		return reply{result: s.initialize(r, stamp)}
+		return reply{result: s.initialize(r, envelope)}
 	case "server/discover":
-		return reply{result: discoverResult{revisions, capabilities{}, s.instructions, stamp.cacheable()}}
+		return reply{result: discoverResult{revisions, capabilities{}, s.instructions, envelope.cacheable()}}
 	case "ping":
-		return reply{result: emptyResult{stamp}}
+		return reply{result: emptyResult{envelope}}
 	case "tools/list":
-		return reply{result: toolsResult{s.tools, stamp.cacheable()}}
+		return reply{result: toolsResult{s.tools, envelope.cacheable()}}
 	case "tools/call":
-		return s.callTool(r, stamp)
+		return s.callTool(r, envelope)
 	case "subscriptions/listen":
-		return reply{result: s.listen(r, stamp)}
+		return reply{result: s.listen(r, envelope)}
 
 	// We offer none of these, but some clients drop a server that refuses to list them.
 	case "prompts/list":
-		return reply{result: promptsResult{none, stamp.cacheable()}}
+		return reply{result: promptsResult{none, envelope.cacheable()}}
 	case "resources/list":
-		return reply{result: resourcesResult{none, stamp.cacheable()}}
+		return reply{result: resourcesResult{none, envelope.cacheable()}}
 	case "resources/templates/list":
-		return reply{result: templatesResult{none, stamp.cacheable()}}
+		return reply{result: templatesResult{none, envelope.cacheable()}}
 	}
-	return refuse(codeMethodNotFound, "There is no method %.100q. This server offers tools: see tools/list.", r.method)
+	return errorReply(codeMethodNotFound, "There is no method %.100q. This server offers tools: see tools/list.", r.method)
 }
 
-// notice takes a notification, which never gets a reply. Only one needs any action.
-func (s *server) notice(method string, params wire.Object) {
+// handleNotification handles a notification, which never gets a reply. Only one needs any action.
+func (s *server) handleNotification(method string, params wire.Object) {
 	if method == "notifications/cancelled" {
 		s.conn.cancel(params["requestId"])
 	}
 }
 
-// The result of each method. The stamp is empty but in the stateless revision.
+// The result of each method. The envelope is empty except in the stateless revision.
 type (
 	initializeResult struct {
 		ProtocolVersion string       `json:"protocolVersion"`
 		Capabilities    capabilities `json:"capabilities"`
 		ServerInfo      serverInfo   `json:"serverInfo"`
 		Instructions    string       `json:"instructions"`
-		stamp
+		envelope
 	}
 	discoverResult struct {
 		SupportedVersions []string     `json:"supportedVersions"`
 		Capabilities      capabilities `json:"capabilities"`
 		Instructions      string       `json:"instructions"`
-		stamp
+		envelope
 	}
 	toolsResult struct {
-		Tools []tool `json:"tools"`
-		stamp
+		Tools []tool.Tool `json:"tools"`
+		envelope
 	}
 	callResult struct {
 		Content []textBlock `json:"content"`
 		IsError bool        `json:"isError,omitzero"`
-		stamp
+		envelope
 	}
 	promptsResult struct {
 		Prompts []struct{} `json:"prompts"`
-		stamp
+		envelope
 	}
 	resourcesResult struct {
 		Resources []struct{} `json:"resources"`
-		stamp
+		envelope
 	}
 	templatesResult struct {
 		Templates []struct{} `json:"resourceTemplates"`
-		stamp
+		envelope
 	}
-	emptyResult struct{ stamp }
+	emptyResult struct{ envelope }
 )
 
 // capabilities are what a server offers. Ours has tools, with no options.
@@ -143,7 +142,7 @@ type capabilities struct {
 }
 
 // initialize agrees to the client's revision, or offers the latest that has a handshake.
-func (s *server) initialize(r *request, stamp stamp) initializeResult {
+func (s *server) initialize(r *request, envelope envelope) initializeResult {
 	revision, _ := wire.String(r.params["protocolVersion"])
 	if revision == statelessRevision || !slices.Contains(revisions, revision) {
 		revision = latestHandshake
@@ -152,70 +151,39 @@ func (s *server) initialize(r *request, stamp stamp) initializeResult {
 	if revision < latestHandshake { // Before it, every response had to have an id.
 		s.conn.unknownID = json.RawMessage("null")
 	}
-	return initializeResult{revision, capabilities{}, s.info, s.instructions, stamp}
+	return initializeResult{revision, capabilities{}, s.info, s.instructions, envelope}
 }
 
-// A tool is something that the client's model can call. The exported fields
-// are all that the model will ever know of it.
-type tool struct {
-	Name        string      `json:"name"`
-	Description string      `json:"description"`
-	InputSchema args.Schema `json:"inputSchema"`
-	Annotations annotations `json:"annotations"`
-
-	call func(context.Context, toolCall) toolOutput
-}
-
-// annotations help a client to decide whether to ask its user before a call.
-type annotations struct {
-	ReadOnlyHint    bool `json:"readOnlyHint"`
-	DestructiveHint bool `json:"destructiveHint"` // Left out, it would mean true.
-}
-
-// A toolCall is what a tool is given.
-type toolCall struct {
-	arguments wire.Object
-	follow    func(progress fmt.Stringer) // A slow tool passes it something that says where the work stands.
-}
-
-// A toolOutput is what a tool gives back. One that fails says so here, where the
-// model can read why. JSON-RPC errors are for the client's program.
-type toolOutput struct {
-	text   string
-	failed bool
-	log    []slog.Attr // For the call's line in the log.
-	sent   func()      // If set, called once the reply has been written or dropped.
-}
-
+// A textBlock is one block of a tool's result.
 type textBlock struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
 }
 
-// callTool finds the tool, and replies with the slow work of running it.
-func (s *server) callTool(r *request, stamp stamp) reply {
+// callTool finds the tool, and returns a reply that runs it in the background.
+func (s *server) callTool(r *request, envelope envelope) reply {
 	name, _ := wire.String(r.params["name"])
-	i := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == name })
+	i := slices.IndexFunc(s.tools, func(t tool.Tool) bool { return t.Name == name })
 	if i < 0 {
-		return refuse(codeInvalidParams, `There is no tool %.100q. Give a "name" from tools/list.`, name)
+		return errorReply(codeInvalidParams, `There is no tool %.100q. Give a "name" from tools/list.`, name)
 	}
 	arguments := wire.Members(r.params["arguments"])
 	if arguments == nil && !wire.Absent(r.params["arguments"]) {
-		return refuse(codeInvalidParams, `"arguments" must be an object.`)
+		return errorReply(codeInvalidParams, `"arguments" must be an object.`)
 	}
-	return reply{slow: func(ctx context.Context) reply {
+	return reply{async: func(ctx context.Context) reply {
 		output := s.runTool(ctx, r, s.tools[i], arguments)
-		content := []textBlock{{Type: "text", Text: output.text}}
-		return reply{result: callResult{content, output.failed, stamp}, sent: output.sent}
+		content := []textBlock{{Type: "text", Text: output.Text}}
+		return reply{result: callResult{content, output.Failed, envelope}, release: output.Release}
 	}}
 }
 
 // runTool makes one call, reports its progress meanwhile, and logs it.
-func (s *server) runTool(ctx context.Context, r *request, t tool, arguments wire.Object) toolOutput {
+func (s *server) runTool(ctx context.Context, r *request, t tool.Tool, arguments wire.Object) tool.Output {
 	began := time.Now()
 	stopProgress := func() {}
-	follow := func(progress fmt.Stringer) { stopProgress = s.publish(r, progress) }
-	output := t.call(ctx, toolCall{arguments, follow})
+	reportProgress := func(progress fmt.Stringer) { stopProgress = s.publishProgress(r, progress) }
+	output := t.Run(ctx, tool.Call{Arguments: arguments, ReportProgress: reportProgress})
 	stopProgress() // Progress after the reply makes some clients drop the connection.
 
 	line := []slog.Attr{
@@ -224,13 +192,13 @@ func (s *server) runTool(ctx context.Context, r *request, t tool, arguments wire
 		slog.Int64("ms", time.Since(began).Milliseconds()),
 		slog.Bool("cancelled", r.cancelled.Load()),
 	}
-	s.log.LogAttrs(ctx, slog.LevelInfo, "call", append(line, output.log...)...)
+	s.log.LogAttrs(ctx, slog.LevelInfo, "call", append(line, output.Log...)...)
 	return output
 }
 
 const (
-	progressTick      = 125 * time.Millisecond // News goes out no faster than this.
-	progressHeartbeat = 3 * time.Second        // Even without news, for clients that time out on silence.
+	progressTick      = 125 * time.Millisecond // Changes are sent no faster than this.
+	progressHeartbeat = 3 * time.Second        // Even without a change, for clients that time out on silence.
 )
 
 type progressParams struct {
@@ -239,9 +207,9 @@ type progressParams struct {
 	Message  string          `json:"message"`
 }
 
-// publish tells the client of progress, if it gave a token to ask for that.
+// publishProgress tells the client of progress, if it gave a token to ask for that.
 // Once stop has returned, no more goes out.
-func (s *server) publish(r *request, progress fmt.Stringer) (stop func()) {
+func (s *server) publishProgress(r *request, progress fmt.Stringer) (stop func()) {
 	last := progressParams{Token: r.meta()["progressToken"]}
 	if idKey(last.Token) == "" {
 		return func() {}
@@ -257,7 +225,7 @@ func (s *server) publish(r *request, progress fmt.Stringer) (stop func()) {
 			}
 			message := progress.String()
 			due := message != last.Message || time.Since(sentAt) >= progressHeartbeat
-			if due && !s.conn.out.unreadFor(progressTick) {
+			if due && !s.conn.out.blockedFor(progressTick) {
 				last.Progress++
 				last.Message = message
 				sentAt = time.Now()
@@ -277,8 +245,8 @@ const (
 	codeUnsupportedRevision = -32022
 )
 
-// A stamp is what that revision asks of every result.
-type stamp struct {
+// An envelope has the members that the stateless revision adds to every result.
+type envelope struct {
 	ResultType string `json:"resultType,omitzero"`
 	TTLMs      int64  `json:"ttlMs,omitzero"`
 	CacheScope string `json:"cacheScope,omitzero"`
@@ -299,29 +267,29 @@ type revisionChoice struct {
 // meta returns what a request says of itself, beside its parameters.
 func (r *request) meta() wire.Object { return wire.Members(r.params["_meta"]) }
 
-// stampFor returns the stamp for a request's result. A stateless request must
+// envelopeFor returns the envelope for a request's result. A stateless request must
 // carry what a handshake would have told us.
-func (s *server) stampFor(r *request) (stamp, *rpcError) {
+func (s *server) envelopeFor(r *request) (envelope, *rpcError) {
 	given := r.meta()
 	stateless := given[metaRevision] != nil || r.method == "server/discover" || r.method == "subscriptions/listen"
 	if !stateless {
-		return stamp{}, nil
+		return envelope{}, nil
 	}
 	revision, named := wire.String(given[metaRevision])
 	if named && !slices.Contains(revisions, revision) {
 		const message = "Unsupported protocol version. Use one of those in data.supported."
-		return stamp{}, &rpcError{codeUnsupportedRevision, message, revisionChoice{revision, revisions}}
+		return envelope{}, &rpcError{codeUnsupportedRevision, message, revisionChoice{revision, revisions}}
 	}
 	if !named || wire.Members(given[metaCapabilities]) == nil {
 		const message = "_meta must hold the string " + metaRevision + " and the object " + metaCapabilities + "."
-		return stamp{}, &rpcError{Code: codeInvalidParams, Message: message}
+		return envelope{}, &rpcError{Code: codeInvalidParams, Message: message}
 	}
-	return stamp{ResultType: "complete", Meta: meta{ServerInfo: s.info}}, nil
+	return envelope{ResultType: "complete", Meta: meta{ServerInfo: s.info}}, nil
 }
 
 // cacheable lets a stateless client keep a result for a while. Our lists change
 // only with the user's settings, at a restart.
-func (s stamp) cacheable() stamp {
+func (s envelope) cacheable() envelope {
 	if s.ResultType != "" {
 		s.TTLMs = time.Minute.Milliseconds()
 		s.CacheScope = "private"
@@ -335,10 +303,10 @@ type acknowledgedParams struct {
 }
 
 // listen acknowledges a subscription to nothing and ends it, as our lists never change.
-func (s *server) listen(r *request, stamp stamp) emptyResult {
+func (s *server) listen(r *request, envelope envelope) emptyResult {
 	s.conn.notify(r, "notifications/subscriptions/acknowledged", acknowledgedParams{Meta: meta{SubscriptionID: r.id}})
-	stamp.Meta.SubscriptionID = r.id
-	return emptyResult{stamp}
+	envelope.Meta.SubscriptionID = r.id
+	return emptyResult{envelope}
 }
 
 // ── 2. The JSON-RPC loop ──
@@ -346,7 +314,7 @@ func (s *server) listen(r *request, stamp stamp) emptyResult {
 const (
 	maxLine     = 32 << 20
 	maxRPCBatch = 4096            // Messages in one JSON-RPC batch.
-	grace       = 2 * time.Second // For running requests, once the input has ended.
+	gracePeriod = 2 * time.Second // For running requests, once the input has ended.
 )
 
 // JSON-RPC's own error codes.
@@ -357,9 +325,6 @@ const (
 	codeInvalidParams  = -32602
 )
 
-// errCancelled ends the context of a request that the client has cancelled.
-var errCancelled = errors.New("cancelled by the client")
-
 // A request is a message from the client that has an id, and so is due one response.
 type request struct {
 	id     json.RawMessage // As it was sent, to be echoed exactly.
@@ -367,17 +332,17 @@ type request struct {
 	params wire.Object
 
 	reply     reply
-	stop      context.CancelCauseFunc // Ends its slow work.
-	cancelled atomic.Bool             // The client wants to hear no more of it.
+	stop      context.CancelFunc // Cancels its async work.
+	cancelled atomic.Bool        // The client wants to hear no more of it.
 }
 
-// A reply is one of three: a result, an error, or slow work that will make the
-// reply while the loop reads on.
+// A reply is one of three things: a result, an error, or a function that makes
+// the reply in a goroutine of its own, while the loop goes on reading.
 type reply struct {
-	result any // One of the methods' results.
-	err    *rpcError
-	slow   func(context.Context) reply
-	sent   func() // If set, called once the reply has been written or dropped.
+	result  any // One of the methods' results.
+	err     *rpcError
+	async   func(context.Context) reply
+	release func() // If set, called once the reply has been written or dropped.
 }
 
 type rpcError struct {
@@ -386,7 +351,7 @@ type rpcError struct {
 	Data    any    `json:"data,omitempty"`
 }
 
-func refuse(code int, format string, args ...any) reply {
+func errorReply(code int, format string, args ...any) reply {
 	return reply{err: &rpcError{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
@@ -402,14 +367,14 @@ type message struct {
 
 // A conn is the connection to one client.
 type conn struct {
-	// These are called for each message in turn, so they must not block.
+	// These are called for each message in write, so they must not block.
 	onRequest      func(*request) reply
 	onNotification func(method string, params wire.Object)
 
 	unknownID json.RawMessage // Stands in for an id that cannot be read; nil leaves it out.
 	out       *outbox
-	receiving sync.Mutex     // Held while a line is taken in.
-	running   sync.WaitGroup // Counts the lines whose slow work is not done.
+	receiving sync.Mutex     // Held while a line is handled.
+	running   sync.WaitGroup // Counts the lines whose async work is not done.
 	inFlight  sync.Map       // From idKey to *request.
 }
 
@@ -427,12 +392,12 @@ func (c *conn) serve(ctx context.Context, in io.Reader, out io.Writer) {
 	}()
 	select {
 	case <-allRead:
-		timer := time.AfterFunc(grace, shutDown)
+		timer := time.AfterFunc(gracePeriod, shutDown)
 		defer timer.Stop()
 	case <-ctx.Done(): // Nothing can wake a Read of stdin, so the reader is left behind.
 	}
 
-	// Take in no more, and close the outbox behind the last reply.
+	// Accept no more lines, and close the outbox behind the last reply.
 	go func() {
 		c.receiving.Lock()
 		defer c.receiving.Unlock()
@@ -443,10 +408,10 @@ func (c *conn) serve(ctx context.Context, in io.Reader, out io.Writer) {
 	c.out.wait()
 }
 
-// read takes in one line after another. A bad line gets an error, and only a
+// read handles one line after another. A bad line gets an error, and only a
 // broken stream ends the loop.
 func (c *conn) read(ctx context.Context, in io.Reader) {
-	lines := wire.Lines{In: bufio.NewReaderSize(in, 64<<10), Limit: maxLine}
+	lines := wire.LineReader{In: bufio.NewReaderSize(in, 64<<10), Limit: maxLine}
 	for ctx.Err() == nil {
 		line, err := lines.Next()
 		tooLong := err == wire.ErrTooLong
@@ -457,7 +422,7 @@ func (c *conn) read(ctx context.Context, in io.Reader) {
 	}
 }
 
-// receive takes one line: a message, or a batch of them.
+// receive handles one line: a message, or a batch of them.
 func (c *conn) receive(ctx context.Context, line []byte, tooLong bool) {
 	c.receiving.Lock()
 	defer c.receiving.Unlock()
@@ -486,22 +451,22 @@ func (c *conn) receive(ctx context.Context, line []byte, tooLong bool) {
 // answer dispatches the messages of one line, and responds once all have their reply.
 func (c *conn) answer(ctx context.Context, messages []json.RawMessage, isBatch bool) {
 	var requests []*request
-	var slow sync.WaitGroup
-	anySlow := false
+	var pending sync.WaitGroup
+	anyAsync := false
 	for _, m := range messages {
 		r := c.dispatch(wire.Members(m))
 		if r == nil {
 			continue
 		}
 		requests = append(requests, r)
-		if r.reply.slow != nil {
-			anySlow = true
-			c.start(ctx, r, &slow)
+		if r.reply.async != nil {
+			anyAsync = true
+			c.start(ctx, r, &pending)
 		}
 	}
-	if anySlow {
+	if anyAsync {
 		c.running.Go(func() {
-			slow.Wait()
+			pending.Wait()
 			c.respond(requests, isBatch)
 		})
 	} else if requests != nil {
@@ -521,17 +486,17 @@ func (c *conn) dispatch(members wire.Object) *request {
 	case members["method"] == nil && (members["result"] != nil || members["error"] != nil):
 		return nil // A response, though this server asks nothing.
 	case version != "2.0" || !hasMethod:
-		r.reply = refuse(codeInvalidRequest,
+		r.reply = errorReply(codeInvalidRequest,
 			`A request must be an object with "jsonrpc":"2.0" and a string as its "method".`)
 	case r.id == nil:
 		c.onNotification(method, r.params)
 		return nil
 	case key == "":
-		r.reply = refuse(codeInvalidRequest, "An id must be a string or an integer.")
+		r.reply = errorReply(codeInvalidRequest, "An id must be a string or an integer.")
 	case taken:
-		r.reply = refuse(codeInvalidRequest, "A request with this id is still running. Give each request its own id.")
+		r.reply = errorReply(codeInvalidRequest, "A request with this id is still running. Give each request its own id.")
 	case r.params == nil && !wire.Absent(members["params"]):
-		r.reply = refuse(codeInvalidParams, `"params" must be an object.`)
+		r.reply = errorReply(codeInvalidParams, `"params" must be an object.`)
 	default:
 		r.reply = c.onRequest(r)
 	}
@@ -552,13 +517,13 @@ func idKey(id json.RawMessage) string {
 	return string(id)
 }
 
-// start runs a slow request, and holds its id until it is answered or cancelled.
+// start runs an async reply, and holds its id until it is answered or cancelled.
 func (c *conn) start(ctx context.Context, r *request, group *sync.WaitGroup) {
-	ctx, r.stop = context.WithCancelCause(ctx)
+	ctx, r.stop = context.WithCancel(ctx)
 	c.inFlight.Store(idKey(r.id), r)
 	group.Go(func() {
-		r.reply = r.reply.slow(ctx)
-		r.stop(nil)
+		r.reply = r.reply.async(ctx)
+		r.stop()
 	})
 }
 
@@ -568,13 +533,13 @@ func (c *conn) cancel(id json.RawMessage) {
 	if inFlight {
 		r := found.(*request)
 		r.cancelled.Store(true)
-		r.stop(errCancelled)
+		r.stop()
 	}
 }
 
 // reject answers a line in which no request could be found.
 func (c *conn) reject(code int, format string, args ...any) {
-	r := &request{id: c.unknownID, reply: refuse(code, format, args...)}
+	r := &request{id: c.unknownID, reply: errorReply(code, format, args...)}
 	c.respond([]*request{r}, false)
 }
 
@@ -590,8 +555,8 @@ func (c *conn) respond(requests []*request, isBatch bool) {
 				response := message{JSONRPC: "2.0", ID: r.id, Result: r.reply.result, Error: r.reply.err}
 				responses = append(responses, response)
 			}
-			if r.reply.sent != nil {
-				defer r.reply.sent()
+			if r.reply.release != nil {
+				defer r.reply.release()
 			}
 		}
 		switch {
@@ -620,62 +585,62 @@ const maxUnread = 4096 // Lines that may wait for the client to read them.
 // An outbox writes to the client from one goroutine of its own. So lines never
 // mix, and a client that has stopped reading can still cancel and leave.
 type outbox struct {
-	to     io.Writer
-	onGone func() // Called when the client no longer takes what is written.
+	to           io.Writer
+	onDisconnect func() // Called when the client no longer takes what is written.
 
-	turns        chan func()
-	done         chan struct{}             // Closed after the last turn.
+	queue        chan func()
+	done         chan struct{}             // Closed once the queue is closed and empty.
 	blockedSince atomic.Pointer[time.Time] // Set while a write waits for the client.
 }
 
-func newOutbox(to io.Writer, onGone func()) *outbox {
-	o := &outbox{to: to, onGone: onGone, turns: make(chan func(), maxUnread), done: make(chan struct{})}
+func newOutbox(to io.Writer, onDisconnect func()) *outbox {
+	o := &outbox{to: to, onDisconnect: onDisconnect, queue: make(chan func(), maxUnread), done: make(chan struct{})}
 	go func() {
 		defer close(o.done)
-		for turn := range o.turns {
-			turn()
+		for write := range o.queue {
+			write()
 		}
 	}()
 	return o
 }
 
-// post queues a turn to write. A turn is a function, so that it can decide at
-// the last moment what to say. A client that leaves a full outbox unread is taken for gone.
-func (o *outbox) post(turn func()) {
+// post queues a function that writes. It runs at the last moment, and so can still handleNotification a
+// cancellation. A client that leaves a full outbox unread counts as disconnected.
+func (o *outbox) post(write func()) {
 	for {
 		select {
-		case o.turns <- turn:
+		case o.queue <- write:
 			return
-		case <-time.After(grace):
+		case <-time.After(gracePeriod):
 		}
-		if o.unreadFor(5 * grace) {
-			o.onGone()
+		if o.blockedFor(5 * gracePeriod) {
+			o.onDisconnect()
 			return
 		}
 	}
 }
 
-// write sends one line, during a turn. It goes a part at a time, so that a slow
-// reader can be told from none.
+// write sends one line, and must be called by a posted function. It writes a part at
+// a time, so that a slow client can be told from one that has stopped reading.
 func (o *outbox) write(line []byte) {
 	defer o.blockedSince.Store(nil)
 	for part := range slices.Chunk(append(line, '\n'), 16<<10) {
 		now := time.Now()
 		o.blockedSince.Store(&now)
 		if _, err := o.to.Write(part); err != nil {
-			o.onGone()
+			o.onDisconnect()
 			return
 		}
 	}
 }
 
-// unreadFor reports whether a write has been waiting that long for the client.
-func (o *outbox) unreadFor(long time.Duration) bool {
+// blockedFor reports whether a write has been waiting for the client for at least d.
+func (o *outbox) blockedFor(d time.Duration) bool {
 	since := o.blockedSince.Load()
-	return since != nil && time.Since(*since) >= long
+	return since != nil && time.Since(*since) >= d
 }
 
-func (o *outbox) close() { close(o.turns) }
+func (o *outbox) close() { close(o.queue) }
 
 // wait returns once the outbox is closed and empty, or the client has stopped reading.
 func (o *outbox) wait() {
@@ -683,9 +648,9 @@ func (o *outbox) wait() {
 		select {
 		case <-o.done:
 			return
-		case <-time.After(grace):
+		case <-time.After(gracePeriod):
 		}
-		if o.unreadFor(grace) {
+		if o.blockedFor(gracePeriod) {
 			return
 		}
 	}

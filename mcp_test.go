@@ -216,9 +216,9 @@ func exampleTool() tool {
 		Annotations: annotations{ReadOnlyHint: true},
 		call: func(_ context.Context, in toolCall) toolOutput {
 			var text string
-			faults := declare(&text).Parse(in.arguments).Faults
-			if faults != nil {
-				return toolOutput{text: strings.Join(faults, "; "), failed: true}
+			problems := declare(&text).Parse(in.arguments).Faults
+			if problems != nil {
+				return toolOutput{text: strings.Join(problems, "; "), failed: true}
 			}
 			return toolOutput{text: fmt.Sprint(len(strings.Fields(text)))}
 		},

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"thinking-agent-mcp/internal/answer"
+	"thinking-agent-mcp/internal/ext/answer"
 )
 
 var allArms = []string{"without-tool", "with-tool", "worker", "vote", "map"}

@@ -245,5 +245,5 @@ func (l *lab) readSettings(serverDir string) error {
 
 // blank hides both keys.
 func (l *lab) blank(text string) string {
-	return settings.Blank(settings.Blank(text, l.workerKey), l.thinker.key)
+	return settings.Redact(settings.Redact(text, l.workerKey), l.thinker.key)
 }

@@ -18,7 +18,7 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/console"
-	"thinking-agent-mcp/internal/fence"
+	"thinking-agent-mcp/internal/ext/fence"
 )
 
 const sureFrom = 80 // Percent. The server's unsure has the labels under it.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/records"
+	"thinking-agent-mcp/internal/ext/records"
 )
 
 // A sheet is a CSV, read just as the server reads it.
@@ -35,9 +35,9 @@ func loadSheet(path string) (sheet, error) {
 
 func parseSheet(name, text string) (sheet, error) {
 	s := sheet{name: name, text: strings.TrimPrefix(text, bom)}
-	set, faults := records.New([]records.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
-	if faults != nil {
-		return s, errors.New(strings.Join(faults, "; "))
+	set, problems := records.New([]records.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
+	if problems != nil {
+		return s, errors.New(strings.Join(problems, "; "))
 	}
 	table := set.Sources[0].Table
 	if table == nil || len(table.Columns) < 2 || len(set.Records) == 0 {
@@ -82,7 +82,7 @@ func (key sheet) answersFor(data sheet) (answers, labels []string, err error) {
 // findLabel returns the label that text is, but for letter case and marks round it, or "".
 func findLabel(labels []string, text string) string {
 	for _, label := range labels {
-		if records.Same(label, text) || records.Same(label, strings.Trim(text, " \t\r*`\".")) {
+		if records.EqualNames(label, text) || records.EqualNames(label, strings.Trim(text, " \t\r*`\".")) {
 			return label
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/answer"
+	"thinking-agent-mcp/internal/ext/answer"
 )
 
 // A task's JSON goes into the keys of saved attempts, so what is not set must stay out of it.
@@ -58,23 +58,23 @@ func loadTasks(path string) (tasks []task, err error) {
 	if strings.Contains(string(data), "\x00") {
 		return nil, fmt.Errorf("%s looks like UTF-16: save it as UTF-8", path)
 	}
-	var faults []error
+	var problems []error
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
 		if line = strings.TrimSpace(strings.TrimPrefix(line, bom)); line == "" {
 			continue
 		}
 		t, err := parseTask(line, filepath.Dir(path), len(tasks)+1)
 		if tasks = append(tasks, t); err != nil {
-			faults = append(faults, fmt.Errorf("%s, line %d: %w", path, i+1, err))
+			problems = append(problems, fmt.Errorf("%s, line %d: %w", path, i+1, err))
 		}
 	}
-	if len(faults) > 10 {
-		faults = append(faults[:10], fmt.Errorf("and %d more lines", len(faults)-10))
+	if len(problems) > 10 {
+		problems = append(problems[:10], fmt.Errorf("and %d more lines", len(problems)-10))
 	}
 	if tasks == nil {
 		return nil, fmt.Errorf(`%s has no tasks: write one {"question":…,"answer":…} a line`, path)
 	}
-	return tasks, errors.Join(faults...)
+	return tasks, errors.Join(problems...)
 }
 
 // parseTask reads the nth task, whose files are named from dir.

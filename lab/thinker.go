@@ -205,7 +205,7 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	if resp.StatusCode != http.StatusOK {
 		words, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 		seconds := min(chat.RetryAfter(resp.Header.Get), 1e6)
-		return r, &refusal{resp.StatusCode, settings.Blank(strings.TrimSpace(string(words)), t.key), time.Duration(seconds * float64(time.Second))}
+		return r, &refusal{resp.StatusCode, settings.Redact(strings.TrimSpace(string(words)), t.key), time.Duration(seconds * float64(time.Second))}
 	}
 
 	s := stream{show: show, places: map[int]int{}}

@@ -1,14 +1,15 @@
 // Package args declares a tool's arguments. Each is declared once, much like a
-// flag, and its schema, default, check and command-line flag all come from that.
+// flag, and its schema, validation and command-line flag all come from that.
 //
-// Clients and models bend types, so whatever is unambiguous is taken: "0.5"
-// for 0.5, 42.0 for 42, JSON text for an array, one item for a list.
+// Clients and models often send the wrong type, so unambiguous values are converted:
+// "0.5" to 0.5, 42.0 to 42, JSON text to an array, and one item to a list.
 package args
 
 import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
@@ -28,39 +29,21 @@ type Schema struct {
 	Required    []string          `json:"required,omitempty"`
 }
 
-// An Arg is one argument, bound to the variable that takes its value. That
+// An Arg is one argument, bound to the variable that receives its value. That
 // variable is left alone unless the argument is given.
 type Arg struct {
-	Name   string
-	Schema Schema
+	Name     string
+	Schema   Schema
+	Required bool
+	Unlisted bool // It is accepted, but left out of the schema.
 
-	required, unlisted bool
-	note               string                      // For a caller that gives it.
-	set                func(json.RawMessage) error // Its error finishes a sentence that starts with the name.
+	rule string                     // Completes the message "NAME must be …".
+	set  func(json.RawMessage) bool // Stores a value, and reports whether it obeys the rule.
 }
 
-// Required makes a an argument that must be given.
-func (a Arg) Required() Arg {
-	a.required = true
-	return a
-}
-
-// ListedIf leaves a out of the schema unless listed is true. It is still taken.
-func (a Arg) ListedIf(listed bool) Arg {
-	a.unlisted = !listed
-	return a
-}
-
-// Default shows the caller what the server uses if a is not given.
+// Default returns a with a default to show in its schema.
 func (a Arg) Default(value float64) Arg {
 	a.Schema.Default = value
-	return a
-}
-
-// Unbounded keeps bounds that nobody would meet out of the schema, where they cost tokens. They still hold.
-func (a Arg) Unbounded() Arg {
-	a.Schema.Minimum = nil
-	a.Schema.Maximum = nil
 	return a
 }
 
@@ -71,55 +54,68 @@ type Set []Arg
 func (all Set) Schema() Schema {
 	s := Schema{Type: "object", Properties: map[string]Schema{}}
 	for _, a := range all {
-		if !a.unlisted {
+		if !a.Unlisted {
 			s.Properties[a.Name] = a.Schema
 		}
-		if a.required {
+		if a.Required {
 			s.Required = append(s.Required, a.Name)
 		}
 	}
 	return s
 }
 
-// Terse keeps only the types of arguments that are explained elsewhere. A list
-// of tools costs the caller tokens on every turn.
-func (all Set) Terse(help string) (terse Set) {
-	for _, a := range all {
-		a.Schema = Schema{Type: a.Schema.Type, Description: help, Items: a.Schema.Items}
-		terse = append(terse, a)
-	}
-	return terse
+// Omitted reports whether value is what clients send for an optional argument that their model left out.
+func Omitted(value json.RawMessage) bool {
+	return wire.Absent(value) || string(value) == `""` || string(value) == `"null"`
 }
 
-// Parsed is what a caller must be told of its arguments.
-type Parsed struct {
-	Faults  fault.List
-	Unknown []string // Names that are not arguments.
-	Notes   []string // On those of them that are Misplaced.
-}
-
-// Parse stores values in the arguments' variables.
-func (all Set) Parse(values wire.Object) (p Parsed) {
-	unknown := maps.Clone(values)
+// Parse stores values in the arguments' variables. It returns the problems,
+// and the unknown names, which it ignored because some clients add their own.
+//
+// Ignoring a misspelt argument would give a wrong result, so that is a problem. So is any
+// spelling of a name in reserved, which maps arguments that this set lacks to advice on them.
+func (all Set) Parse(values wire.Object, reserved map[string]string) (problems fault.List, unknown []string) {
+	rest := maps.Clone(values)
 	for _, a := range all {
 		value := values[a.Name]
-		// Clients send these for an argument that their model left out.
-		leftOut := wire.Absent(value) || !a.required && (string(value) == `""` || string(value) == `"null"`)
+		delete(rest, a.Name)
 		switch {
-		case leftOut && a.required:
-			p.Faults.Add("%s is required", a.Name)
-		case leftOut:
-		case a.set == nil:
-			p.Notes = append(p.Notes, a.note)
-			continue
-		default:
-			err := a.set(value)
-			if err != nil {
-				p.Faults.Add("%s %v", a.Name, err)
-			}
+		case a.Required && wire.Absent(value):
+			problems.Add("%s is required", a.Name)
+		case !a.Required && Omitted(value):
+		case !a.set(value):
+			problems.Add("%s must be %s", a.Name, a.rule)
 		}
-		delete(unknown, a.Name)
 	}
-	p.Unknown = slices.Sorted(maps.Keys(unknown))
-	return p
+	for _, name := range slices.Sorted(maps.Keys(rest)) {
+		switch advice := all.adviceOn(name, reserved); {
+		case advice == "":
+			unknown = append(unknown, name)
+		case !Omitted(rest[name]):
+			problems.Add("there is no argument %q here: %s", name, advice)
+		}
+	}
+	return problems, unknown
+}
+
+// adviceOn returns what to do about a name that is not in the set, or "" if it resembles no argument.
+func (all Set) adviceOn(name string, reserved map[string]string) string {
+	for _, a := range all {
+		if normalize(a.Name) == normalize(name) {
+			return "write " + a.Name
+		}
+	}
+	for _, other := range slices.Sorted(maps.Keys(reserved)) {
+		if normalize(other) == normalize(name) {
+			return reserved[other]
+		}
+	}
+	return ""
+}
+
+// normalize removes letter case, separators and a plural's s from a name.
+func normalize(name string) string {
+	name = strings.ReplaceAll(name, "_", "")
+	name = strings.ReplaceAll(name, "-", "")
+	return strings.TrimSuffix(strings.ToLower(name), "s")
 }

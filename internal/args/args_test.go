@@ -67,7 +67,7 @@ func TestFlags(t *testing.T) {
 	typed, flags := args.Flags{}, flag.NewFlagSet("", flag.ContinueOnError)
 	typed.Declare(flags, new(values).declare())
 	Equal(t, flags.Parse([]string{"-texts", "a", "-texts", "b", "-count", "3", "-task", "\xe9"}), nil)
-	got, faults := typed.Values()
+	got, problems := typed.Values()
 	Equal(t, string(wire.Encode(got)), `{"count":"3","texts":["a","b"]}`)
-	Mentions(t, faults, "task is not UTF-8")
+	Mentions(t, problems, "task is not UTF-8")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -15,28 +16,30 @@ type Flags map[string][]string
 // Declare adds a flag for each argument.
 func (f Flags) Declare(flags *flag.FlagSet, all Set) {
 	for _, a := range all {
-		if a.Schema.Type == "" { // It is only there to be turned away.
-			continue
-		}
-		flags.Func(a.Name, fmt.Sprintf("(`%s`) %s", a.Schema.Type, a.Schema.Description), func(value string) error {
+		add := func(value string) error {
 			f[a.Name] = append(f[a.Name], value)
 			return nil
-		})
+		}
+		if a.Schema.Type == "boolean" {
+			flags.BoolFunc(a.Name, a.Schema.Description, add)
+		} else {
+			flags.Func(a.Name, fmt.Sprintf("%s (`%s`)", a.Schema.Description, a.Schema.Type), add)
+		}
 	}
 }
 
-// Values returns the flags as a client would have sent them, and every fault.
-func (f Flags) Values() (values wire.Object, faults []string) {
+// Values returns the flags as a client would have sent them, and every problem.
+func (f Flags) Values() (values wire.Object, problems fault.List) {
 	values = wire.Object{}
 	for name, list := range f {
 		switch text := strings.Join(list, " "); {
 		case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
-			faults = append(faults, name+" is not UTF-8 text: convert it to UTF-8")
+			problems.Add("%s is not UTF-8 text: convert it to UTF-8", name)
 		case len(list) == 1:
 			values[name] = wire.Encode(list[0])
 		default:
 			values[name] = wire.Encode(list)
 		}
 	}
-	return values, faults
+	return values, problems
 }

@@ -154,10 +154,10 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
 	checked := 0
 	for name, source := range server(t) {
-		if dir := path.Dir(name); dir == "internal/maps" || dir == "internal/records" {
+		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" {
 			checked++
 			Equal(t, allowed[name], nil)
-			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/files", module+"internal/settings")
+			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files", module+"internal/settings")
 		}
 	}
 	Equal(t, checked > 10, true)

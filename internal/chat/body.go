@@ -1,6 +1,6 @@
 package chat
 
-// The request body, and which of its fields a complaint is about.
+// Building the request body, and finding which of its fields the provider refused.
 
 import (
 	"encoding/json"
@@ -12,36 +12,27 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
+// A body is the body of one HTTP request.
 type body struct {
 	fields   wire.Object
 	messages []Message
-	mark     string // A member of the last message that is to be true.
 
-	switches []field // Of ours, those that turn thinking off.
-	ours     []field // What the server chose itself, in the order in which to give it up.
-	dropped  []string
+	droppable []Field  // The fields that the server chose itself, in the order in which to drop them.
+	switches  []Field  // Those of them that turn thinking off.
+	optional  []Field  // Those of them that came from Request.Optional.
+	dropped   []string // The names of fields that were left out, and would have shaped the answer.
 }
 
 func (b *body) has(name string) bool { return b.fields[name] != nil }
 
-type responseFormat struct {
-	Type       string      `json:"type"`
-	JSONSchema namedSchema `json:"json_schema"`
-}
-
-type namedSchema struct {
-	Name   string          `json:"name"`
-	Strict bool            `json:"strict,omitzero"`
-	Schema json.RawMessage `json:"schema"`
-}
-
-// body writes req without the refused fields, and lays the user's extra fields over it.
-func (d *dialect) body(req Request, refusedNow refusals) body {
+// newBody builds the body for req without the refused fields, and applies the user's extra fields.
+func (d *dialect) newBody(req Request, refusedNow refusedFields) body {
 	d.mu.Lock()
-	refused := maps.Clone(d.refused)
-	thinkingOff := providers[d.name].thinkingOff
-	d.mu.Unlock()
-	maps.Copy(refused, refusedNow)
+	defer d.mu.Unlock()
+	isRefused := func(key fieldKey) bool {
+		_, now := refusedNow[key]
+		return now || d.refused[key]
+	}
 
 	sampling := req.Sampling()
 	b := body{messages: req.Messages, fields: wire.Object{
@@ -49,125 +40,88 @@ func (d *dialect) body(req Request, refusedNow refusals) body {
 		"max_tokens": wire.Encode(sampling.MaxTokens),
 		"stream":     []byte("true"),
 	}}
-	// offer adds a field, and reports whether the provider has not refused it.
-	offer := func(f field, given bool) bool {
-		if !given && d.extra[f.name] == nil {
-			if refused[f] {
+	// add adds a field and reports true, unless the server chose it and the provider has refused it.
+	add := func(f Field, explicit bool) bool {
+		if !explicit && d.extra[f.Name] == nil {
+			if isRefused(f.key()) {
 				return false
 			}
-			b.ours = append(b.ours, f)
+			b.droppable = append(b.droppable, f)
 		}
-		b.fields[f.name] = []byte(f.value)
+		b.fields[f.Name] = []byte(f.Value)
 		return true
 	}
-	shape := func(name string, value json.RawMessage, given bool) {
-		if !wire.Absent(value) && !offer(field{name, string(value)}, given) {
+	// addParameter is add for a field whose absence the caller must be told of.
+	addParameter := func(name string, value json.RawMessage, explicit bool) {
+		if !wire.Absent(value) && !add(Field{name, string(value)}, explicit) {
 			b.dropped = append(b.dropped, name)
 		}
 	}
 
-	for _, f := range thinkingOff {
-		offer(f, false)
+	for _, f := range thinkingOff[d.name] {
+		add(f, false)
 	}
-	b.switches = b.ours
-	offer(field{"stream_options", `{"include_usage":true}`}, false)
+	b.switches = b.droppable
+	add(Field{"stream_options", `{"include_usage":true}`}, false)
 	// Claude refuses top_p together with temperature, and the second matters more.
-	shape("top_p", wire.Encode(sampling.TopP), req.Given.TopP != nil)
-	shape("temperature", wire.Encode(sampling.Temperature), req.Given.Temperature != nil)
+	addParameter("top_p", wire.Encode(sampling.TopP), req.Explicit.TopP != nil)
+	addParameter("temperature", wire.Encode(sampling.Temperature), req.Explicit.Temperature != nil)
+	addParameter("seed", wire.Encode(sampling.Seed), req.Explicit.Seed != nil)
 	if len(sampling.Stop) > 0 {
-		shape("stop", wire.Encode(sampling.Stop), req.Given.Stop != nil)
+		addParameter("stop", wire.Encode(sampling.Stop), req.Explicit.Stop != nil)
 	}
-	if sampling.Seed != nil {
-		shape("seed", wire.Encode(sampling.Seed), req.Given.Seed != nil)
+	for _, f := range req.Required {
+		add(f, true)
 	}
-	if req.Odds && (refused[theseOdds] || !offer(withOdds, false)) {
-		b.dropped = append(b.dropped, "logprobs")
+	firstOptional := len(b.droppable)
+	for _, f := range req.Optional {
+		addParameter(f.Name, []byte(f.Value), false)
 	}
-	switch {
-	case req.Schema == "" || d.extra["response_format"] != nil:
-	case refused[anyFormat] || refused[thisFormat]:
-		b.dropped = append(b.dropped, "response_format")
-	default:
-		schema := namedSchema{Name: "answer", Strict: req.Strict, Schema: []byte(req.Schema)}
-		b.fields["response_format"] = wire.Encode(responseFormat{"json_schema", schema})
-		b.ours = append(b.ours, anyFormat)
-	}
-	if req.Prefix != "" {
-		b.writeOn(d.writingOn(), req.Prefix)
-	}
+	b.optional = b.droppable[firstOptional:]
 
 	maps.Copy(b.fields, d.extra)
 	maps.DeleteFunc(b.fields, func(_ string, value json.RawMessage) bool { return wire.Absent(value) })
 	// This one bounds the bill, so it is renamed and never dropped.
-	if refused[anyMaxTokens] && b.has("max_tokens") {
+	if isRefused(anyMaxTokens) && b.has("max_tokens") {
 		b.fields["max_completion_tokens"] = b.fields["max_tokens"]
 		delete(b.fields, "max_tokens")
 	}
 	return b
 }
 
-func (b *body) writeOn(how way, prefix string) {
-	// The same fields got the prefix, so a refusal is of writing on.
-	b.switches = nil
-	b.ours = nil
-	switch how {
-	case prefixField:
-		b.fields["prefix"] = wire.AppendString(nil, prefix)
-		return
-	case partialMessage:
-		b.mark = "partial"
-	case prefixMessage:
-		b.mark = "prefix"
-	case continuedMessage:
-		b.fields["continue_final_message"] = []byte("true")
-		b.fields["add_generation_prompt"] = []byte("false")
-	}
-	b.messages = append(slices.Clip(b.messages), Message{"assistant", []string{prefix}})
-}
-
-// blame adds to refused the one field of ours that the provider's complaint is
+// blame adds to refused the droppable field that the provider's message is
 // most likely about, and reports whether there was one.
-func (b *body) blame(complaint string, refused refusals) bool {
-	complaint = strings.ToLower(complaint)
-	words := strings.FieldsFunc(complaint, func(r rune) bool {
+func (b *body) blame(message string, refused refusedFields) bool {
+	message = strings.ToLower(message)
+	words := strings.FieldsFunc(message, func(r rune) bool {
 		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
-	suspects := b.ours
-	aboutFormat := slices.Contains(words, "response_format")
-	if aboutFormat { // Any other name is quoted from the schema.
-		suspects = nil
-	}
-	named := slices.IndexFunc(suspects, func(f field) bool { return slices.Contains(words, f.name) })
-	aboutThinking := strings.Contains(complaint, "thinking") || slices.Contains(words, "reasoning")
-	hasFormat := slices.Contains(b.ours, anyFormat)
+	// Optional fields come first, since a message about one may quote any name from its value.
+	suspects := slices.Concat(b.optional, b.droppable)
+	named := slices.IndexFunc(suspects, func(f Field) bool { return slices.Contains(words, f.Name) })
+	aboutThinking := strings.Contains(message, "thinking") || slices.Contains(words, "reasoning")
 
 	switch {
 	case b.has("max_tokens") && slices.Contains(words, "max_completion_tokens"):
 		refused[anyMaxTokens] = true
 	case named >= 0:
-		refused[suspects[named]] = true
-	case aboutThinking && !aboutFormat && len(b.switches) > 0:
-		refused[b.switches[0]] = true
-	case hasFormat:
-		// What was blamed so far may only have been a word in the schema.
-		clear(refused)
-		// Providers refuse single schemas, and seldom say so. OpenAI says "Invalid schema".
-		refused[thisFormat] = true
-		if aboutFormat && !strings.Contains(complaint, "invalid schema") {
-			refused[anyFormat] = true
-		}
-	case slices.Contains(suspects, withOdds):
-		refused[theseOdds] = true
+		refused[suspects[named].key()] = true
+	case aboutThinking && len(b.switches) > 0:
+		refused[b.switches[0].key()] = true
+	case len(b.optional) > 0:
+		// The names blamed so far may only have been words in this field's value.
+		maps.DeleteFunc(refused, func(_ fieldKey, named bool) bool { return named })
+		refused[b.optional[0].key()] = false
 	default:
 		return false
 	}
 	return true
 }
 
-// encode writes the body as JSON. A prompt can be large, and encoding/json would
+// encode returns the body as JSON. A prompt can be large, and encoding/json would
 // copy it three times. This copies it once.
 func (b *body) encode() json.RawMessage {
-	if b.has("messages") { // The user's own.
+	if b.has("messages") { // From the user's extra fields.
 		return wire.Encode(b.fields)
 	}
 	size := b.promptSize()
@@ -186,9 +140,9 @@ func (b *body) encode() json.RawMessage {
 		}
 		out = append(out, `{"role":"`+m.Role+`","content":`...)
 		out = wire.AppendString(out, m.Parts...)
-	}
-	if b.mark != "" {
-		out = append(out, `,"`+b.mark+`":true`...)
+		if m.Flag != "" {
+			out = append(out, `,"`+m.Flag+`":true`...)
+		}
 	}
 	return append(out, "}]}"...)
 }

@@ -16,7 +16,7 @@ const (
 	firstBackoff = 500 * time.Millisecond
 )
 
-// A Caller makes the requests of one tool call. Callers take turns at the provider.
+// A Caller makes the requests of one tool call. Callers share the provider's slots fairly.
 type Caller struct {
 	client *Client
 	queue  *queue
@@ -24,55 +24,59 @@ type Caller struct {
 }
 
 // NewCaller returns a caller that has spent nothing of its budget.
-func (c *Client) NewCaller() *Caller { return &Caller{client: c, queue: c.pacer.newQueue()} }
+func (c *Client) NewCaller() *Caller { return &Caller{client: c, queue: &queue{}} }
 
-// Width is how many requests to have under way. It is at least two, since it
-// takes a second one to tell an outage from a request that the provider chokes on.
-func (c *Caller) Width() int { return max(c.client.cfg.Concurrency, 2) }
+// Provider returns the name of the provider's dialect, as far as it is known by now.
+func (c *Caller) Provider() string {
+	d := c.client.dialect
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.name
+}
 
-// CanWriteOn reports whether the provider is known to take a Request's Prefix.
-func (c *Caller) CanWriteOn() bool { return c.client.dialect.writingOn() != cannot }
+// Config returns the client's configuration.
+func (c *Caller) Config() Config { return c.client.cfg }
 
-// Spent is the tokens so far, by the provider's count or else by our estimate.
+// Spent returns the tokens used so far, by the provider's count or else by our estimate.
 func (c *Caller) Spent() int { return int(c.spent.Load()) }
 
 // Complete gets one answer, and passes its text to onText as it arrives. Unless
-// the request is Patient, it is tried again only before text has arrived.
+// the request is Bulk, it is tried again only before text has arrived.
 func (c *Caller) Complete(ctx context.Context, req Request, onText func(string)) Reply {
 	client := c.client
-	ticket := &ticket{queue: c.queue, patient: req.Patient}
-	refused := refusals{}
+	ticket := &ticket{queue: c.queue, bulk: req.Bulk}
+	refused := refusedFields{}
 	var last Reply
 	for attempts := 0; ; {
-		body := client.dialect.body(req, refused)
-		r, next := c.inTurn(ctx, ticket, body, onText)
-		begun := r.Fault == nil || r.Text != ""
-		if begun {
-			client.dialect.remember(refused) // Only now is it certain that they were at fault.
+		body := client.dialect.newBody(req, refused)
+		r, next := c.pacedAttempt(ctx, ticket, body, onText)
+		answered := r.Err == nil || r.Text != ""
+		if answered {
+			client.dialect.remember(refused) // Only now is it certain that they were to blame.
 		}
 		r.Usage = last.Usage.Plus(r.Usage)
-		if r.Fault != nil && len(last.Text) > len(r.Text) {
+		if r.Err != nil && len(last.Text) > len(r.Text) {
 			r.Text = last.Text // It was paid for.
 		}
 		last = r
 
 		switch {
-		case r.Fault == nil || begun && !req.Patient:
+		case r.Err == nil || answered && !req.Bulk:
 			return r
-		case r.Refused() && body.blame(r.complaint, refused):
+		case r.Refused() && !req.Exact && body.blame(r.providerMessage, refused):
 			client.cfg.Log.Debug("sending again without a refused field")
 			continue
 		case next == giveUp:
 			return r
-		case next == queueAgain:
+		case next == requeue:
 			continue
 		}
 		attempts++
-		wait := max(backoff(attempts), retryAfter(r.Fault))
+		wait := max(backoff(attempts), retryAfter(r.Err))
 		if attempts == maxAttempts || wait > maxRetryAfter || pastDeadline(ctx, wait) {
 			return r
 		}
-		client.cfg.Log.Debug("trying again", "status", r.Fault.Status, "wait_ms", wait.Milliseconds())
+		client.cfg.Log.Debug("trying again", "status", r.Err.Status, "wait_ms", wait.Milliseconds())
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done(): // The pacer will say why.
@@ -80,7 +84,7 @@ func (c *Caller) Complete(ctx context.Context, req Request, onText func(string))
 	}
 }
 
-// backoff doubles with each attempt, and varies so that requests which failed together part.
+// backoff doubles with each attempt, and varies so that requests which failed together spread out.
 func backoff(attempts int) time.Duration {
 	wait := firstBackoff << (attempts - 1)
 	return wait*4/5 + rand.N(wait*2/5)
@@ -91,25 +95,28 @@ func pastDeadline(ctx context.Context, wait time.Duration) bool {
 	return limited && wait >= time.Until(deadline)
 }
 
-// inTurn makes one attempt, when the pacer lets it and if the budget does.
-func (c *Caller) inTurn(ctx context.Context, ticket *ticket, body body, onText func(string)) (r Reply, next advice) {
-	turn, f := c.client.pacer.enter(ctx, ticket)
-	if f != nil {
-		return Reply{Fault: f}, giveUp
+// pacedAttempt makes one attempt, when the pacer lets it and if the budget does.
+func (c *Caller) pacedAttempt(ctx context.Context, t *ticket, b body, onText func(string)) (r Reply, next retryDecision) {
+	slot, err := c.client.pacer.acquire(ctx, t)
+	if err != nil {
+		return Reply{Err: err}, giveUp
 	}
-	defer func() { next = c.client.pacer.leave(ctx, turn, r.Fault) }() // Even after a panic.
+	defer func() { next = c.client.pacer.release(ctx, slot, r.Err) }() // Even after a panic.
 
 	budget := c.client.cfg.Budget
 	if budget > 0 && c.Spent() >= budget {
-		return Reply{Fault: fault.New(fault.OverBudget, "The call has spent its budget of %d tokens.", budget)}, giveUp
+		return Reply{Err: fault.New(fault.OverBudget, "The call has spent its budget of %d tokens.", budget)}, giveUp
 	}
-	r = c.client.attempt(ctx, body, onText)
-	r.Dropped = body.dropped
-	r.StopSent = body.has("stop")
+	r = c.client.attempt(ctx, b, onText)
+	r.Dropped = b.dropped
+	r.StopSent = b.has("stop")
+	if r.Err.Has(fault.WrongURL) || r.Err.Has(fault.Unreachable) || r.Err.Has(fault.NotHTTPS) {
+		r.Err.Text += " The URL was " + c.client.cfg.URL() + "."
+	}
 	if r.Usage != nil && r.Usage.TotalTokens > 0 {
 		c.spent.Add(r.Usage.TotalTokens)
-	} else if r.Fault == nil || r.Text != "" {
-		c.spent.Add(int64(body.promptSize()+len(r.Text)) / BytesPerToken)
+	} else if r.Err == nil || r.generatedBytes > 0 {
+		c.spent.Add(int64(b.promptSize()+r.generatedBytes) / BytesPerToken)
 	}
 	return r, next
 }

@@ -1,5 +1,5 @@
-// Package chat gets one completion from an OpenAI-compatible API: it words the
-// request for the provider, waits its turn, reads the stream, and tries again
+// Package chat gets one completion from an OpenAI-compatible API: it builds the
+// request for the provider, waits for a slot, reads the stream, and tries again
 // when that could help. It is the server's only user of the network, and all of
 // that is in client.go.
 package chat
@@ -34,24 +34,27 @@ type Config struct {
 	Endpoint    *url.URL
 	Key, Model  string
 	Provider    string      // One of Providers.
-	Extra       wire.Object // Laid over every request body.
+	Extra       wire.Object // Overrides members of every request body.
 	Concurrency int
 	Budget      int           // The most tokens that one Caller may spend, or 0.
-	Idle        time.Duration // How long the provider may be silent.
-	SlowStart   bool          // It may take any time over its first byte.
+	IdleTimeout time.Duration // How long the provider may be silent.
+	SlowStart   bool          // The idle timeout does not apply before the first byte.
 	UserAgent   string
 	Transport   Transport
 	Log         *slog.Logger
 }
 
-// A Client is the process's one way to the provider.
+// URL returns the endpoint without its user name, password and query, which may be secret.
+func (c Config) URL() string { return c.Endpoint.Scheme + "://" + c.Endpoint.Host + c.Endpoint.Path }
+
+// A Client sends all of the process's requests to the provider.
 type Client struct {
-	cfg     Config
-	http    *http.Client
-	pacer   *pacer
-	dialect *dialect
-	heard   atomic.Pointer[time.Time] // When a part of any answer last arrived.
-	unbegun atomic.Int64              // Open requests of whose answer nothing has.
+	cfg               Config
+	http              *http.Client
+	pacer             *pacer
+	dialect           *dialect
+	lastRead          atomic.Pointer[time.Time] // When a part of any answer last arrived.
+	awaitingFirstByte atomic.Int64              // Open requests that have received nothing yet.
 }
 
 // New returns a client. It connects to nothing until a completion is asked for.
@@ -76,54 +79,54 @@ func NewTransport(connections int) Transport {
 
 // attempt makes one HTTP request.
 func (c *Client) attempt(ctx context.Context, body body, onText func(string)) Reply {
-	ctx, hangUp := context.WithCancelCause(ctx)
-	defer hangUp(nil)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	payload := bytes.NewReader(body.encode())
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.cfg.Endpoint.String(), payload)
 	if err != nil {
-		return Reply{Fault: networkFault(ctx, err)}
+		return Reply{Err: networkError(ctx, err)}
 	}
 	req.Header.Set("Authorization", "Bearer "+c.cfg.Key)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", c.cfg.UserAgent)
 
-	watch := c.newWatch(hangUp)
-	defer watch.stop()
+	reader := c.newIdleReader(cancel)
+	defer reader.stop()
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return Reply{Fault: networkFault(ctx, err)}
+		return Reply{Err: networkError(ctx, err)}
 	}
 	defer resp.Body.Close()
-	watch.body = resp.Body
+	reader.body = resp.Body
 
 	s := &stream{
 		status:   resp.StatusCode,
 		header:   resp.Header.Get,
 		provider: c.cfg.Provider,
 		onText:   onText,
-		onFinish: func() { watch.endWithin(lingerTime) },
+		onFinish: func() { reader.setDeadline(usageTimeout) },
 	}
 	if resp.StatusCode/100 != 2 {
-		watch.endWithin(min(c.cfg.Idle, errorTime))
-		text, _ := io.ReadAll(io.LimitReader(watch, maxErrorBody)) // The status says enough if this breaks off.
+		reader.setDeadline(min(c.cfg.IdleTimeout, errorBodyTimeout))
+		text, _ := io.ReadAll(io.LimitReader(reader, maxErrorBody)) // The status says enough if this breaks off.
 		s.fail(text)
 		return s.Reply
 	}
-	s.read(ctx, watch)
+	s.read(ctx, reader)
 	c.dialect.learn(s.software)
-	if s.Fault == nil {
+	if s.Err == nil {
 		s.Model = cmp.Or(s.Model, c.cfg.Model)
-		watch.endWithin(drainTime)
-		io.Copy(io.Discard, watch)
+		reader.setDeadline(drainTimeout)
+		io.Copy(io.Discard, reader)
 	}
-	c.dialect.audit(&s.Reply, body)
+	c.dialect.detectTruncation(&s.Reply, body)
 	return s.Reply
 }
 
-// networkFault explains an error from sending a request or reading its answer.
-func networkFault(ctx context.Context, err error) *fault.Fault {
+// networkError explains an error from sending a request or reading its answer.
+func networkError(ctx context.Context, err error) *fault.Error {
 	if ctx.Err() != nil {
-		return fault.Ended(ctx)
+		return fault.FromContext(ctx)
 	}
 	if wrapper, ok := err.(*url.Error); ok {
 		err = wrapper.Err // The URL's query may hold a secret.
@@ -132,7 +135,7 @@ func networkFault(ctx context.Context, err error) *fault.Fault {
 	var op *net.OpError
 	switch {
 	case errors.As(err, &certificate):
-		return fault.New(fault.Untrusted, "The provider's certificate is not trusted (%v).", err)
+		return fault.New(fault.BadCertificate, "The provider's certificate is not trusted (%v).", err)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return fault.New(fault.NotHTTPS, "The provider does not speak HTTPS.")
 	case errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect"):

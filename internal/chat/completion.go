@@ -4,6 +4,7 @@ package chat
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"thinking-agent-mcp/internal/fault"
@@ -12,13 +13,22 @@ import (
 // BytesPerToken is the estimate that stands in where no provider has counted.
 const BytesPerToken = 4
 
-// A Message's content is its parts, joined. Many messages can then share one copy of a file.
+// A Message is one message of a conversation.
 type Message struct {
 	Role  string
-	Parts []string
+	Parts []string // Joined, they are its content. Many messages can so share one copy of a long text.
+	Flag  string   // If set, a member of the message that is sent as true.
 }
 
-// Sampling shapes an answer. A field that is nil is not set.
+// NewMessages starts a conversation: a system message, unless that is empty, and a user message.
+func NewMessages(system string, user ...string) (messages []Message) {
+	if system != "" {
+		messages = []Message{{Role: "system", Parts: []string{system}}}
+	}
+	return append(messages, Message{Role: "user", Parts: user})
+}
+
+// Sampling holds the parameters that shape an answer. A nil field is not set.
 type Sampling struct {
 	Temperature *float64
 	TopP        *float64
@@ -42,40 +52,46 @@ func (s Sampling) Or(other Sampling) Sampling {
 // A Request asks for one completion.
 type Request struct {
 	Messages []Message
-	Prefix   string // The start of the answer, for the model to write on from. See CanWriteOn.
+	Explicit Sampling // What the caller chose. It is never dropped.
+	Defaults Sampling // What the server chose for the rest. It is dropped if the provider refuses it.
 
-	Given  Sampling // What the caller chose. It is never dropped.
-	Preset Sampling // What the server chose for the rest. A provider may refuse it.
+	Required []Field // More members of the body.
+	Optional []Field // Members that are dropped after a refusal, even one that does not name them.
+	Exact    bool    // After a refusal, return the error and drop nothing.
 
-	Schema string // A JSON Schema, for response_format.
-	Strict bool   // The schema keeps to the subset that OpenAI enforces.
-	Odds   bool   // Ask how likely each token was. See Reply.Chance.
-
-	// Patient marks one of the many requests of a map or a plan. It waits out an
-	// outage, and is sent again from its start if its stream breaks.
-	Patient bool
+	// Bulk marks one of many requests of a call. It waits out an outage,
+	// and is sent again from its start if its stream breaks.
+	Bulk bool
 }
 
-// Sampling is what the request comes to.
-func (r Request) Sampling() Sampling { return r.Given.Or(r.Preset) }
+// Sampling returns the explicit values, with the defaults for the rest.
+func (r Request) Sampling() Sampling { return r.Explicit.Or(r.Defaults) }
 
-// A Reply has whatever text arrived, and what it cost, even beside a Fault.
+// A Reply is the result of a Request. Even beside Err it has the text that arrived, and what that cost.
 type Reply struct {
 	Text   string
-	Finish string // In the provider's words.
+	Finish string // The provider's finish reason.
 	Model  string
 	Usage  *Usage // Of all attempts; nil if the provider reported none.
-	Fault  *fault.Fault
+	Err    *fault.Error
 
-	PromptTokens int64    // Of the last attempt, or 0.
-	Overfull     bool     // The provider seems to have dropped a part of the prompt.
-	Thought      bool     // The model thought, though it was told not to.
-	Declined     string   // The model's reason for giving no answer.
-	StopSent     bool     // The request had stop sequences.
-	Dropped      []string // Refused fields that would have shaped the answer.
+	PromptTokens    int64    // Of the last attempt, or 0.
+	PromptTruncated bool     // The provider seems to have dropped a part of the prompt.
+	Thought         bool     // The model thought, though it was told not to.
+	StopSent        bool     // The request had stop sequences.
+	Dropped         []string // Refused fields that would have shaped the answer.
+	ContentBytes    int      // The size of Text, with any thinking that was removed from its start.
+	Logprobs        []Logprobs
 
-	odds      odds
-	complaint string // The provider's own words on a Fault, in full.
+	generatedBytes  int    // Of the text and all thinking.
+	refusal         string // The model's reason for giving no answer.
+	providerMessage string // The provider's own words on Err, in full.
+}
+
+// Logprobs is the member "logprobs" of one chunk, and the place of that chunk's content.
+type Logprobs struct {
+	Offset, Size int
+	JSON         json.RawMessage
 }
 
 // Mistral and Z.ai have finish reasons of their own for a context that has filled up.
@@ -88,22 +104,22 @@ func (r Reply) Cut() bool {
 
 // Filtered reports whether a content filter refused the request, or ended the answer.
 func (r Reply) Filtered() bool {
-	return r.Finish == "content_filter" || r.Finish == "sensitive" || r.Fault.Has(fault.Filtered)
+	return r.Finish == "content_filter" || r.Finish == "sensitive" || r.Err.Has(fault.Filtered)
 }
 
 // Unfinished reports whether the provider ended the text before the model did.
 // vLLM does that to a model that repeats itself.
 func (r Reply) Unfinished() bool { return r.Cut() || r.Filtered() || r.Finish == "repetition" }
 
-// OutOfRoom reports whether the model's context was too small, however that showed.
-func (r Reply) OutOfRoom() bool {
-	return r.Overfull || r.Fault.Has(fault.ContextFull) || slices.Contains(contextFilled, r.Finish)
+// ContextFull reports whether the model's context was too small, however that showed.
+func (r Reply) ContextFull() bool {
+	return r.PromptTruncated || r.Err.Has(fault.ContextFull) || slices.Contains(contextFilled, r.Finish)
 }
 
 // Refused reports whether the provider objected to a field of the request, or may have.
 func (r Reply) Refused() bool {
-	tooLong := r.Fault.Has(fault.ContextFull) && badRequest(r.Fault.Status)
-	return r.Text == "" && (r.Fault.Has(fault.Refused) || tooLong)
+	tooLong := r.Err.Has(fault.ContextFull) && badRequest(r.Err.Status)
+	return r.Text == "" && (r.Err.Has(fault.Refused) || tooLong)
 }
 
 // Usage counts tokens, as results show them.

@@ -1,86 +1,73 @@
 package chat
 
-// What each provider takes, and what the server has learnt of this one.
+// What each provider expects, and what the server has learned about this one.
 
 import (
+	"hash/crc32"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"thinking-agent-mcp/internal/wire"
 )
 
-// A way is how a provider is told to write on from the middle of an answer.
-type way int
-
-const (
-	cannot           way = iota
-	prefixField          // The text so far is the field "prefix".
-	lastMessage          // It is a last message from the assistant,
-	partialMessage       // which is marked "partial",
-	prefixMessage        // or marked "prefix",
-	continuedMessage     // or which two fields of the body say to continue.
-)
-
-type field struct{ name, value string } // The value is JSON.
-
-type provider struct {
-	thinkingOff []field // Today's models think unless they are told not to.
-	writeOn     way
+// A Field is a member of a request body.
+type Field struct {
+	Name  string
+	Value string // As JSON.
 }
 
 // Ollama reads the first of these, and llama-server and vLLM the second.
-var genericSwitch = []field{{"reasoning_effort", `"none"`}, {"chat_template_kwargs", `{"enable_thinking":false}`}}
+var genericSwitch = []Field{{"reasoning_effort", `"none"`}, {"chat_template_kwargs", `{"enable_thinking":false}`}}
 
-var providers = map[string]provider{
-	"siliconflow": {[]field{{"enable_thinking", `false`}}, prefixField},
-	"dashscope":   {[]field{{"enable_thinking", `false`}}, partialMessage},
-	"deepseek":    {[]field{{"thinking", `{"type":"disabled"}`}}, prefixMessage},
-	"openrouter":  {[]field{{"reasoning", `{"effort":"none"}`}}, cannot},
-	"openai":      {[]field{{"reasoning_effort", `"none"`}}, cannot},
-	"generic":     {genericSwitch, cannot},
-	"ollama":      {genericSwitch, lastMessage},
-	"llamacpp":    {genericSwitch, lastMessage},
-	"vllm":        {genericSwitch, continuedMessage},
-	"none":        {},
+// thinkingOff has the fields that turn thinking off, by provider. Today's models think unless told not to.
+var thinkingOff = map[string][]Field{
+	"siliconflow": {{"enable_thinking", `false`}},
+	"dashscope":   {{"enable_thinking", `false`}},
+	"deepseek":    {{"thinking", `{"type":"disabled"}`}},
+	"openrouter":  {{"reasoning", `{"effort":"none"}`}},
+	"openai":      {{"reasoning_effort", `"none"`}},
+	"generic":     genericSwitch,
+	"ollama":      genericSwitch,
+	"llamacpp":    genericSwitch,
+	"vllm":        genericSwitch,
+	"none":        nil,
 }
 
-// Providers lists the dialects by name.
-func Providers() []string { return slices.Sorted(maps.Keys(providers)) }
+// Providers returns the names of the dialects.
+func Providers() []string { return slices.Sorted(maps.Keys(thinkingOff)) }
 
-// refusals are the fields that a provider will not take, each with the value
-// that it refused, or with none if it refuses them all.
-type refusals map[field]bool
+// A fieldKey identifies a field together with its value, which may be large.
+type fieldKey struct {
+	name     string
+	checksum uint32
+}
 
-var (
-	anyMaxTokens = field{name: "max_tokens"}
-	anyFormat    = field{name: "response_format"}
-	withOdds     = field{"logprobs", "true"}
+func (f Field) key() fieldKey { return fieldKey{f.Name, crc32.ChecksumIEEE([]byte(f.Value))} }
 
-	// These are guesses, and so hold for one request only.
-	thisFormat = field{"response_format", "for now"}
-	theseOdds  = field{"logprobs", "for now"}
-)
+// refusedFields are the fields to leave out. The value is true if the provider
+// named the field, and false for a guess, which holds for one request only.
+type refusedFields map[fieldKey]bool
 
-// A dialect is all that the server learns of its provider from one call to the next.
+// anyMaxTokens stands for max_tokens with any value.
+var anyMaxTokens = fieldKey{name: "max_tokens"}
+
+// A dialect is all that the server remembers about its provider from one call to the next.
 type dialect struct {
 	model string
 	extra wire.Object
-	beta  bool // The base URL ends in /beta, where alone DeepSeek writes on.
 
 	mu            sync.Mutex
-	name          string // Of the provider.
-	refused       refusals
+	name          string // One of Providers.
+	refused       refusedFields
 	longestPrompt int64 // In tokens.
 }
 
 func newDialect(cfg Config) *dialect {
-	beta := strings.HasSuffix(cfg.Endpoint.Path, "/beta/chat/completions")
-	return &dialect{model: cfg.Model, extra: cfg.Extra, beta: beta, name: cfg.Provider, refused: refusals{}}
+	return &dialect{model: cfg.Model, extra: cfg.Extra, name: cfg.Provider, refused: refusedFields{}}
 }
 
-// learn takes the name of the software that a reply gave away, if any.
+// learn replaces the generic dialect with that of the software, if a reply showed which it is.
 func (d *dialect) learn(software string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -89,19 +76,13 @@ func (d *dialect) learn(software string) {
 	}
 }
 
-func (d *dialect) writingOn() way {
+// remember leaves the fields that the provider named out of all later requests.
+func (d *dialect) remember(refused refusedFields) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.name == "deepseek" && !d.beta {
-		return cannot
+	for key, named := range refused {
+		if named {
+			d.refused[key] = true
+		}
 	}
-	return providers[d.name].writeOn
-}
-
-func (d *dialect) remember(refused refusals) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	maps.Copy(d.refused, refused)
-	delete(d.refused, thisFormat)
-	delete(d.refused, theseOdds)
 }

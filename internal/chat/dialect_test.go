@@ -13,9 +13,9 @@ import (
 )
 
 // withStop is a plain call, as the server makes it.
-var withStop = Task{Request: chat.Request{Preset: chat.Sampling{Stop: []string{"\n\n"}}}}
+var withStop = Task{Request: chat.Request{Defaults: chat.Sampling{Stop: []string{"\n\n"}}}}
 
-var verifying = Task{Request: chat.Request{Preset: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}}
+var verifying = Task{Request: chat.Request{Defaults: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}}
 
 func strict(refused ...string) Script {
 	return func(x *Exchange) {
@@ -38,7 +38,7 @@ func TestRefusedFields(t *testing.T) {
 		c := Connect(t, strict("max_tokens", "reasoning_effort", "stream_options", "temperature", "stop"))
 		for _, requests := range []int{6, 7} {
 			task := withStop
-			task.Given.MaxTokens = Ptr(99)
+			task.Explicit.MaxTokens = Ptr(99)
 			got := c.OK(task)
 			Equal(t, got.Notes, []string{"The provider refuses temperature, so it was left out.", "The provider refuses stop, so it was left out."})
 			Equal(t, len(c.Requests()), requests)

@@ -42,8 +42,8 @@ func TestRealSockets(t *testing.T) {
 	Equal(t, connections.Load() <= 2, true)
 
 	connect(strings.Replace(server.URL, "http", "https", 1)).Fails(Task{}, fault.NotHTTPS)
-	connect(serve((*httptest.Server).StartTLS).URL).Fails(Task{}, fault.Untrusted)
+	connect(serve((*httptest.Server).StartTLS).URL).Fails(Task{}, fault.BadCertificate)
 	server.Close()
 	got := connect(server.URL+"?token=hush").Fails(Task{}, fault.Unreachable)
-	Lacks(t, got.Fault.Text, "hush")
+	Lacks(t, got.Err.Text, "hush")
 }

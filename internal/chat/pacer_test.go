@@ -138,7 +138,7 @@ func TestEvenTheLastTaskOutlivesARestart(t *testing.T) {
 func TestAStreamThatAlwaysBreaksKeepsItsLongestText(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
 		c := Connect(t, InTurn(func(x *Exchange) { x.Say("paid for"); x.Reset() }, (*Exchange).Reset))
-		got := c.Fails(Task{Request: chat.Request{Patient: true}}, fault.ConnectionLost)
+		got := c.Fails(Task{Request: chat.Request{Bulk: true}}, fault.ConnectionLost)
 		Equal(t, []any{got.Text, len(c.Requests())}, []any{"paid for", 3})
 	})
 }
@@ -169,8 +169,8 @@ func TestABudget(t *testing.T) {
 	noUsage := Streams(Event(Args{"content": "sixteen bytes .."}, "stop")) // With the prompt, five tokens.
 	for _, s := range []Script{Says("ok"), noUsage} {
 		c := Connect(t, s, chat.Config{Budget: 20, Concurrency: 1})
-		faults := c.Plan(9)
-		Equal(t, []any{len(c.Requests()), len(faults), faults[0].Cause}, []any{4, 5, fault.OverBudget})
+		problems := c.Plan(9)
+		Equal(t, []any{len(c.Requests()), len(problems), problems[0].Cause}, []any{4, 5, fault.OverBudget})
 		c.OK(Task{}) // Each call has its own.
 	}
 }
@@ -182,7 +182,7 @@ func TestACallThatEndsWhileItWaitsLeavesTheLine(t *testing.T) {
 		time.Sleep(time.Second)
 		ctx, stop := context.WithTimeout(t.Context(), time.Second)
 		defer stop()
-		Equal(t, c.NewCall().Run(ctx, Filled(Task{})).Fault.Cause, fault.Interrupted)
+		Equal(t, c.NewCall().Run(ctx, Filled(Task{})).Err.Cause, fault.Interrupted)
 		c.OK(Task{})
 		Equal(t, len(c.Requests()), 2)
 	})

@@ -21,8 +21,8 @@ import (
 // MaxAnswer limits an answer, and one event of its stream.
 const MaxAnswer = 16 << 20
 
-// TooLarge is the fault of an answer that is over MaxAnswer.
-func TooLarge() *fault.Fault {
+// TooLarge returns the error for an answer that is over MaxAnswer.
+func TooLarge() *fault.Error {
 	return fault.New(fault.AnswerTooLarge, "The answer passed the limit of %d MiB.", MaxAnswer>>20)
 }
 
@@ -57,7 +57,7 @@ type content struct {
 	thought bool // It had a part that was thinking.
 }
 
-// UnmarshalJSON takes each of those.
+// UnmarshalJSON accepts each of those forms.
 func (c *content) UnmarshalJSON(raw []byte) error {
 	switch first := raw[0]; {
 	case first == '"':
@@ -96,21 +96,20 @@ type stream struct {
 	chunk     chunk // Reused, as there is an event for each token.
 	text      strings.Builder
 	filter    thinkFilter
-	size      int    // Of the text and the thinking.
 	software  string // The provider's, if it shows.
 	sawChoice bool
 	sawDelta  bool
 }
 
-// gaveUp are the finish reasons with which OpenRouter, vLLM, DeepSeek and Z.ai report a failure.
-var gaveUp = []string{"error", "abort", "aborted", "insufficient_system_resource", "network_error"}
+// failureReasons are the finish reasons with which OpenRouter, vLLM, DeepSeek and Z.ai report a failure.
+var failureReasons = []string{"error", "abort", "aborted", "insufficient_system_resource", "network_error"}
 
-// read takes the whole body, and leaves either a Fault or a finish reason.
+// read reads the whole body, and sets either Err or a finish reason.
 func (s *stream) read(ctx context.Context, body io.Reader) {
 	plain, err := s.readEvents(body)
 	isStream := strings.HasPrefix(s.header("Content-Type"), "text/event-stream")
 	if err == io.EOF && !s.sawChoice && (len(plain) > 0 || !isStream) {
-		s.take(plain)
+		s.addChunk(plain)
 		err = nil
 	}
 	s.emit(s.filter.flush())
@@ -118,31 +117,31 @@ func (s *stream) read(ctx context.Context, body io.Reader) {
 	s.Thought = s.Thought || s.filter.thought || s.Usage != nil && s.Usage.ThinkingTokens > 0
 
 	switch {
-	case s.Fault != nil:
+	case s.Err != nil:
 	case err == wire.ErrTooLong:
-		s.Fault = TooLarge()
-	case slices.Contains(gaveUp, s.Finish):
-		s.Fault = fault.New(fault.ProviderFailed, "The provider gave up on the answer, with finish reason %q.", s.Finish)
+		s.Err = TooLarge()
+	case slices.Contains(failureReasons, s.Finish):
+		s.Err = fault.New(fault.ProviderFailed, "The provider gave up on the answer, with finish reason %q.", s.Finish)
 	case err != nil && s.Finish == "": // With a finish reason, at most the usage is missing.
-		s.Fault = networkFault(ctx, err)
+		s.Err = networkError(ctx, err)
 	case !s.sawChoice:
 		reply := fault.Quote(string(plain))
-		s.Fault = fault.New(fault.WrongURL, "The provider's reply is not a chat completion: %s.", reply)
+		s.Err = fault.New(fault.WrongURL, "The provider's reply is not a chat completion: %s.", reply)
 	default:
 		s.Finish = cmp.Or(s.Finish, "unknown")
 	}
 }
 
-// readEvents takes events until [DONE] or a fault, when err is nil, or until
+// readEvents reads events until [DONE] or an error event, when err is nil, or until
 // the body ends. It returns the lines that were no part of an event stream.
 func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
-	lines := wire.Lines{In: bufio.NewReader(body), Limit: MaxAnswer}
+	lines := wire.LineReader{In: bufio.NewReader(body), Limit: MaxAnswer}
 	var pending []byte // An event whose first line was not JSON by itself.
 	inError := false   // The event is named "error", whatever its data looks like.
-	for s.Fault == nil {
+	for s.Err == nil {
 		line, err := lines.Next()
 		if err != nil {
-			s.take(pending)
+			s.addChunk(pending)
 			return plain, err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
@@ -157,8 +156,8 @@ func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
 				continue
 			}
 			if pending == nil {
-				taken := len(value) == 0 || s.take(value) // Some providers send no blank line after an event.
-				if taken {
+				ok := len(value) == 0 || s.addChunk(value) // Some providers send no blank line after an event.
+				if ok {
 					continue
 				}
 			}
@@ -166,10 +165,10 @@ func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
 			pending = append(pending, '\n')
 		case "": // A comment, or the blank line that ends an event.
 			if len(line) == 0 && pending != nil {
-				taken := s.take(pending)
-				if !taken {
+				ok := s.addChunk(pending)
+				if !ok {
 					event := fault.Quote(string(pending))
-					s.Fault = fault.New(fault.ProviderFailed, "The provider sent a garbled event: %s.", event)
+					s.Err = fault.New(fault.ProviderFailed, "The provider sent a garbled event: %s.", event)
 				}
 				pending = nil
 			}
@@ -187,8 +186,8 @@ func (s *stream) readEvents(body io.Reader) (plain []byte, err error) {
 	return nil, nil
 }
 
-// take adds one chunk to the answer, or reports that data is not one.
-func (s *stream) take(data []byte) bool {
+// addChunk adds data to the answer, and reports whether it was a chunk.
+func (s *stream) addChunk(data []byte) bool {
 	c := &s.chunk
 	clear(c.Choices[:cap(c.Choices)])
 	*c = chunk{Choices: c.Choices[:0]}
@@ -210,12 +209,11 @@ func (s *stream) take(data []byte) bool {
 		if !s.sawDelta && choice.Message != (delta{}) { // After deltas, a message only repeats them.
 			d = choice.Message
 		}
-		s.takeDelta(d)
-		var given logprobs
+		s.addDelta(d)
 		if !wire.Absent(choice.Logprobs) {
-			given, _ = wire.Decode[logprobs](choice.Logprobs) // Odds that cannot be read fail no answer.
+			s.Logprobs = append(s.Logprobs, Logprobs{s.ContentBytes, len(d.Content.text), choice.Logprobs})
 		}
-		s.odds.add(len(d.Content.text), given)
+		s.ContentBytes += len(d.Content.text)
 		if choice.FinishReason != "" || s.Finish != "" && d.Content.text != "" {
 			s.Finish = cmp.Or(choice.FinishReason, s.Finish)
 			s.onFinish()
@@ -227,16 +225,16 @@ func (s *stream) take(data []byte) bool {
 	return true
 }
 
-func (s *stream) takeDelta(d delta) {
+func (s *stream) addDelta(d delta) {
 	thinking := cmp.Or(d.ReasoningContent.text, d.Reasoning.text)
 	s.Thought = s.Thought || d.Content.thought || strings.TrimSpace(thinking) != ""
-	if len(s.Declined) < 2000 { // More than is ever quoted.
-		s.Declined += d.Refusal.text
+	if len(s.refusal) < 2000 { // More than is ever quoted.
+		s.refusal += d.Refusal.text
 	}
-	s.emit(s.filter.pass(d.Content.text))
-	s.size += len(d.Content.text) + len(thinking)
-	if s.size > MaxAnswer {
-		s.Fault = TooLarge()
+	s.emit(s.filter.write(d.Content.text))
+	s.generatedBytes += len(d.Content.text) + len(thinking)
+	if s.generatedBytes > MaxAnswer {
+		s.Err = TooLarge()
 	}
 }
 
@@ -247,7 +245,7 @@ func (s *stream) emit(text string) {
 	}
 }
 
-// readUsage takes 3.0 and "3" for 3. It returns nil if there is no count to be read.
+// readUsage accepts 3.0 and "3" for 3. It returns nil if there is no count to be read.
 func readUsage(raw json.RawMessage) *Usage {
 	if wire.Absent(raw) {
 		return nil

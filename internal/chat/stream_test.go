@@ -27,7 +27,7 @@ func FuzzStream(f *testing.F) {
 				s = caller.Complete(t.Context(), request, func(piece string) { shown += piece })
 			})
 			rig.Equal(t, shown == s.Text || strings.Contains(shown, "</think>") && strings.HasSuffix(shown, s.Text), true)
-			rig.Equal(t, s.Fault != nil || s.Finish != "", true)
+			rig.Equal(t, s.Err != nil || s.Finish != "", true)
 			rig.Equal(t, utf8.ValidString(s.Text), true)
 			return s, shown
 		}

@@ -4,12 +4,12 @@ package chat
 
 import "strings"
 
-const blanks = " \t\r\n"
+const whiteSpace = " \t\r\n"
 
 var thinkTags = []string{"<think>", "<thinking>", "<thought>"}
 
 // A thinkFilter removes a leading block of thinking from text that arrives in
-// pieces, which may be cut in the middle of a tag.
+// parts, which may be cut in the middle of a tag.
 type thinkFilter struct {
 	state   thinkState
 	lead    strings.Builder // The white space that the text began with.
@@ -27,20 +27,20 @@ const (
 	inAnswer
 )
 
-// pass takes the next piece, and returns what is now known to be answer.
-func (f *thinkFilter) pass(piece string) string {
-	text := f.held + piece
+// write takes the next part, and returns what is now known to be answer.
+func (f *thinkFilter) write(part string) string {
+	text := f.held + part
 	f.held = ""
 	switch f.state {
 	case beforeBlock:
-		f.held = strings.TrimLeft(text, blanks)
+		f.held = strings.TrimLeft(text, whiteSpace)
 		f.lead.WriteString(text[:len(text)-len(f.held)])
 		for _, tag := range thinkTags {
 			if inside, opened := strings.CutPrefix(f.held, tag); opened {
 				f.state = inBlock
 				f.held = ""
 				f.endTag = "</" + tag[1:]
-				return f.pass(inside)
+				return f.write(inside)
 			}
 			if strings.HasPrefix(tag, f.held) {
 				return ""
@@ -54,14 +54,14 @@ func (f *thinkFilter) pass(piece string) string {
 			thinking = text[:i]
 			f.held = text[i:]
 		}
-		f.thought = f.thought || strings.Trim(thinking, blanks) != ""
+		f.thought = f.thought || strings.Trim(thinking, whiteSpace) != ""
 		if !closed {
 			return ""
 		}
 		f.state = afterBlock
-		return f.pass(answer)
+		return f.write(answer)
 	case afterBlock:
-		text = strings.TrimLeft(text, blanks)
+		text = strings.TrimLeft(text, whiteSpace)
 		if text != "" {
 			f.state = inAnswer
 		}
@@ -92,13 +92,13 @@ func (f *thinkFilter) withoutUnopenedBlock(text string) string {
 	for line := range strings.Lines(before) {
 		start := end
 		end += len(line)
-		line = strings.Trim(line, blanks)
+		line = strings.Trim(line, whiteSpace)
 		switch {
 		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
 			fenced = !fenced
 		case line == "</think>" && !fenced:
-			f.thought = strings.Trim(text[:start], blanks) != ""
-			return strings.TrimLeft(text[end:], blanks)
+			f.thought = strings.Trim(text[:start], whiteSpace) != ""
+			return strings.TrimLeft(text[end:], whiteSpace)
 		}
 	}
 	return text

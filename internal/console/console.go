@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// IsTerminal reports whether a reader or a writer is one.
+// IsTerminal reports whether stream, a reader or a writer, is a terminal.
 func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	if !ok {

@@ -26,7 +26,7 @@ func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
 	a.Add("it is " + Key[:9])
 	Equal(t, out.String(), "it is ")
 	a.Add(Key[9:] + " sk")
-	Equal(t, []any{a.Finish("it is " + Key + " sky"), out.String()}, []any{true, "it is [API key] sky\n"})
+	Equal(t, []any{a.Finish("it is " + Key + " sky"), out.String()}, []any{true, "it is [redacted] sky\n"})
 	Equal(t, a.Finish("other"), false)
 
 	reader, closed := io.Pipe()

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	backlog = 1024                   // Lines that may wait to be written.
-	linger  = 200 * time.Millisecond // How long the last of them may delay the exit.
+	backlog      = 1024                   // Lines that may wait to be written.
+	flushTimeout = 200 * time.Millisecond // How long the last of them may delay the exit.
 )
 
 // A queue is a writer that never blocks, since a client is free never to read
@@ -39,7 +39,7 @@ func NewLog(out io.Writer, level slog.Level) (log *slog.Logger, flush func()) {
 		go func() { q.lines <- nil }()
 		select {
 		case <-drained:
-		case <-time.After(linger):
+		case <-time.After(flushTimeout):
 		}
 	}
 }

@@ -1,5 +1,6 @@
-// Package fault names what can go wrong. A layer says what happened and why;
-// what the caller should do about it is for errors.go to say.
+// Package fault classifies errors. The code that meets an error reports what
+// happened and its Cause. What to do about each cause is decided in one table,
+// in the server's errors.go.
 package fault
 
 import (
@@ -8,66 +9,56 @@ import (
 	"strings"
 )
 
-// A Cause is a kind of fault.
-type Cause int
+// A Cause is a class of errors that have the same remedy.
+type Cause string
 
-// The causes, by where they arise.
+// The causes, grouped by where they arise.
 const (
 	// In the server.
-	BadArguments Cause = iota
-	BadSettings
-	ServerBusy
-	OverBudget
-	Bug
+	BadArguments Cause = "bad arguments"
+	BadSettings  Cause = "bad settings"
+	ServerBusy   Cause = "server busy"
+	OverBudget   Cause = "over budget"
+	Bug          Cause = "bug"
 
 	// On the way to the provider.
-	OutOfTime
-	Silence
-	Interrupted
-	Cancelled
-	Unreachable
-	ConnectionLost
-	Untrusted
-	NotHTTPS
+	Timeout        Cause = "timeout"
+	IdleTimeout    Cause = "idle timeout"
+	Interrupted    Cause = "interrupted"
+	Unreachable    Cause = "unreachable"
+	ConnectionLost Cause = "connection lost"
+	BadCertificate Cause = "bad certificate"
+	NotHTTPS       Cause = "not HTTPS"
 
 	// At the provider.
-	RateLimited
-	ProviderFailed
-	Loading
-	BadKey
-	NoCredit
-	NoModel
-	Redirected
-	WrongURL
-	Refused
-	Filtered
-	ContextFull
+	RateLimited    Cause = "rate limited"
+	ProviderFailed Cause = "provider failed"
+	Loading        Cause = "model loading"
+	BadKey         Cause = "bad key"
+	NoCredit       Cause = "no credit"
+	NoModel        Cause = "no such model"
+	Redirected     Cause = "redirected"
+	WrongURL       Cause = "wrong URL"
+	Refused        Cause = "request refused"
+	Filtered       Cause = "content filter"
+	ContextFull    Cause = "context full"
 
 	// In the answer.
-	StoppedAtOnce
-	TokensUsedUp
-	NoAnswer
-	AnswerTooLarge
-	NoVotes
-	CutJSON
-	Misfit
-	BrokenJSON
-	Outgrown
-	NotWhole
-	NotWritten
-
-	Causes // How many there are.
+	StoppedAtOnce  Cause = "stopped before any text"
+	TokensUsedUp   Cause = "max_tokens reached"
+	NoAnswer       Cause = "no answer"
+	AnswerTooLarge Cause = "answer too large"
 )
 
-// Passing reports whether the same request may work in a moment.
-func (c Cause) Passing() bool {
+// Temporary reports whether the same request may succeed in a moment.
+func (c Cause) Temporary() bool {
 	return c == ConnectionLost || c == RateLimited || c == ProviderFailed || c == Loading
 }
 
-// Lasting reports whether only the user can help, so that more requests would be in vain.
-func (c Cause) Lasting() bool {
+// Permanent reports whether requests will keep failing until the user acts.
+func (c Cause) Permanent() bool {
 	switch c {
-	case BadSettings, OverBudget, Bug, Untrusted, NotHTTPS:
+	case BadSettings, OverBudget, Bug, BadCertificate, NotHTTPS:
 		return true
 	case BadKey, NoCredit, NoModel, Redirected, WrongURL, AnswerTooLarge:
 		return true
@@ -75,94 +66,63 @@ func (c Cause) Lasting() bool {
 	return false
 }
 
-// A Fault is one thing that went wrong. It is never changed once it has been returned.
-type Fault struct {
+// An Error is an error with a Cause. It must not be modified once it has been returned.
+type Error struct {
 	Cause      Cause
 	Text       string   // What happened, in whole sentences.
-	Details    []string // For BadArguments, each one.
+	Details    []string // For BadArguments, each problem.
 	Status     int      // The provider's HTTP error status, or 0.
 	RetryAfter float64  // The seconds that the provider asked us to wait.
 }
 
-// New returns a fault whose text is formatted as by fmt.Sprintf.
-func New(cause Cause, format string, args ...any) *Fault {
-	return &Fault{Cause: cause, Text: fmt.Sprintf(format, args...)}
+// New returns an Error whose text is formatted as by fmt.Sprintf.
+func New(cause Cause, format string, args ...any) *Error {
+	return &Error{Cause: cause, Text: fmt.Sprintf(format, args...)}
 }
 
-// Error lets a fault be the cause with which a context ends.
-func (f *Fault) Error() string { return f.Text }
+// Error implements error, so that a context can be cancelled with an *Error as its cause.
+func (e *Error) Error() string { return e.Text }
 
-// Has reports whether there is a fault, and it has this cause.
-func (f *Fault) Has(cause Cause) bool { return f != nil && f.Cause == cause }
+// Has reports whether e is not nil and has the given cause.
+func (e *Error) Has(cause Cause) bool { return e != nil && e.Cause == cause }
 
-// Ended explains why ctx is done, or returns nil if it is not. Our own limits end it with their Fault.
-func Ended(ctx context.Context) *Fault {
+// FromContext explains why ctx is done, or returns nil if it is not.
+func FromContext(ctx context.Context) *Error {
 	if ctx.Err() == nil {
 		return nil
 	}
-	if f, ok := context.Cause(ctx).(*Fault); ok {
-		return f
+	if err, ok := context.Cause(ctx).(*Error); ok {
+		return err
 	}
 	return New(Interrupted, "The call was interrupted, because it was cancelled or the server is shutting down.")
 }
 
-// Catch runs work, and returns a fault if it panics. Every goroutine that
-// works for a call goes through it, so that a bug fails only that call.
-func Catch(work func()) (f *Fault) {
+// Recover runs f, and turns a panic into an Error. Every goroutine that works
+// for a call uses it, so that a bug fails only that call.
+func Recover(f func()) (err *Error) {
 	defer func() {
-		if why := recover(); why != nil {
-			f = New(Bug, "The server failed: %s.", Quote(fmt.Sprint(why)))
+		if value := recover(); value != nil {
+			err = New(Bug, "The server failed: %s.", Quote(fmt.Sprint(value)))
 		}
 	}()
-	work()
+	f()
 	return nil
 }
 
-// A List gathers what is wrong with a call, so that one refusal can name it all.
+// A List collects the problems with a call's arguments, so that one error can name them all.
 type List []string
 
-// Add adds one fault: what is wrong, and then its cure.
+// Add appends a problem, which should say what is wrong and then how to fix it.
 func (l *List) Add(format string, args ...any) { *l = append(*l, fmt.Sprintf(format, args...)) }
 
-// Quote sets someone else's words, which may be a whole web page, into a message.
-func Quote(text string) string { return "“" + Excerpt(text, 500) + "”" }
-
-// Excerpt returns the start of text, on one line.
-func Excerpt(text string, n int) string {
-	return strings.Join(strings.Fields(Shorten(strings.TrimSpace(text), n)), " ")
-}
-
-// Shorten returns text, or at most n characters of it and an ellipsis.
-//
-// The API key is blanked only where it is whole, so a word that could be one is
-// not cut, but left out. If it is all that there is, too little of it is kept to be a secret.
-func Shorten(text string, n int) string {
-	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.+/="
-	const harmless = 10
-	for i := range text {
-		n--
-		if n >= 0 {
-			continue
-		}
-		kept := strings.TrimRight(text[:i], keyCharacters)
-		if kept == "" {
-			kept = text[:min(i, harmless)]
-		}
-		return kept + "…"
+// Err returns a BadArguments error that lists the problems, or nil if there are none.
+func (l List) Err() *Error {
+	if l == nil {
+		return nil
 	}
-	return text
+	const maxListed = 20
+	listed := FirstN(l, maxListed)
+	err := New(BadArguments, "Nothing was sent: %s.", strings.Join(listed, "; "))
+	err.Details = listed
+	return err
 }
-
-// Few shortens a list that has no bound to its first n items, and says how many more there are.
-func Few(items []string, n int) (few []string) {
-	for _, item := range items[:min(n, len(items))] {
-		few = append(few, Shorten(item, 400))
-	}
-	if len(items) > n {
-		few = append(few, fmt.Sprintf("and %d more", len(items)-n))
-	}
-	return few
-}
-
-// Some is Few, as one text.
-func Some(items []string, n int) string { return strings.Join(Few(items, n), ", ") }

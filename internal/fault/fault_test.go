@@ -16,26 +16,26 @@ func TestShorteningNeverShowsHalfAKey(t *testing.T) {
 	Equal(t, fault.Shorten("it is long", 8), "it is …")
 	Equal(t, fault.Shorten(strings.Repeat("1234567890", 30), 200), "1234567890…")
 	Equal(t, fault.Quote(" 字\n字 "), "“字 字”")
-	Equal(t, fault.Some([]string{"a", "b", "c"}, 2), "a, b, and 1 more")
+	Equal(t, fault.JoinFirst([]string{"a", "b", "c"}, 2), "a, b, and 1 more")
 }
 
 func TestWhyAContextEnded(t *testing.T) {
 	ctx, end := context.WithCancelCause(t.Context())
-	Equal(t, fault.Ended(ctx), nil)
-	end(fault.New(fault.OutOfTime, "Late by %d.", 3))
-	Equal(t, fault.Ended(ctx).Error(), "Late by 3.")
+	Equal(t, fault.FromContext(ctx), nil)
+	end(fault.New(fault.Timeout, "Late by %d.", 3))
+	Equal(t, fault.FromContext(ctx).Error(), "Late by 3.")
 	ctx, end = context.WithCancelCause(t.Context())
 	end(nil)
-	Equal(t, fault.Ended(ctx).Has(fault.Interrupted), true)
+	Equal(t, fault.FromContext(ctx).Has(fault.Interrupted), true)
 }
 
 func TestAPanicBecomesAFault(t *testing.T) {
-	Equal(t, fault.Catch(func() {}), nil)
-	Equal(t, *fault.Catch(func() { panic("oops") }), fault.Fault{Cause: fault.Bug, Text: "The server failed: “oops”."})
+	Equal(t, fault.Recover(func() {}), nil)
+	Equal(t, *fault.Recover(func() { panic("oops") }), fault.Error{Cause: fault.Bug, Text: "The server failed: “oops”."})
 }
 
 func TestNoCauseIsBothPassingAndLasting(t *testing.T) {
 	for cause := range fault.Causes {
-		Equal(t, cause.Passing() && cause.Lasting(), false)
+		Equal(t, cause.Temporary() && cause.Permanent(), false)
 	}
 }

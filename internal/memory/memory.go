@@ -1,7 +1,7 @@
 // Package memory keeps the work in flight within the server's limits.
 //
-// A call's account goes with its context, since running out ends that context.
-// So whoever is about to keep many bytes says so, and has nothing more to handle.
+// A call's Account travels in its context. Code that is about to keep many bytes
+// calls Hold, which cancels that context if the limit is passed.
 package memory
 
 import (
@@ -13,65 +13,65 @@ import (
 )
 
 const (
-	maxCalls = 1024      // In flight, jobs included.
-	maxBytes = 256 << 20 // Of all their prompts and answers.
-	much     = 32 << 20
+	maxCalls  = 1024      // In flight, jobs included.
+	maxBytes  = 256 << 20 // Of all their prompts and answers.
+	largeHeap = 16 << 20
 )
 
-// A Ledger has the accounts of all calls. Its zero value is ready for use.
-type Ledger struct {
-	mu    sync.Mutex
-	calls int
-	bytes int
-	usual int // The collector's setting, while it is changed.
+// A Limiter counts the calls and bytes in flight. Its zero value is ready for use.
+type Limiter struct {
+	mu           sync.Mutex
+	calls        int
+	bytes        int
+	oldGCPercent int // The collector's setting, while it is changed.
 }
 
-// add changes the total. Go lets the heap double between collections, which is
-// much when much is held, so then it collects sooner. The caller holds l.mu.
-func (l *Ledger) add(bytes int) {
+// add changes the total. Go lets the heap double between collections, so add
+// makes it collect sooner while the heap is large. The caller holds l.mu.
+func (l *Limiter) add(bytes int) {
 	before := l.bytes
 	l.bytes += bytes
-	if before < much && l.bytes >= much {
-		l.usual = debug.SetGCPercent(50)
+	if before < largeHeap && l.bytes >= largeHeap {
+		l.oldGCPercent = debug.SetGCPercent(25)
 	}
-	if before >= much && l.bytes < much {
-		debug.SetGCPercent(l.usual)
+	if before >= largeHeap && l.bytes < largeHeap {
+		debug.SetGCPercent(l.oldGCPercent)
 	}
 }
 
-// An Account is one call's share.
+// An Account is the memory that one call holds.
 type Account struct {
-	ledger   *Ledger
+	limiter  *Limiter
 	bytes    int
-	reserved int // The part of bytes that is not yet in use.
-	end      context.CancelCauseFunc
+	reserved int // The part of bytes that later Holds may use.
+	cancel   context.CancelCauseFunc
 }
 
-// Open returns an account, which must be closed, or a fault if there are too many already.
-func (l *Ledger) Open() (*Account, *fault.Fault) {
+// Open returns an account, which must be closed, or an error if there are too many already.
+func (l *Limiter) Open() (*Account, *fault.Error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.calls == maxCalls {
 		return nil, fault.New(fault.ServerBusy, "The server is at its limit of %d calls in flight.", maxCalls)
 	}
 	l.calls++
-	return &Account{ledger: l, end: func(error) {}}, nil
+	return &Account{limiter: l, cancel: func(error) {}}, nil
 }
 
-// Close gives back all that the call has held.
+// Close releases all that the call has held.
 func (a *Account) Close() {
-	a.end(nil)
-	a.ledger.mu.Lock()
-	defer a.ledger.mu.Unlock()
-	a.ledger.add(-a.bytes)
-	a.ledger.calls--
+	a.cancel(nil)
+	a.limiter.mu.Lock()
+	defer a.limiter.mu.Unlock()
+	a.limiter.add(-a.bytes)
+	a.limiter.calls--
 }
 
 type accountKey struct{}
 
 // Bind returns the context in which Hold and Reserve draw on this account.
 func (a *Account) Bind(ctx context.Context) context.Context {
-	ctx, a.end = context.WithCancelCause(ctx)
+	ctx, a.cancel = context.WithCancelCause(ctx)
 	return context.WithValue(ctx, accountKey{}, a)
 }
 
@@ -86,16 +86,16 @@ func take(ctx context.Context, forNow, forLater int) {
 	if !bound {
 		return
 	}
-	a.ledger.mu.Lock()
-	defer a.ledger.mu.Unlock()
+	a.limiter.mu.Lock()
+	defer a.limiter.mu.Unlock()
 	drawn := min(forNow, a.reserved)
 	more := forNow - drawn + forLater
-	if a.ledger.bytes+more > maxBytes {
+	if a.limiter.bytes+more > maxBytes {
 		const text = "The server is at its limit of %d MiB for the prompts and answers in flight."
-		a.end(fault.New(fault.ServerBusy, text, maxBytes>>20))
+		a.cancel(fault.New(fault.ServerBusy, text, maxBytes>>20))
 		return
 	}
-	a.ledger.add(more)
+	a.limiter.add(more)
 	a.bytes += more
 	a.reserved += forLater - drawn
 }

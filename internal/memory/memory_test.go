@@ -18,13 +18,13 @@ func TestWhatIsReservedCannotBeTakenByAnother(t *testing.T) {
 	memory.Hold(early, 200*MiB)
 	Equal(t, []error{early.Err(), late.Err()}, []error{nil, nil})
 	memory.Hold(late, 1)
-	Equal(t, []any{early.Err(), fault.Ended(late).Cause}, []any{nil, fault.ServerBusy})
+	Equal(t, []any{early.Err(), fault.FromContext(late).Cause}, []any{nil, fault.ServerBusy})
 
 	second.Close()
 	memory.Hold(early, 56*MiB)
 	Equal(t, early.Err(), nil)
 	memory.Hold(early, 1)
-	Mentions(t, fault.Ended(early).Text, "256 MiB")
+	Mentions(t, fault.FromContext(early).Text, "256 MiB")
 }
 
 func TestTheLimitOnCalls(t *testing.T) {

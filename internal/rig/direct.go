@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/work"
 )
 
 // A Direct is the server's lower layers in the test's own process, facing a scripted provider.
@@ -43,14 +43,14 @@ type Task = work.Task
 func Ptr[T any](value T) *T { return &value }
 
 // Giving returns a request for which the caller chose s.
-func Giving(s chat.Sampling) chat.Request { return chat.Request{Given: s} }
+func Giving(s chat.Sampling) chat.Request { return chat.Request{Explicit: s} }
 
 func Seeded(seed int) chat.Request { return Giving(chat.Sampling{Seed: Ptr(int64(seed))}) }
 
 // Filled returns t with the input and the presets that it leaves out.
 func Filled(t Task) Task {
 	t.Input = cmp.Or(t.Input, "task")
-	t.Preset = t.Preset.Or(chat.Sampling{Temperature: Ptr(0.7), TopP: Ptr(0.9), MaxTokens: Ptr(4096)})
+	t.Defaults = t.Defaults.Or(chat.Sampling{Temperature: Ptr(0.7), TopP: Ptr(0.9), MaxTokens: Ptr(4096)})
 	return t
 }
 
@@ -61,8 +61,8 @@ func (d *Direct) Run(t Task) work.Outcome { return d.NewCall().Run(d.t.Context()
 func (d *Direct) OK(t Task) work.Outcome {
 	d.t.Helper()
 	o := d.Run(t)
-	if o.Fault != nil {
-		d.t.Fatalf("the task failed: %.600s", o.Fault.Text)
+	if o.Err != nil {
+		d.t.Fatalf("the task failed: %.600s", o.Err.Text)
 	}
 	return o
 }
@@ -71,15 +71,15 @@ func (d *Direct) OK(t Task) work.Outcome {
 func (d *Direct) Fails(t Task, cause fault.Cause, words ...string) work.Outcome {
 	d.t.Helper()
 	o := d.Run(t)
-	if !o.Fault.Has(cause) {
-		d.t.Fatalf("want cause %d, got %#v", cause, o.Fault)
+	if !o.Err.Has(cause) {
+		d.t.Fatalf("want cause %d, got %#v", cause, o.Err)
 	}
-	Mentions(d.t, o.Fault.Text, words...)
+	Mentions(d.t, o.Err.Text, words...)
 	return o
 }
 
-// Plan runs n tasks side by side, and returns the faults of those that failed.
-func (d *Direct) Plan(n int) (faults []*fault.Fault) {
+// Plan runs n tasks side by side, and returns the problems of those that failed.
+func (d *Direct) Plan(n int) (problems []*fault.Error) {
 	var steps []*work.Step
 	for i := range n {
 		steps = append(steps, &work.Step{ID: string(rune('A' + i)), Task: Filled(Task{Request: Seeded(i)})})
@@ -87,11 +87,11 @@ func (d *Direct) Plan(n int) (faults []*fault.Fault) {
 	plan, _ := work.NewPlan(steps)
 	d.NewCall().RunPlan(d.t.Context(), plan)
 	for s := range slices.Values(steps) {
-		if s.Outcome.Fault != nil {
-			faults = append(faults, s.Outcome.Fault)
+		if s.Outcome.Err != nil {
+			problems = append(problems, s.Outcome.Err)
 		}
 	}
-	return faults
+	return problems
 }
 
 func (d *Direct) Sent(want Args) {

@@ -45,10 +45,15 @@ func parseJSON(text string) (map[string]string, error) {
 		return nil, fmt.Errorf("it must be a JSON object with the strings apiKey, model and baseUrl, "+
 			"and no comment or trailing comma (%w)", err)
 	}
-	return map[string]string{Key: file.APIKey, Model: file.Model, BaseURL: file.BaseURL}, nil
+	family := Families[0]
+	return map[string]string{
+		family.Key():     file.APIKey,
+		family.Model():   file.Model,
+		family.BaseURL(): file.BaseURL,
+	}, nil
 }
 
-// parseDotenv passes over all that it does not understand, since the file is
+// parseDotenv skips all that it does not understand, since the file is
 // often another program's. Of two values for one name, the later wins.
 func parseDotenv(text string) map[string]string {
 	values := map[string]string{}
@@ -63,7 +68,7 @@ func parseDotenv(text string) map[string]string {
 		name = strings.TrimSpace(strings.TrimPrefix(name, "EXPORT"))
 		value, closed := unquote(line[i+1:])
 		if !closed {
-			value, rest = readOn(value, rest)
+			value, rest = readMultiline(value, rest)
 		}
 		if value != "" {
 			values[name] = value
@@ -72,7 +77,7 @@ func parseDotenv(text string) map[string]string {
 	return values
 }
 
-// unquote removes the quotes round a value, and the comment after it. It
+// unquote removes the quotes around a value, and the comment after it. It
 // reports whether it found a closing quote.
 func unquote(text string) (value string, closed bool) {
 	for _, q := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}} {
@@ -95,10 +100,10 @@ func unquote(text string) (value string, closed bool) {
 	return strings.TrimSpace(text), false
 }
 
-// readOn finishes a quoted value of many lines, and returns the lines after it.
+// readMultiline finishes a quoted value of many lines, and returns the lines after it.
 // A quote that is never closed must not swallow the settings below it, so the
 // value goes on only if the next such quote ends its line.
-func readOn(start, rest string) (value, after string) {
+func readMultiline(start, rest string) (value, after string) {
 	if start == "" || !strings.Contains("\"'`", start[:1]) {
 		return start, rest
 	}

@@ -1,46 +1,62 @@
 // Package settings finds values in the environment, .env and test/config.json,
-// and keeps the key from going astray. The server and the lab both use it.
+// and keeps the API key from going where the user did not send it.
 package settings
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
-	"net/url"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
-// The settings that both programs read.
-const (
-	Key      = "SILICONFLOW_API_KEY"
-	Model    = "SILICONFLOW_MODEL"
-	BaseURL  = "SILICONFLOW_BASE_URL"
-	Provider = "THINKING_AGENT_PROVIDER"
+// A Setting is a named value. An error from Set completes a sentence that starts with the name.
+type Setting struct {
+	Name    string
+	Default string
+	Set     func(value string) error
+}
 
-	DefaultBaseURL = "https://api.siliconflow.cn/v1"
-)
+// Dirs are the folders that settings and paths are relative to.
+type Dirs struct{ Work, Exe, Home string }
+
+// Abs resolves a path that was given to a flag, or returns "" if it is unset.
+// It expands ~, since clients start no shell.
+func (d Dirs) Abs(path string) string {
+	path = strings.TrimSpace(path)
+	switch {
+	case path == "" || isPlaceholder(path):
+		return ""
+	case d.Home != "" && strings.HasPrefix(filepath.ToSlash(path)+"/", "~/"):
+		return filepath.Join(d.Home, path[1:])
+	case !filepath.IsAbs(path):
+		return filepath.Join(d.Work, path)
+	}
+	return path
+}
 
 // A Source is one place that may have settings.
 type Source struct {
 	Name string
 
-	get       func(setting string) string
+	get       func(name string) string
 	inWorkDir bool // Then it may belong to a cloned repository, not to the user.
 }
 
-// Sources is every such place, the strongest first.
+// Sources lists the places that may have settings, in order of precedence.
 type Sources []*Source
 
-// Find reads configFile or, without one, the usual files in workDir and exeDir.
-// It also says which of them are there but cannot be read.
-func Find(getenv func(string) string, configFile, workDir, exeDir string) (found Sources, unreadable []string) {
+// Find reads configFile or, if that is "", the usual files beside the executable and in
+// the working directory. It also returns a sentence on each file that cannot be read.
+func Find(getenv func(string) string, configFile string, dirs Dirs) (found Sources, unreadable []string) {
 	found = Sources{{Name: "the environment", get: getenv}}
 	add := func(path string, inWorkDir bool) {
 		values, err := readFile(path)
 		if err == nil {
-			get := func(setting string) string { return values[setting] }
+			get := func(name string) string { return values[name] }
 			found = append(found, &Source{path, get, inWorkDir})
 		} else if configFile != "" || !errors.Is(err, fs.ErrNotExist) {
 			unreadable = append(unreadable, fmt.Sprintf("%s cannot be read: %v.", path, err))
@@ -50,90 +66,56 @@ func Find(getenv func(string) string, configFile, workDir, exeDir string) (found
 		add(configFile, false)
 		return found, unreadable
 	}
-	for _, name := range []string{".env", "test/config.json"} {
-		if workDir != exeDir {
-			add(filepath.Join(workDir, name), true)
-		}
-		add(filepath.Join(exeDir, name), false)
+	for _, dir := range slices.Compact([]string{dirs.Exe, dirs.Work}) {
+		add(filepath.Join(dir, ".env"), dir != dirs.Exe)
+		add(filepath.Join(dir, "test/config.json"), dir != dirs.Exe)
 	}
 	return found, unreadable
 }
 
-// LookUp returns a setting from the first source that has it, or "" and nil.
-func (all Sources) LookUp(setting string) (string, *Source) {
+// Lookup returns a setting from the first source that has it, or "" and nil.
+func (all Sources) Lookup(name string) (string, *Source) {
 	for _, s := range all {
-		if value := strings.TrimSpace(s.get(setting)); !IsUnset(value) {
+		value := strings.TrimSpace(s.get(name))
+		// In a project's own files, OPENAI_API_KEY and the like are for that project.
+		forAnotherProgram := s.inWorkDir && !strings.HasPrefix(name, Families[0].Prefix) &&
+			!strings.HasPrefix(name, "THINKING_AGENT_")
+		// A placeholder for a URL is returned, and so reported: the default might be the wrong provider.
+		unset := value == "" || isPlaceholder(value) && !strings.HasSuffix(name, "_BASE_URL")
+		if !forAnotherProgram && !unset {
 			return value, s
 		}
 	}
 	return "", nil
 }
 
-// IsUnset reports whether value is blank, or a placeholder that nobody filled in.
-func IsUnset(value string) bool {
-	return value == "" || strings.HasPrefix(value, "${") && strings.HasSuffix(value, "}")
+// isPlaceholder reports whether value is a ${VARIABLE} that nobody filled in.
+func isPlaceholder(value string) bool {
+	return strings.HasPrefix(value, "${") && strings.HasSuffix(value, "}")
 }
 
-// Foreign reports whether a repository may have chosen this setting for the
-// user's key. Clients start servers inside whatever project is open.
-func (all Sources) Foreign(setting string) bool {
-	_, from := all.LookUp(setting)
-	_, keyFrom := all.LookUp(Key)
-	return from != nil && from.inWorkDir && keyFrom != nil && keyFrom != from
-}
-
-// CheckKeyRoute refuses to send the user's key to a host that a repository chose.
-func (all Sources) CheckKeyRoute() error {
-	base, from := all.LookUp(BaseURL)
-	endpoint, err := Endpoint(base)
-	if err != nil || !all.Foreign(BaseURL) {
-		return nil
-	}
-	if IsLoopback(endpoint.Hostname()) || endpoint.String() == DefaultBaseURL+"/chat/completions" {
-		return nil
-	}
-	_, keyFrom := all.LookUp(Key)
-	return fmt.Errorf("%s points %s at %s, but the key comes from %s, so it was not sent. "+
-		"If you trust that host, set both in the environment or in one file",
-		from.Name, BaseURL, endpoint.Hostname(), keyFrom.Name)
-}
-
-// Endpoint turns a base URL, as people paste it, into the URL to post to.
-func Endpoint(base string) (*url.URL, error) {
-	u, err := url.Parse(base)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("must be an http or https URL, such as " + DefaultBaseURL)
-	}
-	u.Host = strings.ToLower(u.Host)
-	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions") + "/chat/completions"
-	return u, nil
-}
-
-// IsLoopback reports whether host is this machine.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
-}
-
-// ProviderOf is the default of THINKING_AGENT_PROVIDER for a host.
-func ProviderOf(host string) string {
-	for domain, provider := range map[string]string{
-		"siliconflow.cn": "siliconflow", "siliconflow.com": "siliconflow", "aliyuncs.com": "dashscope",
-		"deepseek.com": "deepseek", "openrouter.ai": "openrouter",
-		"openai.com": "openai", "openai.azure.com": "openai", "groq.com": "openai", "googleapis.com": "openai",
-	} {
-		if strings.HasSuffix("."+host, "."+domain) {
-			return provider
+// Duration returns a Set function for a time such as 90s, or a bare number of seconds.
+func Duration(to *time.Duration) func(string) error {
+	return func(value string) (err error) {
+		if _, err := strconv.ParseFloat(value, 64); err == nil {
+			value += "s"
 		}
+		*to, err = time.ParseDuration(strings.ToLower(value))
+		if err != nil || *to <= 0 {
+			return errors.New("must be a time above zero, such as 90s, 10m or a bare number of seconds")
+		}
+		return nil
 	}
-	return "generic"
 }
 
-// Blank hides key in text. A short stand-in such as "none" is no secret, and
-// hiding it would damage ordinary words.
-func Blank(text, key string) string {
-	if len(key) < 12 {
-		return text
+// Int returns a Set function for a whole number that is at least least.
+func Int(to *int, least int) func(string) error {
+	return func(value string) error {
+		n, err := strconv.Atoi(value)
+		if err != nil || n < least {
+			return fmt.Errorf("must be a whole number, %d or more", least)
+		}
+		*to = n
+		return nil
 	}
-	return strings.ReplaceAll(text, key, "[API key]")
 }

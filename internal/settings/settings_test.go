@@ -45,5 +45,5 @@ func TestARepositoryCannotChooseWhereTheKeyGoes(t *testing.T) {
 
 func TestHostsAndKeys(t *testing.T) {
 	Equal(t, []string{settings.ProviderOf("api.deepseek.com"), settings.ProviderOf("notdeepseek.com")}, []string{"deepseek", "generic"})
-	Equal(t, settings.Blank("a "+Key, Key)+settings.Blank(" none", "none"), "a [API key] none")
+	Equal(t, settings.Redact("a "+Key, Key)+settings.Redact(" none", "none"), "a [redacted] none")
 }

@@ -5,6 +5,8 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -17,13 +19,13 @@ func Absent(raw json.RawMessage) bool {
 	return len(raw) == 0 || string(raw) == "null"
 }
 
-// Decode reads raw as a T. What is absent is not a T.
+// Decode decodes raw as a T, and reports whether it is one. A missing value or null is not.
 func Decode[T any](raw json.RawMessage) (value T, ok bool) {
 	ok = !Absent(raw) && json.Unmarshal(raw, &value) == nil
 	return value, ok
 }
 
-// String reads a value, which has been parsed before, as a string.
+// String decodes raw, which must be valid JSON, and reports whether it is a string.
 func String(raw json.RawMessage) (string, bool) {
 	if len(raw) < 2 || raw[0] != '"' {
 		return "", false
@@ -53,27 +55,15 @@ func Encode(value any) json.RawMessage {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-// Ordered is a JSON object whose members keep their order, as those of a map do not.
-type Ordered[T any] []Member[T]
-
-// A Member is one name and value of an Ordered.
-type Member[T any] struct {
-	Name  string
-	Value T
-}
-
-// MarshalJSON writes the members in their order.
-func (all Ordered[T]) MarshalJSON() ([]byte, error) {
-	out := []byte{'{'}
-	for i, m := range all {
-		if i > 0 {
-			out = append(out, ',')
+// Merge returns one object with the members of all the objects, in order. They must be as Encode returns them.
+func Merge(objects ...json.RawMessage) json.RawMessage {
+	var members [][]byte
+	for _, object := range objects {
+		if len(object) > len("{}") && object[0] == '{' {
+			members = append(members, object[1:len(object)-1])
 		}
-		out = AppendString(out, m.Name)
-		out = append(out, ':')
-		out = append(out, Encode(m.Value)...)
 	}
-	return append(out, '}'), nil
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
 }
 
 // AppendString appends one JSON string that holds all the parts, which must be
@@ -98,38 +88,57 @@ func AppendString(out []byte, parts ...string) []byte {
 	return append(out, '"')
 }
 
-// Members opens an object that has been parsed before, or returns nil for any
-// other value. It gives what Decode gives, but a message has three levels, and
-// Decode would check and copy a long prompt again at each of them.
+// An Element is a member of an object, or an item of an array.
+type Element struct {
+	Name   string // Empty for an item.
+	Value  json.RawMessage
+	Offset int // Of Value, in the object or array.
+}
+
+// Elements iterates over an object or array, which must be valid JSON. Unlike
+// encoding/json, it neither checks nor copies a long value at each level of nesting.
+func Elements(raw json.RawMessage) iter.Seq[Element] {
+	return func(yield func(Element) bool) {
+		if len(raw) == 0 || raw[0] != '{' && raw[0] != '[' {
+			return
+		}
+		var name string
+		depth := 0
+		start := 1 // Of the current name or value.
+		for i := 1; i < len(raw); i++ {
+			switch b := raw[i]; {
+			case b == '"':
+				for i++; raw[i] != '"'; i++ {
+					if raw[i] == '\\' {
+						i++
+					}
+				}
+			case b == '{' || b == '[':
+				depth++
+			case depth > 0 && (b == '}' || b == ']'):
+				depth--
+			case depth == 0 && b == ':':
+				name, _ = String(bytes.TrimSpace(raw[start:i]))
+				start = i + 1
+			case depth == 0 && (b == ',' || b == '}' || b == ']'):
+				value := bytes.TrimLeft(raw[start:i], " \t\r\n")
+				if len(value) > 0 && !yield(Element{name, bytes.TrimSpace(value), i - len(value)}) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
+}
+
+// Members returns the members of raw, which must be valid JSON, or nil if it is not an object.
 func Members(raw json.RawMessage) Object {
 	if len(raw) == 0 || raw[0] != '{' {
 		return nil
 	}
 	members := Object{}
-	var name string
-	depth := 0
-	from := 1 // Where the present name or value began.
-	for i := 1; i < len(raw); i++ {
-		switch b := raw[i]; {
-		case b == '"':
-			for i++; raw[i] != '"'; i++ {
-				if raw[i] == '\\' {
-					i++
-				}
-			}
-		case b == '{' || b == '[':
-			depth++
-		case depth > 0 && (b == '}' || b == ']'):
-			depth--
-		case depth == 0 && b == ':':
-			name, _ = String(bytes.TrimSpace(raw[from:i]))
-			from = i + 1
-		case depth == 0 && (b == ',' || b == '}'):
-			if value := bytes.TrimSpace(raw[from:i]); len(value) > 0 {
-				members[name] = value
-			}
-			from = i + 1
-		}
+	for member := range Elements(raw) {
+		members[member.Name] = member.Value
 	}
 	return members
 }

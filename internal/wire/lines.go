@@ -7,12 +7,12 @@ import (
 	"io"
 )
 
-// ErrTooLong is for a line that is over a Lines's limit.
+// ErrTooLong is returned for a line that is over a LineReader's limit.
 var ErrTooLong = errors.New("line too long")
 
-// Lines reads lines of up to Limit bytes. Unlike a bufio.Scanner, it can carry
+// A LineReader reads lines of up to Limit bytes. Unlike a bufio.Scanner, it can carry
 // on after a longer one.
-type Lines struct {
+type LineReader struct {
 	In    *bufio.Reader
 	Limit int
 
@@ -21,7 +21,7 @@ type Lines struct {
 
 // Next returns a line without its BOM or line ending, valid until the next
 // call. It returns ErrTooLong as soon as the limit is passed.
-func (r *Lines) Next() ([]byte, error) {
+func (r *LineReader) Next() ([]byte, error) {
 	var parts [][]byte // Of a line that is longer than the buffer.
 	size := 0
 	for {

@@ -1,0 +1,221 @@
+package ext
+
+// chat_agent with the extension's arguments, and a task of a batch, which has the same.
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/tool"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// modes are presets of sampling.
+var modes = map[string]chat.Sampling{
+	"verify":   {Temperature: ptr(0.1), TopP: ptr(0.1), MaxTokens: ptr(2048), Seed: ptr[int64](42)},
+	"diverge":  {Temperature: ptr(1.2), TopP: ptr(0.95)},
+	"balanced": {Temperature: ptr(0.5), TopP: ptr(0.8)},
+}
+
+// chatAgent returns chat_agent. A call that gives none of the extension's arguments
+// goes to the core's tool, so that both builds serve it with the same code.
+func (e *extension) chatAgent() tool.Tool {
+	core := e.host.ChatAgent
+	description := core.Description
+	var paths []string
+	for _, root := range e.roots {
+		paths = append(paths, root.Path)
+	}
+	if paths != nil {
+		description += "\nFiles are read under " + fault.Quote(strings.Join(paths, ", ")) + "."
+		description += " It miscounts: to count or find lines, use chat_agent_map."
+	}
+
+	t := e.newTool(agentTool, description, e.newAgentHandler)
+	runExtended := t.Run
+	extra := (&task{ext: e}).extraArgs()
+	t.Run = func(ctx context.Context, call tool.Call) tool.Output {
+		if slices.ContainsFunc(extra, func(a args.Arg) bool { return !args.Omitted(call.Arguments[a.Name]) }) {
+			return runExtended(ctx, call)
+		}
+		return core.Run(ctx, call)
+	}
+	return t
+}
+
+// A task is one conversation with the worker, as a caller describes it.
+type task struct {
+	ext  *extension
+	core tool.Task
+	step work.Step
+
+	mode            string
+	rounds, samples *int
+	paths           []string
+	saveTo          string
+	fileNotes       []string
+}
+
+func (t *task) args() args.Set { return append(t.ext.host.TaskArgs(&t.core), t.extraArgs()...) }
+
+func (t *task) extraArgs() args.Set {
+	const filesHelp = "Paths, globs (src/**/*.go) or ranges (a.log:10-90), put whole before input_text."
+	const saveHelp = "A new file for the answer, so that you need not read or retype it."
+	return args.Set{
+		boolArg(&t.step.Brief, "brief", "Return only the conclusion, and a handle to the working."),
+		enumArg(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
+		args.Int(&t.rounds, "max_rounds", 1, 32, "Continue past max_tokens, in up to this many requests."),
+		args.Int(&t.samples, "samples", 1, 32, "For one short answer: vote among up to so many tries."),
+		jsonArg(&t.step.JSONSchema, "json_schema", "A JSON Schema, as JSON text. content will fit it."),
+		listedIf(t.ext.roots != nil, args.Strings(&t.paths, "files", filesHelp)),
+		listedIf(t.ext.out != nil, args.String(&t.saveTo, "save_to", saveHelp)),
+	}
+}
+
+// prepare fills in what the caller left out, reads the task's files, and claims its path.
+func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
+	s := &t.step
+	s.System = t.core.System
+	s.Input = t.core.Input
+	s.Explicit = t.core.Sampling
+	s.Defaults = modes[t.mode].Or(t.ext.host.Defaults)
+	s.MaxRounds = valueOr(t.rounds, 1)
+	s.Samples = valueOr(t.samples, 1)
+
+	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
+	t.fileNotes = notes
+	for _, f := range read {
+		s.Material = append(s.Material, fence.Block(fmt.Sprintf("File %q", f.Place()), f.Text)...)
+	}
+	if s.Brief && s.JSONSchema != "" {
+		problems.Add("brief does not go with json_schema, whose answer has no working: leave one out")
+	}
+	if t.saveTo != "" {
+		problems = append(problems, access.claim(t.saveTo)...)
+	}
+	return problems
+}
+
+// checkLimits holds the tasks of a call to the limits on size and on requests.
+func checkLimits(worker *tool.Worker, steps ...*work.Step) fault.List {
+	const maxRequests = 512 // Not counting retries.
+	var size, largest, requests int
+	for _, s := range steps {
+		size += s.Size()
+		largest = max(largest, s.Size())
+		requests += s.Requests()
+	}
+	problems := worker.CheckSize(largest, size, "send less")
+	if size > work.MaxInput {
+		problems.Add("the tasks' prompts are over the limit of %d MiB together: split the plan", work.MaxInput>>20)
+	}
+	if requests > maxRequests {
+		const text = "samples × max_rounds comes to %d requests, over the limit of %d for a call: lower one of them"
+		problems.Add(text, requests, maxRequests)
+	}
+	return problems
+}
+
+// taskDetails are the members that the extension adds to a task's result.
+type taskDetails struct {
+	Rounds  int        `json:"rounds,omitempty"`
+	Vote    *work.Vote `json:"vote,omitempty"`
+	Saved   *saved     `json:"saved,omitempty"`
+	Working string     `json:"working,omitempty"` // A handle to the text that content leaves out.
+}
+
+// finish saves the task's answer, if that is asked for, and returns its result with the whole text.
+func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *taskDetails) {
+	o := t.step.Outcome
+	details := &taskDetails{Rounds: o.Rounds, Vote: o.Vote}
+	if t.saveTo != "" {
+		write := func(w io.Writer) {
+			io.WriteString(w, settings.Redact(o.FileText(t.saveTo, o.Text), t.ext.host.Provider.Key))
+		}
+		details.Saved, o.Err = access.save(ctx, o, t.saveTo, textfile.Output{Path: t.saveTo, Write: write})
+	}
+	r := tool.Result{
+		Err:          o.Err,
+		FinishReason: o.Finish,
+		Model:        o.Model,
+		Usage:        o.Usage,
+		Notes:        slices.Concat(o.Notes, t.fileNotes),
+		Details:      details,
+		Content:      o.Text,
+		Remarks:      details.Saved.remarks(),
+	}
+	if o.Vote != nil {
+		r.Remarks = append(r.Remarks, "vote: "+string(wire.Encode(o.Vote)))
+	}
+	return r, details
+}
+
+// shorten replaces the content of a result with what the caller needs of it. Unless
+// the whole text was saved, it stays within reach: behind a handle, or on stderr.
+func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
+	host := t.ext.host
+	switch {
+	case r.Err != nil || needed == r.Content:
+		return
+	case details.Saved != nil:
+	case host.Console != nil:
+		r.Remarks = append(r.Remarks, "working: "+r.Content)
+	default:
+		whole := host.EncodeResult(tool.Result{Content: r.Content})
+		details.Working = t.ext.jobs.Keep(settings.Redact(string(whole), host.Provider.Key))
+	}
+	r.Content = needed
+}
+
+// needed returns the part of the task's answer that its caller asked to read.
+func (t *task) needed() string {
+	if t.saveTo != "" {
+		return t.step.Outcome.Conclusion
+	}
+	return t.step.Outcome.Answer()
+}
+
+// An agentHandler serves a call of chat_agent that uses the extension.
+type agentHandler struct {
+	task  task
+	files *fileAccess
+}
+
+func (e *extension) newAgentHandler() tool.Handler {
+	return &agentHandler{task: task{ext: e}, files: e.newFileAccess()}
+}
+
+// Args declares the core's arguments and the extension's.
+func (h *agentHandler) Args() args.Set { return h.task.args() }
+
+// Validate reads the task's files, and checks its size.
+func (h *agentHandler) Validate(ctx context.Context, worker *tool.Worker) fault.List {
+	problems := h.task.prepare(ctx, h.files)
+	return append(problems, checkLimits(worker, &h.task.step)...)
+}
+
+// Run carries out the task.
+func (h *agentHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
+	t := &h.task
+	if t.saveTo != "" {
+		worker.Echo = nil // The answer is for the file.
+	}
+	t.step.Outcome = work.Runner{Worker: worker}.Run(ctx, t.step.Task)
+	r, details := t.finish(ctx, h.files)
+	t.shorten(&r, details, t.needed())
+	return r
+}
+
+// Close frees the path that the call meant to save to.
+func (h *agentHandler) Close() { h.files.close() }

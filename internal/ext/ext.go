@@ -1,0 +1,198 @@
+// Package ext is the server's extension. It adds files, long answers, votes, JSON
+// and saving to chat_agent, and the tools chat_agent_batch, chat_agent_map and
+// chat_agent_wait. The core knows it only as the value that New returns.
+//
+//	ext.go       settings, flags, and which tools there are
+//	agent.go     chat_agent, and a task of a batch
+//	batch.go     chat_agent_batch
+//	map.go       chat_agent_map
+//	wait.go      chat_agent_wait
+//	files.go     reading and saving for one call
+//	remedies.go  what to do about each of the extension's errors
+package ext
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/jobs"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/tool"
+)
+
+const usage = `  thinking-agent-mcp map [FLAGS] TEXT     run one instruction over every record of some files
+      thinking-agent-mcp -root . map -files tickets.csv -labels bug,billing,other "What is each about?"
+`
+
+const (
+	agentTool = "chat_agent"
+	batchTool = "chat_agent_batch"
+	mapTool   = "chat_agent_map"
+	waitTool  = "chat_agent_wait"
+)
+
+// An extension holds what its tools share.
+type extension struct {
+	dirs settings.Dirs
+	host tool.Host
+
+	// From the flags and settings.
+	rootFlags []string
+	outFlag   string
+	limits    jobs.Limits
+
+	roots       []files.Folder
+	out         *files.Out // Nil without -out.
+	outReadable bool       // It lies inside a root.
+	jobs        jobs.Store
+	journals    jobs.Journals // Used without -out.
+}
+
+// New returns the extension.
+func New(dirs settings.Dirs) tool.Extension {
+	e := &extension{dirs: dirs}
+	const minPage = 2000
+	return tool.Extension{
+		Usage: usage,
+		Settings: []settings.Setting{
+			{Name: "THINKING_AGENT_WAIT", Set: settings.Duration(&e.limits.Wait)},
+			{Name: "THINKING_AGENT_PAGE", Set: settings.Int(&e.limits.Page, minPage)},
+		},
+		Remedies: remedies,
+		Flags:    e.declareFlags,
+		Start:    e.start,
+	}
+}
+
+func (e *extension) declareFlags(flags *flag.FlagSet, taskArgs func(*tool.Task) args.Set) map[string]tool.Command {
+	e.host.TaskArgs = taskArgs
+	flags.StringVar(&e.outFlag, "out", "", "Allow new files, and the progress of maps, to be saved below this `DIR`.")
+	flags.Func("root", "Allow files below this `DIR` to be sent to the provider. May be repeated.", func(dir string) error {
+		e.rootFlags = append(e.rootFlags, dir)
+		return nil
+	})
+	return map[string]tool.Command{
+		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), CheckText: e.checkText},
+		"map":  {Tool: mapTool, Args: e.newMapHandler().Args(), CheckText: e.checkText},
+	}
+}
+
+// checkText refuses a file's name among the words of a task, where a shell leaves all but the first match of -files *.
+func (e *extension) checkText(words []string) error {
+	for _, word := range words {
+		if files.Exists(e.dirs.Abs(word)) {
+			return fmt.Errorf("%q is a file, but would be sent as a word of the task. "+
+				"Give each file its own -files, and put quotes around a glob and around the task", word)
+		}
+	}
+	return nil
+}
+
+func (e *extension) start(host tool.Host) tool.Service {
+	e.host = host
+	e.jobs = jobs.Store{WaitTool: waitTool, Log: host.Log}
+	service := tool.Service{Stop: e.jobs.Close}
+	e.openFolders(&service)
+	service.Instructions = e.instructions()
+	service.Reserved = e.reservedNames()
+
+	agent := e.chatAgent()
+	batch := e.newTool(batchTool, batchDescription, e.newBatchHandler)
+	mapper := e.chatAgentMap()
+	if host.Console != nil { // A person wants the whole answer, so there is no job or page.
+		service.Tools = []tool.Tool{agent, mapper}
+		return service
+	}
+	// Programs count on one whole reply from the first two, unless the user says
+	// otherwise. The others fit the least patient client that we know of.
+	cautious := jobs.Limits{Wait: cmp.Or(e.limits.Wait, 45*time.Second), Page: cmp.Or(e.limits.Page, 8000)}
+	service.Tools = []tool.Tool{e.jobs.Wrap(agent, e.limits), e.jobs.Wrap(batch, e.limits)}
+	if e.roots != nil {
+		service.Tools = append(service.Tools, e.jobs.Wrap(mapper, cautious))
+	}
+	service.Tools = append(service.Tools, e.chatAgentWait(cautious, service.Reserved))
+	return service
+}
+
+func (e *extension) newTool(name, description string, newHandler func() tool.Handler) tool.Tool {
+	t := e.host.NewTool(name, description, newHandler)
+	t.Annotations.ReadOnlyHint = e.out == nil
+	return t
+}
+
+// openFolders opens the folders of -root and -out, and tells service of each.
+func (e *extension) openFolders(service *tool.Service) {
+	fail := func(format, dir string) { service.Problems = append(service.Problems, fmt.Sprintf(format, dir)) }
+	for _, value := range e.rootFlags {
+		dir := e.dirs.Abs(value)
+		root, ok := files.Open(dir)
+		switch {
+		case dir == "":
+		case !ok:
+			fail("-root %s is not a folder. Give the full path of one that exists.", dir)
+		case root.Is(e.dirs.Home) || root.Is(filepath.VolumeName(dir)+"/"):
+			fail("-root %s would let the model send nearly any file to the provider. Give a project's folder.", dir)
+		default:
+			e.roots = append(e.roots, root)
+			line := fmt.Sprintf("Files below %s may be sent to %s.\n", root.Path, e.host.Provider.Endpoint.Host)
+			service.Summary = append(service.Summary, line)
+		}
+	}
+
+	dir := e.dirs.Abs(e.outFlag)
+	if dir == "" {
+		return
+	}
+	out, ok := files.OpenOut(dir)
+	if !ok {
+		fail("-out %s is not a folder, and cannot be made. Give a full path whose parent exists.", dir)
+		return
+	}
+	e.out = out
+	service.Summary = append(service.Summary, fmt.Sprintf("New files may be saved below %s.\n", out.Path))
+	for _, root := range e.roots {
+		e.outReadable = e.outReadable || root.Contains(out.Folder)
+	}
+}
+
+// instructions returns the advice on the tools and arguments that this server has.
+func (e *extension) instructions() string {
+	text := `
+
+- A step of reasoning whose working you need not read: chat_agent with brief.
+- A second opinion on one short answer: chat_agent with samples. If vote.tally is split, work it out yourself.
+- A long draft: chat_agent with max_rounds.
+- Several tasks, or steps that feed each other: one chat_agent_batch.`
+	if e.roots != nil {
+		text += `
+- To label, count, search, extract from, sum up or translate big files: chat_agent_map. Where grep or a script
+  would do, that is cheaper. Judge the rows in unsure yourself, and send your corrections in known.
+You need not see a file: put its path in files. Never paste or retype one.`
+	}
+	if e.out != nil {
+		text += "\nGive save_to for an answer that belongs in a file."
+	}
+	return text + "\nIf a result has next, call chat_agent_wait with it, until one has none."
+}
+
+// reservedNames returns every argument of every tool, with advice for a caller that gives it to another.
+func (e *extension) reservedNames() map[string]string {
+	reserved := map[string]string{}
+	add := func(owner string, all args.Set) {
+		for _, a := range all {
+			reserved[a.Name] = a.Name + " is for " + owner
+		}
+	}
+	add(waitTool, waitArgs(&jobs.Wait{}))
+	add(batchTool, e.newBatchHandler().Args())
+	add("each task of "+batchTool, e.newBatchTask().args())
+	add(mapTool, e.newMapHandler().Args())
+	add(agentTool+", or each task of a batch", e.newAgentHandler().Args())
+	reserved["json_schema"] += "; in a map, name what to extract in fields"
+	return reserved
+}

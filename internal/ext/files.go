@@ -1,0 +1,106 @@
+package ext
+
+// Reading and saving files for one call.
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"thinking-agent-mcp/internal/ext/cause"
+	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/settings"
+)
+
+// A fileAccess is one call's use of the -root and -out folders.
+type fileAccess struct {
+	ext      *extension
+	reader   files.Reader
+	releases []func() // Each frees paths that the call meant to save to.
+}
+
+func (e *extension) newFileAccess() *fileAccess {
+	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots}}
+	if e.outReadable { // So that a saved file can be read again by the name that it was saved under.
+		f.reader.Roots = append(slices.Clip(e.roots), e.out.Folder)
+	}
+	if settings.IsSecret(e.host.Provider.Key) {
+		f.reader.Key = e.host.Provider.Key
+	}
+	return f
+}
+
+// missingFlag explains that an argument needs a flag. A person can add the flag, but a model needs another way.
+func (f *fileAccess) missingFlag(argument, flag, otherWay string) fault.List {
+	if f.ext.host.Console != nil {
+		return fault.List{"-" + argument + " needs a folder that it may use: add " + flag + " DIR, such as " + flag + " ."}
+	}
+	return fault.List{argument + " is off, because the server was started without " + flag + " DIR: " + otherWay}
+}
+
+// read returns the files that some paths stand for, notes on them, and every problem.
+func (f *fileAccess) read(ctx context.Context, req files.Request) ([]textfile.File, []string, fault.List) {
+	if len(req.Paths) > 0 && f.ext.roots == nil {
+		return nil, nil, f.missingFlag("files", "-root", "paste the text into input_text")
+	}
+	return f.reader.Read(ctx, req)
+}
+
+// claim reserves paths for the call's answers, until close.
+func (f *fileAccess) claim(paths ...string) fault.List {
+	if f.ext.out == nil {
+		return f.missingFlag("save_to", "-out", "leave it out, and save content yourself")
+	}
+	release, problems := f.ext.out.Claim(paths)
+	f.releases = append(f.releases, release)
+	return problems
+}
+
+func (f *fileAccess) close() {
+	for _, release := range f.releases {
+		release()
+	}
+}
+
+// A saved stands in for the content of an answer that went to the disk.
+type saved struct {
+	Path   string `json:"path"`
+	Files  int    `json:"files,omitempty"` // In a folder.
+	Bytes  int    `json:"bytes"`
+	Lines  int    `json:"lines"`
+	Begins string `json:"begins"`
+}
+
+// save writes the outputs of an outcome, which save_to called path, but only if it is whole.
+func (f *fileAccess) save(ctx context.Context, o work.Outcome, path string, outputs ...textfile.Output) (*saved, *fault.Error) {
+	ended := fault.FromContext(ctx)
+	switch {
+	case o.Err != nil:
+		return nil, o.Err
+	case !o.Whole():
+		return nil, fault.New(cause.Incomplete, "Nothing was saved, because the answer is not whole.")
+	case ended != nil && ended.Cause != fault.Timeout: // Whoever stopped the call expects no file.
+		return nil, ended
+	}
+	receipt, err := f.ext.out.Save(outputs)
+	if err != nil {
+		return nil, fault.New(cause.NotWritten, "Nothing was saved: %v.", err)
+	}
+	s := &saved{Path: f.ext.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
+	s.Begins = fault.Shorten(receipt.Start, 120)
+	if files.IsFolder(path) {
+		s.Files = len(outputs)
+	}
+	return s, nil
+}
+
+// remarks returns the line for a person about what was saved, if anything was.
+func (s *saved) remarks() []string {
+	if s == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("saved: %s, %d bytes", s.Path, s.Bytes)}
+}

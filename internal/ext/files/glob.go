@@ -1,0 +1,163 @@
+package files
+
+// Walking a root for the matches of a glob.
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxMatches    = 100_000
+	maxIgnoreFile = 1 << 20
+)
+
+// Why a glob leaves a file or folder out, as notes say it.
+const (
+	skipHidden   = "hidden"
+	skipSecret   = "secret"
+	skipIgnored  = "ignored by git"
+	skipExcluded = "excluded with !"
+	skipNotText  = "not UTF-8 text"
+)
+
+// A walk finds the matches of one glob in one root.
+type walk struct {
+	ctx        context.Context
+	root       Folder
+	exclusions []string
+	absolute   bool // The glob is, so the names are.
+	obeysGit   bool
+
+	found     *expansion
+	recursive bool // The glob has **, so it follows no link.
+}
+
+// glob returns the matches of some patterns, which are the alternatives of one glob.
+func (w walk) glob(patterns []string) *expansion {
+	w.obeysGit = true
+	found := w.run(patterns)
+	// A glob such as logs/*.log, which matches nothing but ignored files, was aimed at them.
+	onlyIgnored := found.matches == nil && found.skipped[skipIgnored] > 0 &&
+		found.skipped[skipExcluded]+found.skipped[skipSecret] == 0
+	if found.err != nil || !onlyIgnored || strings.Contains(strings.Join(patterns, " "), "**") {
+		return found
+	}
+	w.obeysGit = false
+	return w.run(patterns)
+}
+
+func (w walk) run(patterns []string) *expansion {
+	w.found = &expansion{root: w.root, lines: whole, isGlob: true, skipped: map[string]int{}}
+	for _, pattern := range patterns {
+		w.walkPattern(strings.Split(filepath.ToSlash(pattern), "/"))
+	}
+	if w.found.err != nil {
+		w.found.matches = nil
+	}
+	byName := func(a, b match) int { // As a walk orders them: a folder's files stay together.
+		return strings.Compare(strings.ReplaceAll(a.name, "/", "\x00"), strings.ReplaceAll(b.name, "/", "\x00"))
+	}
+	if len(patterns) > 1 {
+		slices.SortFunc(w.found.matches, byName)
+	}
+	return w.found
+}
+
+func (w walk) walkPattern(parts []string) {
+	w.recursive = slices.Contains(parts, "**")
+	active := exclusionRules(w.exclusions, filepath.ToSlash(w.root.Path))
+
+	// A folder that exists is taken by its name, whatever characters that has.
+	dir := match{path: ".", rel: "."}
+	for len(parts) > 1 && parts[0] != "**" && w.root.has(filepath.Join(dir.rel, parts[0])) {
+		inside, ignored := w.addGitRules(dir, active).enter(parts[0], true)
+		if ignored != "" {
+			w.found.skipped[ignored]++
+			return
+		}
+		rel, err := w.root.resolve(filepath.Join(dir.rel, parts[0]))
+		if err != nil {
+			w.found.err = err
+			return
+		}
+		dir = match{path: filepath.Join(dir.path, parts[0]), rel: rel}
+		active = inside
+		parts = parts[1:]
+	}
+	w.visit(dir, newPattern(parts), active)
+}
+
+// addGitRules adds a folder's own ignore rules to those from above it.
+func (w walk) addGitRules(dir match, active rules) rules {
+	for _, name := range []string{".git/info/exclude", ".gitignore"} {
+		rel := filepath.Join(dir.rel, name)
+		if !w.obeysGit || !w.root.has(rel) {
+			continue
+		}
+		files, err := w.root.read(w.ctx, rel, []span{whole}, maxIgnoreFile, "")
+		if err == nil {
+			active = active.with(parseRules(files[0].Text))
+		} else if err != errNotRegular { // To go on would send what the user meant to keep back.
+			w.found.err = fmt.Errorf("must obey %s, which %v", rel, err)
+		}
+	}
+	return active
+}
+
+func (w walk) visit(dir match, wanted pattern, active rules) {
+	found := w.found
+	entries, err := os.ReadDir(w.root.realPath(dir))
+	if err != nil {
+		found.skipped["unreadable folders"]++
+	}
+	active = w.addGitRules(dir, active)
+	for _, entry := range entries {
+		if len(found.matches) > maxMatches {
+			found.err = fmt.Errorf("matches over %d files; narrow it", maxMatches)
+		}
+		if w.ctx.Err() != nil || found.err != nil {
+			return
+		}
+		m := match{path: filepath.Join(dir.path, entry.Name()), rel: filepath.Join(dir.rel, entry.Name())}
+		rest := wanted.after(entry.Name(), true)
+		isFolder := entry.IsDir()
+		isLink := entry.Type()&fs.ModeSymlink != 0
+		if isLink && len(rest.places) > 0 {
+			info, err := os.Stat(w.root.realPath(m))
+			isFolder = err == nil && info.IsDir()
+		}
+		if isFolder && !rest.goesDeeper() || !isFolder && !rest.matched() {
+			continue
+		}
+		var badLink error
+		if isLink {
+			m.rel, badLink = w.root.resolve(m.rel)
+		}
+		m.name = filepath.ToSlash(m.path)
+		if w.absolute {
+			m.name = filepath.Join(w.root.Path, m.path)
+		}
+		inside, ignored := active.enter(entry.Name(), isFolder)
+		switch {
+		case strings.HasPrefix(entry.Name(), "."):
+			found.skipped[skipHidden]++
+		case ignored != "":
+			found.skipped[ignored]++
+		case isLink && (w.recursive || badLink != nil):
+			found.skipped["links"]++
+		case isFolder:
+			w.visit(m, rest, inside)
+		case m.isSecret():
+			found.skipped[skipSecret]++
+			found.secrets = append(found.secrets, m.name)
+		default:
+			found.matches = append(found.matches, m)
+		}
+	}
+}

@@ -1,0 +1,236 @@
+package files
+
+// Reading one file. This is the only code that opens one below a -root, and
+// no text leaves it before its credentials have been redacted.
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/ext/secret"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/memory"
+	"thinking-agent-mcp/internal/settings"
+)
+
+const (
+	sniffSize  = 8 << 10 // Bytes at the start of a file that decide whether it is text.
+	bufferSize = 1 << 20
+)
+
+var (
+	errNotText    = errors.New("is not UTF-8 text; convert it, or leave it out")
+	errNotRegular = errors.New("is not a regular file; for the files of a folder, give a glob such as src/**")
+	errTooLarge   = errors.New("is too large")
+)
+
+// open opens a regular file inside f, and returns its size.
+func (f Folder) open(rel string) (file *os.File, size int64, err error) {
+	dir, err := os.OpenRoot(f.real) // This holds even if a link has changed since it was resolved.
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot be opened (%v)", err)
+	}
+	defer dir.Close()
+	file, err = dir.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0) // Opening a FIFO would otherwise hang.
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot be opened (%v)", err)
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, 0, errNotRegular
+	}
+	return file, info.Size(), nil
+}
+
+// read returns a File for each of spans, in one pass, if they come to at most limit
+// bytes. The spans must be in order and not overlap. Unless key is "", it is redacted too.
+func (f Folder) read(ctx context.Context, rel string, spans []span, limit int, key string) ([]textfile.File, error) {
+	file, size, err := f.open(rel)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	start := make([]byte, min(size, sniffSize))
+	file.ReadAt(start, 0) // An error will come up again below.
+	if !isText(start) {
+		return nil, errNotText
+	}
+	c := collector{ctx: ctx, spans: spans, line: 1, room: limit}
+	c.template.BOM = bytes.HasPrefix(start, []byte(textfile.BOM))
+	c.template.CROnly = endsLinesInCR(rel, start)
+	if spans[0] == whole {
+		if size > int64(limit) {
+			return nil, errTooLarge
+		}
+		c.reserve(int(size))
+	}
+
+	err = c.scan(file, size, key)
+	if err != nil {
+		return nil, err
+	}
+	for len(c.spans) > 0 {
+		s := c.spans[0]
+		if s != whole && c.lastLine < s.first {
+			return nil, fmt.Errorf("has %d lines, so the range %d-%d starts past its end", c.lastLine, s.first, s.last)
+		}
+		c.finishSpan()
+	}
+	return c.files, nil
+}
+
+// isText tells a file with a little invalid UTF-8, as real logs have, from one that
+// is binary, UTF-16 or in another encoding throughout.
+func isText(start []byte) bool {
+	invalid := len(start) - len(bytes.ToValidUTF8(start, nil))
+	return bytes.IndexByte(start, 0) < 0 && (invalid == 0 || 10*invalid < len(start))
+}
+
+// endsLinesInCR reports whether a file is like Excel's "CSV (Macintosh)", which has LF only inside
+// cells. In any other file that has LF, a lone CR is more likely from a progress bar.
+func endsLinesInCR(name string, start []byte) bool {
+	lf := bytes.Count(start, []byte("\n"))
+	if lf > 0 && (!textfile.HasExt(name, ".csv", ".tsv") || bytes.Contains(start, []byte("\r\n"))) {
+		return false
+	}
+	return bytes.Count(bytes.TrimSuffix(start, []byte("\r")), []byte("\r")) > lf
+}
+
+// A collector receives a file's bytes in order, and keeps those that lie in its spans.
+type collector struct {
+	ctx      context.Context
+	spans    []span // Those that are not finished.
+	template textfile.File
+	files    []textfile.File
+	room     int // Bytes that may still be kept.
+
+	line         int // The line that the next byte belongs to.
+	lastLine     int // The last line that had any byte.
+	text         strings.Builder
+	held         int // Bytes of text that the call's memory account already counts.
+	redactedLine int
+}
+
+func (c *collector) reserve(size int) {
+	memory.Hold(c.ctx, size)
+	c.held = size
+	if c.ctx.Err() == nil {
+		c.text.Grow(size)
+	}
+}
+
+// scan reads the file until the last span is finished. It looks at the lines outside
+// the spans too, since a span may start or end in the middle of a private key.
+func (c *collector) scan(file io.Reader, size int64, key string) error {
+	buffer := make([]byte, 0, min(size+1, bufferSize))
+	done := 0 // The bytes at the start of buffer that have been collected.
+	for len(c.spans) > 0 {
+		n, err := io.ReadFull(file, buffer[len(buffer):cap(buffer)])
+		buffer = buffer[:len(buffer)+n]
+		atEnd := err == io.EOF || err == io.ErrUnexpectedEOF || cap(buffer) < bufferSize
+		if err != nil && !atEnd {
+			return fmt.Errorf("cannot be read (%v)", err)
+		}
+		if c.template.CROnly {
+			copy(buffer, bytes.ReplaceAll(buffer, []byte("\r"), []byte("\n")))
+		}
+
+		end := len(buffer)
+		if !atEnd {
+			end -= secret.MaxSize // A credential that starts later may end in the next part.
+		}
+		start := done
+		for _, s := range secret.Find(buffer, key) {
+			if start <= s.Start && s.Start < max(end, done) && done < s.End {
+				c.write(buffer[done:max(s.Start, done)])
+				c.writeRedacted(buffer[max(s.Start, done):s.End])
+				done = s.End
+			}
+		}
+		end = max(end, done)
+		c.write(buffer[done:end])
+
+		if c.room < 0 {
+			return errTooLarge
+		}
+		if atEnd || c.ctx.Err() != nil {
+			break
+		}
+		done = secret.Lookbehind
+		buffer = append(buffer[:0], buffer[end-done:]...)
+	}
+	return c.ctx.Err()
+}
+
+// writeRedacted writes a mark for each line of a credential, so that lines keep their numbers.
+func (c *collector) writeRedacted(credential []byte) {
+	for line := range bytes.Lines(credential) {
+		if len(c.spans) > 0 && c.line >= c.spans[0].first {
+			c.redactedLine = cmp.Or(c.redactedLine, c.line)
+		}
+		c.write([]byte(settings.Redacted))
+		c.write(line[len(bytes.TrimRight(line, "\r\n")):])
+	}
+}
+
+func (c *collector) write(text []byte) {
+	for line := range bytes.Lines(text) {
+		if len(c.spans) == 0 {
+			return
+		}
+		c.lastLine = c.line
+		if c.line >= c.spans[0].first {
+			c.text.Write(line)
+			c.room -= len(line)
+		}
+		if line[len(line)-1] == '\n' {
+			c.line++
+		}
+		if c.line > c.spans[0].last {
+			c.finishSpan()
+		}
+	}
+}
+
+// finishSpan turns the text that was kept for the first span into a File.
+func (c *collector) finishSpan() {
+	s := c.spans[0]
+	f := c.template
+	if s != whole {
+		f.First = s.first
+		f.Last = s.last
+	}
+	memory.Hold(c.ctx, max(0, c.text.Len()-c.held))
+	f.Text, f.InvalidLine = toValidUTF8(strings.TrimPrefix(c.text.String(), textfile.BOM), s.first)
+	f.RedactedLine = c.redactedLine
+	c.files = append(c.files, f)
+
+	c.spans = c.spans[1:]
+	c.text.Reset()
+	c.redactedLine = 0
+}
+
+// toValidUTF8 replaces invalid UTF-8 and NUL, and returns the number of the first line that had any, or 0.
+func toValidUTF8(text string, firstLine int) (valid string, invalidLine int) {
+	isInvalid := func(text string) bool { return !utf8.ValidString(text) || strings.Contains(text, "\x00") }
+	if !isInvalid(text) {
+		return text, 0
+	}
+	invalidLine = firstLine
+	for line := range strings.Lines(text) {
+		if isInvalid(line) {
+			break
+		}
+		invalidLine++
+	}
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd"), invalidLine
+}

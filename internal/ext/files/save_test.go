@@ -1,0 +1,108 @@
+package files_test
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"thinking-agent-mcp/internal/ext/files"
+	. "thinking-agent-mcp/internal/rig"
+)
+
+func snapshot(t *testing.T, dir string) map[string]string {
+	all := map[string]string{}
+	filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if entry.Type().IsRegular() {
+			all[path] = ReadFile(t, path)
+		}
+		return err
+	})
+	return all
+}
+
+func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
+	home := Folder(t, "out/old", "mine", "out/dir/old", "mine", "out/.git/old", "mine", "old", "mine", "out-2/old", "mine")
+	out := filepath.Join(home, "out")
+	for link, target := range map[string]string{"up": "..", "git": ".git", "loose": "../new", "alias": "old"} {
+		os.Symlink(target, filepath.Join(out, link)) // Where there are no links, these are plain names.
+	}
+	folder, _ := files.Open(out)
+	o, want := &files.Out{Folder: folder}, snapshot(t, home)
+	before, rng := len(want), rand.New(rand.NewPCG(1, 15))
+	for i := range 600 {
+		path := []string{"", "", "", home + "/", out + "/"}[rng.IntN(5)]
+		for j := range 1 + rng.IntN(4) {
+			path += strings.Repeat("/", min(j, 1)) + []string{"..", ".", "old", "dir", "out", "out-2", ".git", "up", "git", "loose", "alias", fmt.Sprint("new", i)}[rng.IntN(12)]
+		}
+		release, problems := o.Claim([]string{path})
+		_, err := o.Save([]files.Document{document(path, "ok")})
+		release()
+		Equal(t, err == nil, problems == nil)
+		if err == nil {
+			rel, inside := strings.CutPrefix(o.Locate(path), out+string(filepath.Separator))
+			Equal(t, []any{path, inside, strings.Contains(rel, "."), want[o.Locate(path)]}, []any{path, true, false, ""})
+			want[o.Locate(path)] = "ok"
+		}
+	}
+	Equal(t, snapshot(t, home), want)
+	Equal(t, len(want) > before+20, true)
+}
+
+func newOut(t *testing.T, texts ...string) *files.Out {
+	folder, _ := files.Open(Folder(t, texts...))
+	return &files.Out{Folder: folder}
+}
+
+func document(path, text string) files.Document {
+	return files.Document{Path: path, Write: func(w io.Writer) { io.WriteString(w, text) }}
+}
+
+func TestAPathIsKeptForOneCallAtATime(t *testing.T) {
+	out := newOut(t)
+	release, _ := out.Claim([]string{"docs/a"})
+	for path, free := range map[string]bool{"docs/a": false, "Docs/A": false, "docs": false, "docs/a/b": false, "docs/b": true, "docs/ab": true} {
+		again, problems := out.Claim([]string{path})
+		again()
+		Equal(t, []any{path, problems == nil}, []any{path, free})
+	}
+	release()
+	_, problems := out.Claim([]string{"docs"})
+	Equal(t, []any{len(problems), len(snapshot(t, out.Path))}, []any{0, 0})
+}
+
+func TestDocumentsAreSavedAllOrNone(t *testing.T) {
+	out := newOut(t)
+	late := filepath.Join(out.Path, "late")
+	// It appears once all have been checked, and the first has been written.
+	racing := files.Document{Path: "late", Write: func(io.Writer) {
+		Equal(t, Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
+		os.WriteFile(late, []byte("mine"), 0o644)
+	}}
+	_, err := out.Save([]files.Document{document("de/a", "a"), racing})
+	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
+	_, err = out.Save([]files.Document{document("de/a", "a"), document("late", "b")})
+	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
+
+	receipt, _ := out.Save([]files.Document{document("de/a", "a\n"), document("de/b/c", "b\nc")})
+	Equal(t, []any{receipt.Bytes, receipt.Lines, receipt.Start}, []any{5, 3, "a\nb\nc"})
+	Equal(t, Visible(t, out.Path), map[string]string{"late": "mine", "de/a": "a\n", "de/b/c": "b\nc"})
+}
+
+func TestAJournalStaysUntilItsMapIsDone(t *testing.T) {
+	out := newOut(t)
+	reopen := func(keep bool) string {
+		j, _ := out.Journal("name")
+		defer j.Close(keep)
+		earlier, _ := io.ReadAll(j.Earlier())
+		j.Add([]byte(fmt.Sprint(len(earlier))))
+		return string(earlier)
+	}
+	Equal(t, []string{reopen(true), reopen(true), reopen(false)}, []string{"", "0", "01"})
+	left, _ := os.ReadDir(out.Path)
+	Equal(t, len(left), 0)
+}

@@ -1,0 +1,124 @@
+package mapper
+
+// Deciding which pieces of a rewrite are damaged.
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/cause"
+	"thinking-agent-mcp/internal/ext/outline"
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// differences returns each way in which the new text of a piece is not shaped like the old.
+func (m *Map) differences(v verdict) []string {
+	source, _, _ := m.extent(v)
+	next := int(v.first + v.count)
+	splitsLine := m.set.Records[v.first].Boundary == records.InsideLine ||
+		next < len(m.set.Records) && m.set.Records[next].Boundary == records.InsideLine
+	syntax := outline.Prose
+	switch {
+	case splitsLine: // It may start or end inside a string or a cell.
+	case textfile.HasExt(source.Name, ".json"):
+		syntax = outline.JSON
+	case source.Table != nil:
+		syntax = outline.CSV
+	}
+	return outline.Differences(m.oldText(v), v.text, syntax)
+}
+
+// A damage is what is wrong with the new text of one file.
+type damage struct {
+	entries   []string // For unsure.
+	pieces    []int32  // The first record of each piece that is to blame.
+	unsavable bool     // It is not JSON, but would be saved as .json.
+}
+
+// findDamage checks the pieces of source i, and then, if it is JSON, the whole.
+func (m *Map) findDamage(i int) (d damage) {
+	first, end, verdicts := m.verdictsOf(i)
+	covered := int32(0)
+	for n, v := range verdicts {
+		if v.partial {
+			continue
+		}
+		covered += v.count
+		found := m.differences(v)
+		// In any language, a refusal reads the same whatever was asked.
+		repeats := func(other verdict) bool { return other.text == v.text && m.oldText(other) != m.oldText(v) }
+		if found == nil && slices.ContainsFunc(verdicts[max(n-1, 0):min(n+2, len(verdicts))], repeats) {
+			found = []string{"the same text as for the piece beside it, so it may be a refusal"}
+		}
+		if found != nil {
+			d.entries = append(d.entries, m.rangeOf(v)+": "+strings.Join(fault.FirstN(found, 3), "; "))
+			d.pieces = append(d.pieces, v.first)
+		}
+	}
+
+	source := m.set.Sources[i]
+	complete := covered > 0 && covered == end-first
+	if !complete || !textfile.HasExt(source.Name, ".json") || !json.Valid([]byte(source.Text)) {
+		return d
+	}
+	var text strings.Builder
+	m.writeNewText(&text, i)
+	found := outline.Differences(source.Text, text.String(), outline.JSON)
+	if !json.Valid([]byte(text.String())) {
+		found = []string{"it no longer parses as JSON"}
+		d.unsavable = m.savesFolder() || textfile.HasExt(m.spec.SaveTo, ".json")
+	}
+	if found != nil && d.pieces == nil { // No piece shows it alone, so any may be to blame.
+		d.entries = []string{m.rangeOf(verdict{first: first, count: covered}) + ": " + found[0]}
+		for _, v := range verdicts {
+			d.pieces = append(d.pieces, v.first)
+		}
+	}
+	return d
+}
+
+// discardDamaged drops the verdicts from a journal that would fail this call, so that they are asked for again.
+func (m *Map) discardDamaged() {
+	discard := map[int32]bool{}
+	for i := range m.set.Sources {
+		d := m.findDamage(i)
+		for _, first := range d.pieces {
+			discard[first] = !m.spec.NewShape || d.unsavable
+		}
+	}
+	m.verdicts = slices.DeleteFunc(m.verdicts, func(v verdict) bool { return discard[v.first] })
+}
+
+// reviewRewrite names the pieces whose new text is doubtful, and fails a rewrite that is known to be wrong.
+func (m *Map) reviewRewrite(r *Result) {
+	var damaged, unchanged []string
+	var err *fault.Error
+	for i := range m.set.Sources {
+		damage := m.findDamage(i)
+		damaged = append(damaged, damage.entries...)
+		if damage.unsavable && err == nil {
+			err = fault.New(cause.BrokenJSON, "The new text of %s is not JSON.", m.set.Sources[i].Name)
+		}
+	}
+	for _, v := range m.verdicts {
+		if !v.partial && v.text == m.oldText(v) {
+			unchanged = append(unchanged, m.rangeOf(v)+": unchanged")
+		}
+	}
+	doubts := slices.Concat(damaged, unchanged)
+	r.listUnsure(len(doubts), m.spec.Review, func(i int) string { return doubts[i] })
+
+	switch {
+	case r.Err != nil:
+	case damaged != nil && !m.spec.NewShape:
+		r.Err = fault.New(cause.Damaged, "The new text is not shaped like the old in %d places, first at %s.",
+			len(damaged), strings.TrimSuffix(damaged[0], "."))
+	case err != nil:
+		r.Err = err
+	case r.Unfinished():
+		r.Err = fault.New(fault.TokensUsedUp, "The new text of a piece was cut.")
+	}
+}

@@ -1,0 +1,212 @@
+package mapper
+
+// Keeping verdicts as they arrive, so that the same call again pays only for the rest.
+// docs/maps.md has the format. Users have such files, so every later release must read it.
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"slices"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/wire"
+)
+
+const (
+	journalFormat = 1
+	maxEntry      = 128 << 20 // The longest answer, if all of it were escaped.
+)
+
+// A Store keeps named journals from one call to the next, on the disk or in memory.
+type Store interface {
+	Open(name string) io.ReadCloser
+	Append(name string, text []byte) error
+	Remove(name string)
+}
+
+// A Journal holds the verdicts on one question. A nil Journal keeps nothing.
+type Journal struct {
+	store Store
+	names []string // It reads them all, and writes to the last.
+}
+
+// An entry is one line of a journal: either its format, or a verdict.
+type entry struct {
+	Format int `json:"format,omitzero"`
+
+	Key         string   `json:"key,omitzero"`     // The digest of the first record.
+	Records     int32    `json:"records,omitzero"` // How many there are, if more than one,
+	All         string   `json:"all,omitzero"`     // and the digest of them all.
+	Label       string   `json:"label,omitzero"`
+	Probability *float32 `json:"chance,omitzero"`
+	Alone       bool     `json:"alone,omitzero"`
+	Compared    bool     `json:"compared,omitzero"`
+	Text        string   `json:"text,omitzero"`
+}
+
+// A question is all that makes two calls the same.
+type question struct {
+	Worker      string   `json:"worker"`
+	Files       []string `json:"files"`
+	Returns     string   `json:"asks"`
+	System      string   `json:"system_prompt"`
+	Input       string   `json:"input_text"`
+	Temperature *float64 `json:"temperature"`
+	Labels      []string `json:"labels"`
+	Fields      []string `json:"fields"`
+	Record      string   `json:"record"`
+	Header      *int     `json:"header"`
+	Columns     []string `json:"columns"`
+	Where       []string `json:"where"`
+	Sample      int      `json:"sample"`
+	Provider    string   `json:"provider,omitempty"`
+}
+
+func (q question) name() string {
+	sum := sha256.Sum256(wire.Encode(q))
+	return hex.EncodeToString(sum[:12])
+}
+
+// OpenJournal returns the journal of calls that put this map's question about the same paths to
+// the same worker, and takes over the verdicts in it. It returns nil if nothing is to be sent.
+func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Journal {
+	if m.correcting {
+		return nil
+	}
+	s := m.spec
+	q := question{
+		Worker:      provider.Model + " " + string(wire.Encode(provider.Extra)),
+		Files:       paths,
+		Returns:     m.kind.name,
+		System:      s.Task.System,
+		Input:       s.Task.Input,
+		Temperature: s.Task.Sampling().Temperature,
+		Labels:      s.Labels,
+		Fields:      s.Fields,
+		Record:      s.Records.Record,
+		Header:      s.Records.Header,
+		Columns:     m.set.Columns(),
+		Where:       s.Records.Where,
+		Sample:      s.Records.Sample,
+	}
+	withoutProvider := q.name() // Release 1.2.0 named its journals so.
+	q.Provider = provider.URL()
+	j := &Journal{store: store, names: []string{withoutProvider, q.name()}}
+	m.reuse(j.read())
+	return j
+}
+
+// Remove forgets the journal.
+func (j *Journal) Remove() {
+	if j == nil {
+		return
+	}
+	for _, name := range j.names {
+		j.store.Remove(name)
+	}
+}
+
+// digest stands for the text of some records, with all else that the worker is told about them.
+func (m *Map) digest(first, count int32) string {
+	hash := sha256.New()
+	for _, r := range m.set.Records[first : first+count] {
+		line := r.Line
+		if m.kind.perRecord { // The worker never sees it, so the record may move.
+			line = 0
+		}
+		var columns []string
+		if table := m.set.Sources[r.Source].Table; table != nil {
+			columns = table.Columns
+		}
+		for _, text := range append([]string{m.set.Name(r), fmt.Sprint(line), m.set.Text(r)}, columns...) {
+			io.WriteString(hash, text)
+			hash.Write([]byte{0})
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// add appends verdicts to the journal, in one write.
+func (j *Journal) add(m *Map, verdicts []verdict) error {
+	if j == nil {
+		return nil
+	}
+	// Each write names the format, after a line break of its own: another process may
+	// have removed the journal since the last, or been killed in the middle of a line.
+	lines := fmt.Appendf(nil, "\n%s\n", wire.Encode(entry{Format: journalFormat}))
+	for _, v := range verdicts {
+		e := entry{Key: m.digest(v.first, 1), Alone: v.alone, Compared: v.compared, Text: v.text}
+		if v.count > 1 {
+			e.Records = v.count
+			e.All = m.digest(v.first, v.count)
+		}
+		if v.label > 0 {
+			e.Label = m.spec.Labels[v.label-1]
+		}
+		if v.probability != unknown {
+			e.Probability = &v.probability
+		}
+		lines = append(lines, wire.Encode(e)...)
+		lines = append(lines, '\n')
+	}
+	return j.store.Append(j.names[len(j.names)-1], lines)
+}
+
+// read returns the journal's entries by their key, oldest first. It skips lines
+// that are torn, and those of a format that a later release wrote.
+func (j *Journal) read() map[string][]entry {
+	entries := map[string][]entry{}
+	for _, name := range j.names {
+		file := j.store.Open(name)
+		lines := wire.LineReader{In: bufio.NewReader(file), Limit: maxEntry}
+		format := 0
+		for line, err := lines.Next(); err == nil; line, err = lines.Next() {
+			e, whole := wire.Decode[entry](line)
+			if whole && e.Format != 0 {
+				format = e.Format
+			} else if whole && format == journalFormat {
+				others := slices.DeleteFunc(entries[e.Key], func(old entry) bool { return old.All == e.All })
+				entries[e.Key] = append(others, e)
+			}
+		}
+		file.Close()
+	}
+	return entries
+}
+
+// reuse takes over the verdicts of earlier calls that are about the same text, and are sound.
+func (m *Map) reuse(entries map[string][]entry) {
+	for id := int32(0); len(entries) > 0 && int(id) < len(m.set.Records); {
+		v := m.lookUp(id, entries[m.digest(id, 1)])
+		if v.count > 0 {
+			m.store(v)
+			m.reused++
+		}
+		id += max(v.count, 1)
+	}
+	if m.isRewrite() {
+		m.discardDamaged()
+		m.reused = len(m.verdicts)
+	}
+}
+
+// lookUp returns the latest of some entries that is about just the text that starts at id, if there is one.
+func (m *Map) lookUp(id int32, entries []entry) verdict {
+	for _, e := range slices.Backward(entries) {
+		v := verdict{first: id, count: max(e.Records, 1), probability: unknown, text: e.Text}
+		v.label = uint8(slices.Index(m.spec.Labels, e.Label) + 1)
+		v.alone = e.Alone
+		v.compared = e.Compared
+		if e.Probability != nil {
+			v.probability = *e.Probability
+		}
+		fits := int(v.count) <= len(m.set.Records)-int(id) && (v.label > 0) == (m.spec.Labels != nil)
+		if fits && (v.count == 1 || e.All == m.digest(id, v.count)) {
+			return v
+		}
+	}
+	return verdict{}
+}

@@ -1,0 +1,181 @@
+package mapper_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/mapper"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
+)
+
+var entryNumber = regexp.MustCompile(`entry (\d+) `)
+
+// asked returns the entries of a haystack that some requests show.
+func asked(requests []*Exchange) map[string]bool {
+	all := map[string]bool{}
+	for _, x := range requests {
+		for _, entry := range entryNumber.FindAllString(x.Prompt(), -1) {
+			all[entry] = true
+		}
+	}
+	return all
+}
+
+// Through outages, broken streams, filters, cancellations and torn journals, the same call
+// again ends with what an undisturbed one gives, and never asks about what it had kept.
+func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
+	for seed := range 70 {
+		returns := maps.Returns()[seed%7]
+		Bubble(t, fmt.Sprint(returns, seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(uint64(seed), 18))
+			spec := Spec{Returns: returns, PieceSize: 200 + rng.IntN(400)}
+			honest := map[string]Script{"answers": Worker(Finder), "lines": Worker(Finder), "text": Worker(Shouter)}[returns]
+			if honest == nil {
+				spec.Labels = Kinds
+				honest = Doubter(func(text string) (string, float64) { return Kind(text), float64(len(text)) / 40 })
+			}
+			if returns == "fields" {
+				spec.Fields = []string{"first"}
+				honest = Worker(Clerk)
+			}
+			honest = unless(shows(fmt.Sprintf("entry %d ", rng.IntN(300))), filter, honest)
+			text := strings.ReplaceAll(Haystack(200, 7), "needle", "needle in hay")
+			want := mapper(t, honest, "f", text).ok(spec)
+
+			var mu sync.Mutex
+			var outUntil time.Time
+			b := mapper(t, func(x *Exchange) {
+				mu.Lock()
+				fate, takes := rng.IntN(60), time.Duration(rng.IntN(2000))*time.Millisecond
+				if fate == 0 && time.Now().After(outUntil) {
+					outUntil = time.Now().Add(time.Duration(rng.IntN(200)) * time.Second)
+				}
+				out := time.Now().Before(outUntil)
+				mu.Unlock()
+				time.Sleep(takes)
+				switch {
+				case out:
+					Refuses(503, "overloaded")(x)
+				case fate < 5:
+					x.Say("half")
+					x.Reset()
+				default:
+					honest(x)
+				}
+			}, "f", text)
+			b.Direct = Connect(t, b.Script, chat.Config{Concurrency: 4})
+			b.journal = &notebook{}
+			caller := rand.New(rand.NewPCG(uint64(seed), 19))
+
+			for calls := 1; ; calls++ {
+				// A worker that cannot be read shows what the journal lacks.
+				lacking := mapper(t, Says(""), "f", text)
+				lacking.journal = &notebook{bytes.Clone(b.journal.text)}
+				lacking.ok(spec)
+				open := asked(lacking.Requests())
+				kept := 0
+				for line := range bytes.Lines(b.journal.text) {
+					if e, _ := wire.Decode[struct {
+						Key     string
+						Records int
+					}](line); e.Key != "" {
+						kept += max(e.Records, 1)
+					}
+				}
+				Equal(t, len(open), 200-kept)
+
+				ctx, stop := context.WithTimeout(t.Context(), time.Duration(caller.IntN(10*calls*calls)+1)*time.Second)
+				b.ctx = ctx
+				before := len(b.Requests())
+				got := b.run(spec)
+				stop()
+				time.Sleep(3 * time.Second) // For requests that were on their way.
+				for entry := range asked(b.Requests()[before:]) {
+					Equal(t, []any{entry, open[entry]}, []any{entry, true})
+				}
+				if got.Err == nil {
+					got.text = strings.ReplaceAll(got.text, "half[", "[") // Paid for, before the filter came.
+					if returns == "answers" {                             // Where its pieces end may differ, and with that its headings.
+						got.text, want.text = withoutHeadings(got.Result), withoutHeadings(want.Result)
+					}
+					Equal(t, []any{got.text, got.Counts, got.Missed, got.Unsure}, []any{want.text, want.Counts, want.Missed, want.Unsure})
+					return
+				}
+				b.journal.text = b.journal.text[:len(b.journal.text)-caller.IntN(min(len(b.journal.text), 300)+1)]
+			}
+		})
+	}
+}
+
+func withoutHeadings(r *maps.Result) string {
+	var text strings.Builder
+	r.Content(&text)
+	return fmt.Sprint(strings.Fields(regexp.MustCompile(`##.*|,|half|NONE`).ReplaceAllString(text.String(), " ")))
+}
+
+func TestWhatWasKeptHoldsOnlyForTheSameText(t *testing.T) {
+	for spec, want := range map[*Spec]int{&labelling: 1, &searching: 30} {
+		b := mapper(t, unless(shows("labels"), Worker(Labeller), Worker(Finder)), "f", Haystack(30, 9))
+		b.journal = &notebook{}
+		b.ok(*spec)
+		changed := mapper(t, b.Script, "f", strings.Replace(Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
+		changed.journal = b.journal
+		got := changed.ok(*spec)
+		Equal(t, []any{len(asked(changed.Requests())), got.text}, []any{want, mapper(t, b.Script, "f", Visible(t, changed.root.Path)["f"]).ok(*spec).text})
+	}
+}
+
+func TestWhatWasKeptHoldsAtAnySizeOfPiece(t *testing.T) {
+	b := mapper(t, Worker(Shouter), "f", strings.Repeat("hay ", 900)+Key)
+	b.journal = &notebook{}
+	first := b.ok(Spec{Returns: "text", PieceSize: 700})
+	before := len(b.Requests())
+	again := b.ok(Spec{Returns: "text", PieceSize: 300})
+	Equal(t, []any{again.text, len(b.Requests())}, []any{first.text, before})
+	Mentions(t, again.Notes, fmt.Sprintf("again: %d results", before))
+}
+
+func TestTheJournalHoldsNoKey(t *testing.T) {
+	b := mapper(t, Says("it is "+Key), "f", "a\n")
+	b.journal = &notebook{}
+	b.ok(Spec{})
+	Mentions(t, string(b.journal.text), "it is [redacted]")
+}
+
+func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
+	b := mapper(t, Worker(Labeller), "f", "a\n")
+	b.journal = &notebook{}
+	b.ok(counting)
+	b.journal.text = bytes.Replace(b.journal.text, []byte(`"format":1`), []byte(`"format":2`), 1)
+	b.ok(counting)
+	b.ok(counting)
+	Equal(t, len(b.Requests()), 2)
+}
+
+func TestWhichCallsAreTheSame(t *testing.T) {
+	b := mapper(t, nil, "t.csv", "id,what\n1,a\n")
+	name := func(s Spec) string {
+		m, _ := b.prepare(s)
+		return m.JournalName("model", []string{"t.csv"})
+	}
+	same := Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(9)})}}
+	Equal(t, name(same), name(Spec{}))
+	names := map[string]bool{}
+	others := []Spec{{}, searching, counting, {Labels: []string{"a", "b"}}, {Fields: Kinds}, {Fields: Kinds[:1]},
+		{Task: Task{Input: "other"}}, {Task: Task{System: "role"}}, {Task: Task{Request: Giving(chat.Sampling{Temperature: Ptr(1.0)})}},
+		{Records: Options{Record: "file"}}, {Records: Options{Header: Ptr(0)}}, {Records: Options{Columns: []string{"id"}}},
+		{Records: Options{Where: []string{"id=1"}}}, {Records: Options{Sample: 1}}}
+	for _, s := range others {
+		names[name(s)] = true
+	}
+	Equal(t, len(names), len(others))
+}

@@ -1,0 +1,153 @@
+package mapper
+
+// returns "lines": the worker names records, and their lines are copied from the file.
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/schema"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// numbering is by line, unless the piece has several files, which all start at line 1.
+func (m *Map) numbering(p records.Piece) numbering {
+	if m.set.Name(m.set.Records[p[0]]) != m.set.Name(m.set.Records[p[len(p)-1]]) {
+		return withinRequest
+	}
+	return byLine
+}
+
+// numbers returns the numbers of a piece's records, in rising order.
+func (m *Map) numbers(p records.Piece) (all []int) {
+	number := m.numbering(p)
+	for i, id := range p {
+		all = append(all, number(i, m.set.Records[id]))
+	}
+	return all
+}
+
+func (m *Map) searchPrompt(p piece) work.Task {
+	numbers := m.numbers(p.ids)
+	one := replySchema{Type: "integer", Minimum: numbers[0], Maximum: numbers[len(numbers)-1]}
+	list := replySchema{Type: "array", Items: &one, MaxItems: len(numbers)}
+	reply := objectSchema(ordered[replySchema]{{"lines", list}})
+
+	t := m.spec.Task
+	t.Material = m.show(p.ids, layout{heading: numberedHeading, number: m.numbering(p.ids), separator: "\n"})
+	t.Material = append(t.Material, onlyData)
+	// Told that the list may be empty, a small model leaves it so.
+	t.Input += "\n\n" + `Reply with the numbers of just those lines, as JSON: {"lines":[…]}.`
+	t.Optional = []chat.Field{work.ResponseFormat(wire.Encode(reply), false)}
+	return t
+}
+
+func (m *Map) parseSearch(p records.Piece, reply chat.Reply) (parsed parsedReply) {
+	named, readable := listInJSON(reply.Text)
+	if !readable && !reply.Unfinished() { // A plain list that was cut looks whole.
+		named, readable = plainList(reply.Text)
+	}
+	if !readable {
+		return parsed
+	}
+	numbers := m.numbers(p)
+	for _, n := range named {
+		_, hasFirst := slices.BinarySearch(numbers, n.first)
+		_, hasLast := slices.BinarySearch(numbers, n.last)
+		if !hasFirst || !hasLast {
+			parsed.note = "The worker named lines that were not in its piece. Those were dropped."
+		}
+	}
+
+	slices.SortFunc(named, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	var text strings.Builder
+	reach := 0 // The end of the spans that have begun.
+	for i, number := range numbers {
+		for len(named) > 0 && named[0].first <= number {
+			reach = max(reach, named[0].last)
+			named = named[1:]
+		}
+		if reach < number {
+			continue
+		}
+		record := m.set.Records[p[i]]
+		for line := range strings.SplitSeq(m.set.Text(record), "\n") {
+			fmt.Fprintf(&text, "%s:%s\n", m.set.Place(record), strings.TrimSuffix(line, "\r"))
+			record.Line++
+		}
+	}
+	parsed.verdicts = []verdict{pieceVerdict(p, text.String())}
+	return parsed
+}
+
+func (m *Map) writeLines(w io.Writer) {
+	for _, v := range m.verdicts {
+		io.WriteString(w, v.text)
+	}
+}
+
+// A span is the numbers from first to last.
+type span struct{ first, last int }
+
+// listInJSON reads the last {"lines":[…]} of a reply.
+func listInJSON(reply string) (named []span, readable bool) {
+	for _, at := range slices.Backward(schema.Values(reply)) {
+		// A struct takes the name in any letter case.
+		value, _ := wire.Decode[struct{ Lines *[]json.RawMessage }]([]byte(reply[at[0]:at[1]]))
+		if value.Lines == nil {
+			continue
+		}
+		var words []string
+		for _, item := range *value.Lines {
+			words = append(words, wire.Text(item))
+		}
+		return parseSpans(words)
+	}
+	return nil, false
+}
+
+// plainList reads a reply that is nothing but NONE, or numbers and ranges.
+func plainList(reply string) (named []span, readable bool) {
+	text := normalize(fence.Strip(reply))
+	if rest, led := strings.CutPrefix(text, "lines"); led {
+		text = normalize(strings.TrimLeft(rest, marks+":"))
+	}
+	if text == "none" || text == "[]" {
+		return nil, true
+	}
+	var words []string
+	for line := range strings.Lines(strings.Trim(text, "[]")) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "- ") // A bullet.
+		line = strings.NewReplacer(" - ", "-", "–", "-").Replace(line)
+		isSeparator := func(r rune) bool { return strings.ContainsRune(" \t,，、*`\"", r) }
+		words = append(words, strings.FieldsFunc(line, isSeparator)...)
+	}
+	named, readable = parseSpans(words)
+	return named, readable && named != nil
+}
+
+// parseSpans reads words such as 3 and 5-7. One that is anything else spoils them all.
+func parseSpans(words []string) (all []span, ok bool) {
+	for _, word := range words {
+		from, to, isRange := strings.Cut(word, "-")
+		if !isRange {
+			to = from
+		}
+		first, errFirst := strconv.Atoi(from)
+		last, errLast := strconv.Atoi(to)
+		if errFirst != nil || errLast != nil || last < first {
+			return nil, false
+		}
+		all = append(all, span{first, last})
+	}
+	return all, true
+}

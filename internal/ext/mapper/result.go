@@ -1,0 +1,154 @@
+package mapper
+
+// From a map's verdicts to its result.
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// A Result is how a map went. Its Outcome has no Text: that may be large, and so is written on demand.
+type Result struct {
+	work.Outcome
+	Files, Pieces int
+	Counts        map[string]int
+	Estimate      map[string][2]int // For each label, the 95% range of its count in the whole.
+	Unsure        []string          // What the caller should check, the most doubtful first.
+
+	IsTable      bool   // A table shows its own gaps, so it can be saved with them.
+	DoubtfulRow  string // The place of a doubtful label, if there is one.
+	WriteContent func(io.Writer)
+	Outputs      []textfile.Output // One for each of the map's Paths.
+}
+
+// Paths returns the files that the map will save to.
+func (m *Map) Paths() (all []string) {
+	if m.savesFolder() {
+		for _, source := range m.set.Sources {
+			all = append(all, m.spec.SaveTo+source.Path)
+		}
+	} else if m.spec.SaveTo != "" {
+		all = []string{m.spec.SaveTo}
+	}
+	return all
+}
+
+// finish completes the result of a run whose first pass had so many records to ask about.
+func (r *run) finish(ctx context.Context, asked int) {
+	m := r.m
+	result := r.result
+	m.sortVerdicts()
+	sameFile := func(a, b records.Source) bool { return a.Name == b.Name }
+	result.Files = len(slices.CompactFunc(slices.Clone(m.set.Sources), sameFile))
+	result.Missed = m.missed()
+	result.IsTable = m.isTable()
+	if m.reused > 0 {
+		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
+	}
+	if result.Err == nil && asked > 0 && r.readable == 0 {
+		result.Err = r.errNoResult()
+	}
+	if m.kind.perRecord {
+		m.reviewVerdicts(result)
+	}
+	if m.isRewrite() {
+		m.reviewRewrite(result)
+	}
+	r.noteSample(asked)
+
+	result.WriteContent = func(w io.Writer) { m.kind.write(m, w) }
+	save := result.WriteContent
+	if m.spec.Combine != "" && result.Err == nil && m.sections() != nil {
+		combined := r.combine(ctx, m.sections())
+		if result.Err == nil {
+			result.WriteContent = func(w io.Writer) { io.WriteString(w, combined) }
+			text := result.FileText(m.spec.SaveTo, combined)
+			save = func(w io.Writer) { io.WriteString(w, text) }
+		}
+	}
+	for i, path := range m.Paths() {
+		if m.savesFolder() {
+			save = func(w io.Writer) { m.writeFile(w, i) }
+		}
+		result.Outputs = append(result.Outputs, textfile.Output{Path: path, Write: save})
+	}
+
+	// A second pass makes up for logprobs, and has its own note.
+	result.Dropped = slices.DeleteFunc(result.Dropped, func(name string) bool { return name == work.LogprobsField.Name })
+	for _, warning := range result.Warnings() {
+		result.Note("%s", warning)
+	}
+	found := m.kind.perRecord || slices.ContainsFunc(m.verdicts, func(v verdict) bool { return v.text != "" })
+	if result.Whole() && len(m.set.Records) == 0 {
+		result.Note("The files have no records to judge, so the worker was not asked.")
+	} else if result.Whole() && !found {
+		result.Note("The worker found nothing in any piece.")
+	}
+}
+
+// errNoResult explains a map in which no request failed, and yet no record got a verdict.
+func (r *run) errNoResult() *fault.Error {
+	switch {
+	case r.unreadable > 0:
+		return r.errUnreadable()
+	case r.filtered > 0:
+		return fault.New(fault.Filtered, "The provider's content filter refused every record.")
+	}
+	return fault.New(fault.ContextFull, "Every record is too long for one prompt, or for the worker.")
+}
+
+// missed returns the records that have no verdict. Those with no other record between them make one range.
+func (m *Map) missed() (ranges []string) {
+	all := m.set.Records
+	ids := m.withoutVerdict()
+	for len(ids) > 0 {
+		n := 1
+		for n < len(ids) && ids[n] == ids[n-1]+1 && m.set.Adjacent(all[ids[n-1]], all[ids[n]]) {
+			n++
+		}
+		ranges = append(ranges, m.set.Range(all[ids[0]], all[ids[n-1]]))
+		ids = ids[n:]
+	}
+	return ranges
+}
+
+// noteSample says what the whole would cost, before anyone pays for it.
+func (r *run) noteSample(asked int) {
+	set := r.m.set
+	drawn := min(r.m.spec.Records.Sample, set.Total)
+	if drawn == 0 {
+		return
+	}
+	r.result.Note("This is a sample of %d of the %d records.", drawn, set.Total)
+	if asked > 0 && r.result.Err == nil {
+		share := float64(min(asked+r.m.duplicates(), len(set.Records))) / float64(len(set.Records))
+		share *= float64(drawn) / float64(set.Total)
+		r.result.Note("All of them would take about %.0f tokens.", float64(r.runner.Spent())/share)
+	}
+}
+
+// duplicates returns how many records are equal to an earlier one.
+func (m *Map) duplicates() (n int) {
+	for id, original := range m.original {
+		if original != int32(id) {
+			n++
+		}
+	}
+	return n
+}
+
+// listUnsure lists the first limit of some doubts, and says if there are more.
+func (r *Result) listUnsure(doubts, limit int, entry func(i int) string) {
+	for i := range min(doubts, limit) {
+		r.Unsure = append(r.Unsure, entry(i))
+	}
+	if doubts > limit {
+		r.Note("unsure has %d of %d in all. The argument review sets how many, up to 200.", limit, doubts)
+	}
+}

@@ -1,0 +1,292 @@
+package mapper_test
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/fault"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// unless answers as honest does, but where it applies as trouble does.
+func unless(applies func(*Exchange) bool, trouble, honest Script) Script {
+	return func(x *Exchange) {
+		if applies(x) {
+			trouble(x)
+		} else {
+			honest(x)
+		}
+	}
+}
+
+func longer(size int) func(*Exchange) bool {
+	return func(x *Exchange) bool { return len(x.Prompt()) > size }
+}
+
+func shows(text string) func(*Exchange) bool {
+	return func(x *Exchange) bool { return strings.Contains(x.Prompt(), text) }
+}
+
+var (
+	tooLong = Refuses(400, "over the context length")
+	filter  = Refuses(400, "content_filter")
+)
+
+// randomRecords writes some files of one kind of record, and says what starts on which line.
+func randomRecords(rng *rand.Rand, kind string) (files []string, record string, texts map[string]string) {
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	texts = map[string]string{}
+	count := 1 + rng.IntN(3)
+	if kind == "file" {
+		count *= 20
+	}
+	for f := range count {
+		name := fmt.Sprint("f", f, map[string]string{"row": ".csv", "item": ".json"}[kind])
+		text := map[string]string{"row": "id,what\n", "item": "[\n"}[kind]
+		n := 1 + rng.IntN(80)
+		if kind == "file" {
+			n = 1
+		}
+		for i := range n {
+			words := pick("hay", "a needle", "7| hay ```", "草 12", "needle"+strings.Repeat(" long", rng.IntN(200)))
+			more := pick("", "\nand "+pick("hay", "needle"))
+			one := words + more
+			after := "\n" + pick("", "", "\n", " \n")
+			switch kind {
+			case "line":
+				one = words
+			case "paragraph":
+				after += "\n"
+			case "^":
+				one = "#" + one
+			case "row":
+				one = fmt.Sprintf(`%d,"%s"`, i, one)
+			case "item":
+				one = "{\n" + `"a": ` + string(wire.Encode(one)) + "}"
+				after = map[bool]string{true: "\n]", false: ",\n"}[i == n-1]
+			}
+			texts[fmt.Sprint(name, ":", 1+strings.Count(text, "\n"))] = one
+			text += one + after
+		}
+		files = append(files, name, strings.ReplaceAll(text, "\n", pick("\n", "\r\n")))
+	}
+	return files, map[string]string{"paragraph": kind, "file": kind, "^": "^#"}[kind], texts
+}
+
+// Whatever the records, the size of a piece, the worker's context and its failures,
+// each record is judged once or is missed, and what is quoted is the file's.
+func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
+	for seed := range 240 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(uint64(seed), 9))
+			kind := []string{"line", "paragraph", "file", "^", "row", "item"}[seed%6]
+			files, record, texts := randomRecords(rng, kind)
+			spec := Spec{Returns: "labels", Labels: Kinds, PieceSize: 1 + rng.IntN(3000)}
+			honest := Labeller
+			if kind != "item" && rng.IntN(2) == 0 {
+				spec = Spec{Returns: "lines", PieceSize: 200 + rng.IntN(5000)}
+				honest = Finder
+			}
+			spec.Records.Record = record
+			context, silent, flaky := 900+rng.IntN(4000), rng.IntN(2) == 0, rng.IntN(3)
+			var mended atomic.Bool
+			b := mapper(t, func(x *Exchange) {
+				switch fate := crc32.ChecksumIEEE([]byte(x.Prompt())) % 24; {
+				case mended.Load():
+					Worker(honest)(x)
+				case len(x.Prompt()) > context && silent:
+					Counted("NONE", "stop", 2048, 1)(x)
+				case len(x.Prompt()) > context:
+					tooLong(x)
+				case flaky > 0 && fate < 4:
+					[]Script{Refuses(400, "no"), filter, Says("Hmm."), Says("")}[fate](x)
+				case flaky > 1 && fate < 7:
+					Cut(honest(x)[:len(honest(x))/2])(x)
+				default:
+					Worker(honest)(x)
+				}
+			}, files...)
+
+			got := b.run(spec)
+			content := got.text
+			mended.Store(true)
+			if got.Missed != nil {
+				again := b.ok(spec, got.Missed...)
+				content += again.text
+				Equal(t, again.Missed, nil)
+			}
+			var want []string
+			for place, text := range texts {
+				name, number, _ := strings.Cut(place, ":")
+				var first int
+				fmt.Sscan(number, &first)
+				for i, line := range strings.Split(text, "\n") {
+					if spec.Labels != nil && i == 0 {
+						want = append(want, place+":"+Kind(text)+"\n")
+					} else if spec.Labels == nil && Kind(text) == "sharp" {
+						want = append(want, fmt.Sprintf("%s:%d:%s\n", name, first+i, line))
+					}
+				}
+			}
+			slices.Sort(want)
+			Equal(t, slices.Sorted(strings.Lines(content)), want)
+		})
+	}
+}
+
+func TestALongRecordIsSpreadOverPieces(t *testing.T) {
+	text := strings.Repeat("слово ", 500) + "\n" + strings.Repeat("字", 900)
+	b := mapper(t, Says("NONE"), "f", text).narrow()
+	b.ok(Spec{PieceSize: 500})
+	size := 0
+	for _, x := range b.Requests() {
+		Equal(t, len(x.Piece()) < 520, true)
+		for _, line := range x.Lines() {
+			size += len(line.Text)
+		}
+	}
+	Equal(t, size, len(text)-len("\n"))
+}
+
+func TestARecordTooLargeForOnePromptIsNotSent(t *testing.T) {
+	b := mapper(t, Worker(Labeller), "f", "hay\n"+strings.Repeat("x", 17*MiB)+"\nhay\n")
+	got := b.ok(counting)
+	Equal(t, []any{got.Missed, got.Counts["soft"], len(b.Requests())}, []any{[]string{"f:2-2"}, 2, 2})
+	Mentions(t, got.Notes, "too long")
+}
+
+func TestLaterPiecesStartSmaller(t *testing.T) {
+	b := mapper(t, unless(longer(5000), tooLong, Worker(Finder)), "f", Haystack(40_000, 1000))
+	got := b.ok(Spec{})
+	Equal(t, []any{strings.Count(got.text, "##"), got.Pieces > 300, len(b.Requests())-got.Pieces < 80}, []any{40, true, true})
+}
+
+func TestAContextThatCountsMaxTokensToo(t *testing.T) {
+	vllm := unless(func(x *Exchange) bool {
+		maxTokens, _ := wire.Decode[int](x.Fields["max_tokens"])
+		return len(x.Prompt())/4+maxTokens > 4096
+	}, tooLong, Worker(Finder))
+	b := mapper(t, vllm, "f", Haystack(20_000, 500))
+	Equal(t, b.ok(Spec{}, "f:1-1000").Missed, nil)
+	Equal(t, b.ok(Spec{}, "f:1-1").Missed, nil)
+
+	before := len(b.Requests())
+	got := b.run(Spec{Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(4096)})}}) // The caller's is never changed.
+	Equal(t, []any{got.Err.Cause, len(b.Requests())-before < 80}, []any{fault.ContextFull, true})
+	Mentions(t, got.Notes, "max_tokens")
+}
+
+func slowly(s Script) Script { return func(x *Exchange) { time.Sleep(time.Second); s(x) } }
+
+func TestAWorkerThatNeverStopsDoesNotMultiplyTheBill(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, slowly(Counted("words and words", "length", 0, 2)), "f", Haystack(3500, 9))
+		b.journal = &notebook{}
+		got := b.ok(Spec{})
+		Equal(t, []any{len(b.Requests()) < 60, got.Finish, got.Missed, len(b.journal.text)}, []any{true, "length", []string(nil), 0})
+		Mentions(t, got.Notes, "halving was stopped", "max_tokens")
+	})
+}
+
+func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, slowly(unless(shows("entry 2000 "), tooLong, Worker(Finder))), "f", Haystack(20_000, 9)).narrow()
+		got := b.ok(searching)
+		Equal(t, []any{got.Missed, len(b.Requests()) < 200}, []any{[]string{"f:2000-2000"}, true})
+	})
+}
+
+func TestAFewLongRecordsAreMissedAndStopNothing(t *testing.T) {
+	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + Haystack(10, 9)
+	got := mapper(t, unless(longer(4000), tooLong, Worker(Labeller)), "f", text).narrow().ok(counting)
+	Equal(t, []any{got.Missed, got.Counts["soft"]}, []any{[]string{"f:1-40"}, 9})
+}
+
+func TestAnAnswerToAPromptThatWasCutIsNotShown(t *testing.T) {
+	got := mapper(t, Counted("a guess", "stop", 2048, 2), "f", "a\n").ok(Spec{})
+	Equal(t, []any{got.text, got.Missed}, []any{"", []string{"f:1-1"}})
+}
+
+func TestWhenAMapStopsEarly(t *testing.T) {
+	Bubble(t, "not for failures with successes between them", func(t *testing.T) {
+		b := mapper(t, slowly(unless(shows("needle"), Refuses(400, "no"), Worker(Labeller))), "f", Haystack(1000, 20)).narrow()
+		Equal(t, b.run(counting).Counts["soft"], 750)
+	})
+	Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
+		b := mapper(t, slowly(Refuses(429, "tomorrow", "Retry-After", "3600")), "f", Haystack(1000, 20)).narrow()
+		Equal(t, []any{b.run(counting).Err.RetryAfter, len(b.Requests())}, []any{3600.0, 1})
+	})
+}
+
+func TestMissedHasNoRecordThatWasNotAskedFor(t *testing.T) {
+	b := mapper(t, Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
+	Equal(t, b.ok(Spec{Labels: Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
+}
+
+func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, func(x *Exchange) {
+			switch lines := x.Lines(); {
+			case len(lines) < 250:
+				Worker(Finder)(x)
+			case lines[0].N == 1: // This piece proves too large while the other still waits for its usage.
+				time.Sleep(time.Second)
+				Counted("NONE", "stop", 2048, 1)(x)
+			default:
+				x.Raw(Event(Args{"content": "NONE"}, "stop"))
+				x.Hang()
+			}
+		}, "f", Haystack(650, 50))
+		got := b.ok(searching)
+		Equal(t, []any{strings.Count(got.text, "needle"), got.Missed}, []any{13, []string(nil)})
+	})
+}
+
+func TestAFilterCostsOneRecord(t *testing.T) {
+	b := mapper(t, unless(shows("entry 123 "), filter, Worker(Finder)), "f", Haystack(2000, 100))
+	got := b.ok(searching)
+	Equal(t, []any{got.Missed, strings.Count(got.text, "needle"), len(b.Requests()) < 30}, []any{[]string{"f:123-123"}, 20, true})
+	Mentions(t, got.Notes, "filter")
+
+	b = mapper(t, filter, "f", Haystack(2000, 100))
+	Equal(t, []any{b.run(counting).Err.Cause, len(b.Requests()) < 220}, []any{fault.Filtered, true})
+	b = mapper(t, unless(shows("needle"), filter, Worker(Labeller)), "f", Haystack(2000, 5)) // Some pass, so it goes on.
+	Equal(t, len(b.ok(counting).Missed), 400)
+}
+
+func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
+	hasSchema := func(x *Exchange) bool { return x.Fields["response_format"] != nil }
+	b := mapper(t, unless(hasSchema, Refuses(400, "Failed to initialize samplers"), Worker(Labeller)), "f", Haystack(500, 9))
+	Mentions(t, b.ok(counting).Notes, "response_format")
+	Equal(t, len(b.Requests()) <= 100+16, true)
+}
+
+func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, func(x *Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
+		for want, spec := range map[string]Spec{"## f:1-1\npaid for": {}, "paid for[missed: f:1-1]\n": rewriting} {
+			got := b.run(spec)
+			Equal(t, []any{got.text, got.Missed, got.Err.Cause}, []any{want, []string{"f:1-1"}, fault.ConnectionLost})
+		}
+	})
+}
+
+func TestPastTheBudgetRunningRequestsStillCount(t *testing.T) {
+	Bubble(t, "", func(t *testing.T) {
+		b := mapper(t, nil, "f", Haystack(500, 9))
+		b.Direct = Connect(t, func(x *Exchange) {
+			time.Sleep(time.Duration(x.N) * time.Second)
+			x.Answer(Labeller(x))
+		}, chat.Config{Budget: 10})
+		got := b.run(counting)
+		Equal(t, []any{got.Err.Cause, got.Counts["sharp"] + got.Counts["soft"]}, []any{fault.OverBudget, 5 * len(b.Requests())})
+	})
+}

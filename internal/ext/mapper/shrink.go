@@ -1,0 +1,59 @@
+package mapper
+
+// Finding a size of piece that the worker can hold.
+
+import (
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// shrink queues a piece again in a form that the worker may be able to hold, and has
+// later pieces asked so too. It reports whether there was such a form.
+func (r *run) shrink(p piece, o work.Outcome, maxTokens int) bool {
+	size := r.m.set.Size(p.ids)
+	// vLLM counts max_tokens against the context, and there the default may be the larger part.
+	refusedAsTooLong := o.Err.Has(fault.ContextFull) && !o.PromptTruncated
+	lower := refusedAsTooLong && r.m.spec.Task.Explicit.MaxTokens == nil &&
+		r.largestOK < size && size/chat.BytesPerToken < maxTokens && maxTokens > minMaxTokens
+	if lower {
+		r.maxTokens = min(r.maxTokens, maxTokens/2)
+		r.result.Note("The default of max_tokens was lowered, as the worker's context may count it too.")
+	}
+	smallest := len(p.ids) == 1 || r.m.kind.verbatim && size <= records.MinPiece
+	switch {
+	case smallest && lower:
+		r.queue(p, p.ids)
+		return true
+	case smallest:
+		r.countDeadEnd(o, size)
+		return false
+	}
+
+	r.queueHalves(p)
+	r.probing = true
+	// A little over half, as pieces end where records do. One odd piece must not
+	// shrink the rest far below what has worked.
+	r.pieceSize = min(r.pieceSize, max(size*11/20, r.largestOK/2))
+	if o.ContextFull() { // A local model can take minutes to read each of the others that are as large.
+		tooLarge := max(size*3/4, r.largestOK, r.pieceSize)
+		r.cancelRunning(func(other *piece) bool { return r.m.set.Size(other.ids) > tooLarge })
+	}
+	return true
+}
+
+// countDeadEnd counts a piece that cannot be made smaller, and gives up halving if most end so.
+func (r *run) countDeadEnd(o work.Outcome, size int) {
+	if o.ContextFull() && size > records.MinPiece {
+		return // One long record says nothing about the others.
+	}
+	r.deadEnds++
+	if r.deadEnds >= minDeadEnds && r.deadEnds > r.answered {
+		r.halvingIsFutile = true
+		r.probing = false
+		r.pieceSize = r.m.spec.PieceSize
+		r.result.Note("Smaller pieces did not help, so halving was stopped. If answers are cut, raise max_tokens " +
+			"or ask for shorter ones. If the context is full, lower max_tokens or shorten input_text.")
+	}
+}

@@ -1,0 +1,108 @@
+package records
+
+// Reading and writing the cells of a row.
+//
+// encoding/csv will not do: it lets an unpaired quote swallow the rows below,
+// and it changes CRLF inside a cell.
+
+import (
+	"strings"
+	"unicode"
+)
+
+// maxColumns is the most cells in a row. Excel has as many.
+const maxColumns = 16_384
+
+// scanRow returns the cells of the first row of text, and the row's size without
+// its line ending. It stops after limit cells.
+func scanRow(text, delimiter string, limit int) (cells []string, size int) {
+	cells = make([]string, 0, 8)
+	for rest := text; ; rest = rest[1:] {
+		var cell string
+		cell, rest = cutCell(rest, delimiter)
+		cells = append(cells, cell)
+		if !strings.HasPrefix(rest, delimiter) || len(cells) == limit {
+			return cells, len(text) - len(rest)
+		}
+	}
+}
+
+// cutCell splits off the first cell of text. A quote that is not closed at the
+// end of a cell is an ordinary character.
+func cutCell(text, delimiter string) (cell, rest string) {
+	inside, quoted := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
+	for end := 0; quoted && end < len(inside); end++ {
+		if inside[end] != '"' {
+			continue
+		}
+		if strings.HasPrefix(inside[end:], `""`) {
+			end++
+			continue
+		}
+		rest = strings.TrimLeft(inside[end+1:], " ")
+		if rest != "" && !strings.Contains(delimiter+"\r\n", rest[:1]) {
+			break
+		}
+		cell = strings.ReplaceAll(inside[:end], `""`, `"`)
+		if text[0] == ' ' && isFormula(cell) {
+			cell = " " + cell // That space is what keeps a spreadsheet from running it.
+		}
+		return cell, rest
+	}
+	end := 0
+	for end < len(text) && text[end] != delimiter[0] && text[end] != '\n' {
+		end++
+	}
+	if !strings.HasPrefix(text[end:], delimiter) {
+		end = len(firstLine(text[:end]))
+	}
+	return text[:end], text[end:]
+}
+
+// isBlankRow reports whether text has no cell that is filled. Spreadsheets save an
+// empty row as delimiters, and a table from a chat may end with its code fence.
+func isBlankRow(text, delimiter string) bool { return strings.Trim(text, " \t\r\n\"`"+delimiter) == "" }
+
+// filledWidth returns the number of cells, not counting empty ones at the end.
+func filledWidth(cells []string) int {
+	n := len(cells)
+	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
+		n--
+	}
+	return n
+}
+
+// JoinRow returns cells as one row, without a line ending.
+func JoinRow(cells []string, delimiter string) string {
+	var row strings.Builder
+	for i, cell := range cells {
+		if i > 0 {
+			row.WriteString(delimiter)
+		}
+		if strings.ContainsAny(cell, "\"\r\n"+delimiter) || strings.HasPrefix(cell, " ") {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		row.WriteString(cell)
+	}
+	return row.String()
+}
+
+// EscapeFormula returns text so that a spreadsheet will not run it as a formula.
+func EscapeFormula(text string) string {
+	if isFormula(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// isFormula reports whether a spreadsheet would run text. It would not run an amount such as -$1,234.56.
+func isFormula(text string) bool {
+	text = strings.TrimSpace(text)
+	if text == "" || !strings.Contains("=+-@", text[:1]) {
+		return false
+	}
+	isUnit := func(r rune) bool { return r == ' ' || r == '%' || unicode.Is(unicode.Sc, r) }
+	digits := strings.ReplaceAll(strings.TrimFunc(text[1:], isUnit), ",", "")
+	_, isNumber := parseNumber(text[:1] + strings.ReplaceAll(digits, ".", ""))
+	return !isNumber
+}

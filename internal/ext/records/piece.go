@@ -1,0 +1,145 @@
+package records
+
+// From records to pieces.
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/ext/fence"
+)
+
+// MinPiece is the size of a fragment, and so of the smallest piece of a long record.
+const MinPiece = 200
+
+// A Boundary is what lies just before a record or a fragment of one. The lower, the better a place to cut.
+type Boundary uint8
+
+// The boundaries.
+const (
+	BetweenRecords Boundary = iota
+	BetweenLines
+	InsideFence
+	InsideLine
+)
+
+// appendFragments appends r to the set, in parts if it is long, until the set is over its limit. The
+// parts do not depend on the size of a piece, so a result for some of them holds at any size.
+func (s *Set) appendFragments(r Record) {
+	text := s.Text(r)
+	table := s.Sources[r.Source].Table
+	if len(text) <= MinPiece || table != nil && table.hidden != nil { // Only a whole row shows its columns.
+		s.Records = append(s.Records, r)
+		return
+	}
+	open := ""
+	for line := range linesOf(text, r) {
+		switch {
+		case open != "":
+			line.Boundary = InsideFence
+		case line.Start > r.Start:
+			line.Boundary = BetweenLines
+		}
+		open = fence.After(open, s.Text(line))
+		for line.Start < line.End && len(s.Records) <= s.options.Limit {
+			part := line
+			part.End = line.Start + int32(wordEnd(s.Text(line)))
+			if strings.TrimSpace(s.Text(part)) != "" {
+				s.Records = append(s.Records, part)
+				line.Boundary = InsideLine
+			}
+			line.Start = part.End
+		}
+	}
+}
+
+// wordEnd returns a place within MinPiece bytes, after a space if one is near.
+func wordEnd(text string) int {
+	if len(text) <= MinPiece {
+		return len(text)
+	}
+	if i := strings.LastIndexByte(text[:MinPiece], ' '); i > MinPiece/2 {
+		return i + 1
+	}
+	end := MinPiece
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
+}
+
+// A Piece is some records, by their ids.
+type Piece []int32
+
+// Packing says which records may share a piece.
+type Packing struct {
+	Bytes       int
+	Records     int  // The most, or 0 for any number.
+	Consecutive bool // Their ids must follow one another.
+	JoinFiles   bool // Records that are whole files may share a piece.
+}
+
+// Size returns the bytes of a piece's records, with a line ending for each.
+func (s *Set) Size(p Piece) (size int) {
+	for _, id := range p {
+		size += s.size(s.Records[id])
+	}
+	return size
+}
+
+func (s *Set) size(r Record) int {
+	if table := s.Sources[r.Source].Table; table != nil && table.hidden != nil {
+		return len(strings.Join(table.shownCells(s.Text(r)), ",")) + 1
+	}
+	return int(r.End-r.Start) + 1
+}
+
+// Cut splits off the first piece of p, which has at least one record. It ends at the best boundary in reach.
+func (s *Set) Cut(p Piece, how Packing) (first, rest Piece) {
+	end := 1
+	size := 0
+	for n := 1; n < len(p); n++ {
+		size += s.size(s.Records[p[n-1]])
+		if size > how.Bytes && n > 1 {
+			return p[:end], p[end:]
+		}
+		next := s.Records[p[n]]
+		if n == how.Records || !s.MayShare(p[n-1], p[n], how) || how.Consecutive && p[n] != p[n-1]+1 {
+			return p[:n], p[n:]
+		}
+		if next.Boundary <= s.Records[p[end]].Boundary {
+			end = n
+		}
+	}
+	if size+s.size(s.Records[p[len(p)-1]]) > how.Bytes {
+		return p[:end], p[end:]
+	}
+	return p, nil
+}
+
+// MayShare reports whether two records may be in one piece, as far as their files go.
+func (s *Set) MayShare(a, b int32, how Packing) bool {
+	if s.options.Prose {
+		return s.Records[a].Source == s.Records[b].Source
+	}
+	return s.Name(s.Records[a]) == s.Name(s.Records[b]) || how.JoinFiles && s.options.Record == "file"
+}
+
+// Halve splits a piece of two or more records at its best boundary, and as near its middle as can be.
+func (s *Set) Halve(p Piece) (first, second Piece) {
+	total := s.Size(p)
+	best := 1
+	nearest := total
+	before := 0
+	for n := 1; n < len(p); n++ {
+		before += s.size(s.Records[p[n-1]])
+		distance := max(2*before-total, total-2*before)
+		boundary := s.Records[p[n]].Boundary
+		bestBoundary := s.Records[p[best]].Boundary
+		if boundary < bestBoundary || boundary == bestBoundary && distance < nearest {
+			best = n
+			nearest = distance
+		}
+	}
+	return p[:best], p[best:]
+}

@@ -1,0 +1,286 @@
+// Package records splits text into records, and groups records into pieces. A record
+// is what gets one result: a line, a row, a paragraph, an item, a file, or whatever
+// starts at a pattern. A piece is the records of one request.
+//
+// It touches neither the disk nor a model.
+package records
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"regexp"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// Options say what a record is, and which ones are wanted.
+type Options struct {
+	Record  string // "line" or "", "paragraph", "file", or a pattern that starts with ^.
+	Header  *int   // The line of a table's header, 0 for none, or nil to have it found.
+	Columns []string
+	Where   []string
+	Sample  int // 0 takes all.
+	Limit   int // On the records and fragments that are taken.
+
+	Hide      func(*Table) []int // If not nil, returns more columns that the worker must not see.
+	Include   map[string]bool    // Places and origins of records to take, whatever Where says.
+	Items     bool               // The records of a JSON array are its items.
+	Fragments bool               // A long record may be spread over pieces.
+	Prose     bool               // All the text is wanted, in paragraphs and whole code blocks.
+}
+
+// A Record is a stretch of one source. There can be millions, so it is small.
+type Record struct {
+	Source     int32
+	Line       int32 // The line on which it starts, and by which it is known.
+	Start, End int32 // In the source's text, without the last line ending.
+	Boundary   Boundary
+}
+
+// A Source is a file, and how it was understood.
+type Source struct {
+	textfile.File
+	Table *Table // If its records are rows.
+}
+
+// A Set is the records of some files, in order. A record's index is its id.
+type Set struct {
+	Sources []Source
+	Records []Record
+	Total   int // How many there are to draw a sample from.
+	Notes   []string
+
+	options  Options
+	pattern  *regexp.Regexp
+	problems fault.List
+	noted    map[string][]string // What will become Notes: some places, by the format of their note.
+}
+
+// New finds the records of files, or returns the reasons that it cannot.
+func New(files []textfile.File, options Options) (*Set, fault.List) {
+	s := &Set{options: options, noted: map[string][]string{}}
+	conditions, problems := parseConditions(options.Where)
+	s.problems = problems
+	s.parseRecordOption()
+	for i, f := range files {
+		s.Sources = append(s.Sources, Source{File: f})
+		if i > 0 && files[i-1].Name == f.Name {
+			s.Sources[i].Table = s.Sources[i-1].Table
+		} else if s.options.Record == "line" && textfile.HasExt(f.Name, ".csv", ".tsv") {
+			s.addTable(i)
+		}
+	}
+	if s.problems == nil {
+		s.selectColumns()
+		s.checkConditions(conditions)
+	}
+	if s.problems == nil {
+		s.collect(conditions)
+	}
+	for _, format := range []string{headerNote, titleNote, oddRowNote, quoteNote, notJSONNote} {
+		if places := s.noted[format]; places != nil {
+			s.Notes = append(s.Notes, fmt.Sprintf(format, fault.JoinFirst(places, 3)))
+		}
+	}
+	return s, s.problems
+}
+
+// parseRecordOption settles what a record is.
+func (s *Set) parseRecordOption() {
+	given := s.options.Record
+	s.options.Record = cmp.Or(strings.ToLower(strings.TrimSpace(given)), "line")
+	switch s.options.Record {
+	case "line", "paragraph", "file":
+		return
+	}
+	var err error
+	s.pattern, err = regexp.Compile(given)
+	if !strings.HasPrefix(given, "^") {
+		s.problems.Add(`record must be line, paragraph, file, or a regular expression that starts with ^, as in ^\d{4}-`)
+	} else if err != nil {
+		s.problems.Add("record is no regular expression of RE2, which has no look-ahead (%v): correct it", err)
+	}
+}
+
+// collect goes through all the records, and takes those that are wanted.
+func (s *Set) collect(conditions []condition) {
+	sample := newReservoir(s.options.Sample)
+	if s.options.Sample == 0 && conditions == nil {
+		s.Records = make([]Record, 0, s.estimateRecords()) // Growing it would take twice the memory.
+	}
+	matched := s.pattern == nil
+	blank := 0
+	for i, source := range s.Sources {
+		for r := range s.split(i) {
+			matched = matched || s.pattern.MatchString(firstLine(s.Text(r)))
+			if source.Table != nil && !s.options.Prose {
+				s.checkRow(r)
+			}
+			included := s.options.Include != nil && (s.options.Include[s.Place(r)] || s.options.Include[s.Origin(r)])
+			switch {
+			case !included && !s.meets(r, conditions):
+			case !included && s.showsOnlyBlanks(r):
+				blank++
+			case s.options.Fragments && s.options.Sample == 0:
+				s.Total++
+				s.appendFragments(r)
+			default:
+				s.Total++
+				s.Records = sample.offer(s.Records, r, s.Total)
+			}
+			if len(s.Records) > s.options.Limit {
+				const fix = "name fewer files or a range of lines, or give sample for an estimate"
+				s.problems.Add("the files have over %d records or lines, the limit for this map: %s", s.options.Limit, fix)
+			}
+			if s.problems != nil {
+				return
+			}
+		}
+	}
+	if !matched {
+		s.problems.Add("record matches no line: give a pattern for the start of each record's first line, or leave it out")
+	}
+	if conditions != nil && s.Total+blank == 0 {
+		s.problems.Add("where picks no row: %s", s.describeValues(conditions))
+	}
+	if blank > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
+	}
+	if s.options.Sample > 0 {
+		s.finishSample(sample)
+	}
+}
+
+// estimateRecords returns about how many records and fragments there can be, within the limit.
+func (s *Set) estimateRecords() (n int) {
+	for _, source := range s.Sources {
+		n += strings.Count(source.Text, "\n") + 1
+		if s.options.Fragments {
+			n += len(source.Text) / (MinPiece / 2)
+		}
+	}
+	return min(n, s.options.Limit+1)
+}
+
+// finishSample puts the records that were drawn in order, and splits them into fragments if that is asked for.
+func (s *Set) finishSample(sample reservoir) {
+	drawn := s.Records
+	sample.sort(drawn)
+	if s.options.Fragments {
+		s.Records = nil
+		for _, r := range drawn {
+			s.appendFragments(r)
+		}
+	}
+}
+
+func (s *Set) checkRow(r Record) {
+	t := s.Sources[r.Source].Table
+	row := s.Text(r)
+	if len(row) > maxColumns {
+		s.checkWidth(s.Name(r), int(r.Line), t.Cells(row))
+	}
+	if t.hasDoubtfulQuote(row) {
+		s.note(quoteNote, s.Place(r))
+	}
+}
+
+func (s *Set) showsOnlyBlanks(r Record) bool {
+	t := s.Sources[r.Source].Table
+	return t != nil && t.hidden != nil && filledWidth(t.shownCells(s.Text(r))) == 0
+}
+
+// split returns the records of source i.
+func (s *Set) split(i int) iter.Seq[Record] {
+	source := s.Sources[i]
+	lines := source.lines(i)
+	switch {
+	case source.Table != nil:
+		return s.Rows(i)
+	case s.pattern != nil:
+		return group(lines, func(r Record, _ bool) bool { return s.pattern.MatchString(s.Text(r)) })
+	case s.options.Record == "file":
+		return group(lines, func(Record, bool) bool { return false })
+	case s.options.Prose:
+		return s.blocks(lines)
+	case s.options.Record == "paragraph":
+		return group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
+	case s.options.Items && textfile.HasExt(source.Name, ".json"):
+		return s.items(i)
+	}
+	return lines
+}
+
+// Text returns a record as its file has it.
+func (s *Set) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:r.End] }
+
+// Shown returns what the worker may see of a record.
+func (s *Set) Shown(r Record) string {
+	if table := s.Sources[r.Source].Table; table != nil {
+		return table.show(s.Text(r))
+	}
+	return s.Text(r)
+}
+
+// ShownCells returns the cells that the worker may see of a row, or else the record's text as one cell.
+func (s *Set) ShownCells(r Record) []string {
+	if table := s.Sources[r.Source].Table; table != nil {
+		return table.shownCells(s.Text(r))
+	}
+	return []string{s.Text(r)}
+}
+
+// Name returns the name of a record's file.
+func (s *Set) Name(r Record) string { return s.Sources[r.Source].Name }
+
+// Place names a record, as path:line.
+func (s *Set) Place(r Record) string { return fmt.Sprintf("%s:%d", s.Name(r), r.Line) }
+
+// Origin returns where a row of a table that a map made first came from, or else the record's Place.
+func (s *Set) Origin(r Record) string {
+	if table := s.Sources[r.Source].Table; table != nil && table.Origin >= 0 {
+		return strings.TrimPrefix(table.Cell(s.Text(r), table.Origin), "'")
+	}
+	return s.Place(r)
+}
+
+func (s *Set) lastLine(r Record) int32 { return r.Line + int32(strings.Count(s.Text(r), "\n")) }
+
+// Range names the lines from one record to another, in the form that the argument files takes.
+func (s *Set) Range(first, last Record) string {
+	if s.Name(first) != s.Name(last) {
+		return s.Range(first, first) + " to " + s.Range(last, last)
+	}
+	return fmt.Sprintf("%s-%d", s.Place(first), s.lastLine(last))
+}
+
+// Adjacent reports whether no other record lies between two.
+func (s *Set) Adjacent(first, second Record) bool {
+	if first.Source != second.Source {
+		return false
+	}
+	return s.Sources[first.Source].isBlank(s.Sources[first.Source].Text[first.End:second.Start])
+}
+
+// note adds a place to the note with this format.
+func (s *Set) note(format, place string) { s.noted[format] = append(s.noted[format], place) }
+
+// LineEnding returns the ending of the first line of text, or "" if it has only one line.
+func LineEnding(text string) string {
+	end := strings.IndexByte(text, '\n')
+	switch {
+	case end < 0:
+		return ""
+	case strings.HasSuffix(text[:end], "\r"):
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "\r")
+}

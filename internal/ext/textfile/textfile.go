@@ -1,0 +1,48 @@
+// Package textfile has the types in which text passes between the package that
+// touches the disk and those that must not.
+package textfile
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// BOM is the byte order mark, by which Excel knows UTF-8.
+const BOM = "\ufeff"
+
+// A File is the text of a file, or of a range of its lines.
+type File struct {
+	Name        string // As the caller can name it again.
+	Path        string // From its root, with slashes.
+	Text        string
+	First, Last int    // The range, from 1; or both 0, for the whole file.
+	Top         string // For a range: the file's first lines, if they were asked for.
+
+	// How Text differs from what is on the disk.
+	BOM          bool // The file starts with a BOM, which Text lacks.
+	CROnly       bool // Its lines end in CR alone, and those of Text in LF.
+	InvalidLine  int  // The first line in which invalid UTF-8 was replaced, or 0.
+	RedactedLine int  // The first line in which a credential was redacted, or 0.
+}
+
+// Place names the file or range, in the form that the argument files takes.
+func (f File) Place() string {
+	if f.First == 0 {
+		return f.Name
+	}
+	return fmt.Sprintf("%s:%d-%d", f.Name, f.First, f.Last)
+}
+
+// An Output is a file to be saved. Its text may be large, so it is written on demand.
+type Output struct {
+	Path  string
+	Write func(io.Writer)
+}
+
+// HasExt reports whether path has one of the extensions, in any letter case. "" stands for none.
+func HasExt(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}

@@ -1,0 +1,199 @@
+package work
+
+// Joining the text of one round to that of the rounds before it.
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/ext/fence"
+)
+
+const (
+	minRepeat = 16  // Characters at a join that count as a repeat. A shorter match is likely chance.
+	maxLead   = 200 // Bytes that a model is asked to repeat.
+	maxRemark = 200 // Bytes that it may put before them.
+)
+
+// A join is what a round's reply does for the text so far.
+type join struct {
+	added     string
+	doubtful  bool // The join may be wrong.
+	restarted bool // The reply began the answer again, and never reached the cut.
+}
+
+// joinPrefilled joins a part that the model wrote from the middle of its own answer.
+func joinPrefilled(text, part string) join {
+	rest, echoed := strings.CutPrefix(part, text) // Newer llama-servers send the prefix back.
+	if echoed && isLong(text) {
+		if _, ambiguous := overlap(text, part); ambiguous {
+			return join{added: part, doubtful: true}
+		}
+		return join{added: rest}
+	}
+	if restarts(text, part) {
+		return join{restarted: true}
+	}
+	return join{added: part}
+}
+
+// continuePrompt asks for the next part. Told only to continue, a model starts
+// again, or drops the space or half word at the cut. So it is asked to repeat
+// its unfinished sentence, up to room bytes, which joinRepeated then removes.
+func continuePrompt(text string, room int) string {
+	lead := ""
+	for i := len(text) - 1; i > 0 && len(text)-i <= min(room, maxLead); i-- {
+		repeat, _ := overlap(text, text[i:])
+		if repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
+			continue
+		}
+		if startsSentence(text[:i]) {
+			lead = text[i:]
+			break
+		}
+		if lead == "" || text[i-1] == ' ' { // With no start of a sentence in reach, a word's will do.
+			lead = text[i:]
+		}
+	}
+	if lead == "" {
+		return "Go on from exactly where you stopped. Do not start again, and add no remark."
+	}
+	return `Your answer was cut off. Start your reply with "` + lead + `", and then write all the rest.`
+}
+
+// startsSentence reports whether what comes after before would start one.
+func startsSentence(before string) bool {
+	for _, end := range []string{"\n", ". ", "! ", "? ", ": ", "。", "！", "？"} {
+		if strings.HasSuffix(before, end) {
+			return true
+		}
+	}
+	return false
+}
+
+// joinRepeated joins a part that should start by repeating the end of text.
+func joinRepeated(text, part string) join {
+	starts := possibleStarts(text, part)
+	for _, s := range starts {
+		switch repeat, ambiguous := overlap(text, s.rest); {
+		case ambiguous: // Doubled text is cheaper than lost text.
+			return join{added: part, doubtful: true}
+		case repeat > 0:
+			return join{added: s.rest[repeat:], doubtful: s.doubtful}
+		}
+	}
+	for _, s := range starts {
+		if restarts(text, s.rest) { // In other words than before, or overlap would have found it.
+			_, added, reached := strings.Cut(s.rest, lastCharacters(text, 2*minRepeat))
+			return join{added: added, doubtful: true, restarted: !reached}
+		}
+	}
+	return join{added: part, doubtful: true}
+}
+
+// A start is a part, without something that models put before their repeat.
+type start struct {
+	rest     string
+	doubtful bool // What was left out may have mattered.
+}
+
+func possibleStarts(text, part string) []start {
+	starts := []start{{part, false}}
+	s := starts[0]
+	skip := func(rest string, doubtful bool) {
+		s = start{strings.TrimLeft(rest, "\r\n"), s.doubtful || doubtful}
+		starts = append(starts, s)
+	}
+	line, below, _ := strings.Cut(strings.TrimLeft(part, "\r\n"), "\n")
+	line = strings.TrimSpace(line)
+	short := len(line) <= maxRemark
+	if short && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) {
+		skip(below, false) // "Here is the rest:"
+	} else if short && strings.HasPrefix(below, "\n") && !fence.IsOpen(line) {
+		skip(below, true) // "Sure."
+	} else {
+		skip(part, false)
+	}
+	line, below, _ = strings.Cut(s.rest, "\n")
+	if fence.IsOpen(line) {
+		skip(below, !fence.IsOpen(text))
+	}
+	head := strings.SplitAfterN(s.rest, "\n", 3)
+	if len(head) == 3 && strings.Contains(head[1], "--") && strings.Contains(text, head[0]+head[1]) {
+		skip(head[2], false) // A table's.
+	}
+	for _, opener := range []string{" ", "...", "…", `"`} {
+		if rest, opened := strings.CutPrefix(s.rest, opener); opened {
+			skip(rest, opener == `"`) // The closing quote may still be there.
+		}
+	}
+	return starts
+}
+
+// restarts reports whether part opens as text did, and as nothing else in text does.
+func restarts(text, part string) bool {
+	text = strings.TrimSpace(text)
+	if !isLong(text) {
+		return false
+	}
+	end := 0
+	for range minRepeat {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return strings.HasPrefix(strings.TrimSpace(part), text[:end]) && !strings.Contains(text[1:], text[:end])
+}
+
+func isLong(text string) bool { return utf8.RuneCountInString(text) >= minRepeat }
+
+func lastCharacters(text string, n int) string {
+	from := len(text)
+	for range n {
+		_, size := utf8.DecodeLastRuneInString(text[:from])
+		from -= size
+	}
+	return text[from:]
+}
+
+// overlap returns how many bytes at the start of part only repeat the end of text.
+//
+// Text can repeat itself on purpose, as a rule of dashes or equal rows do. So
+// if there would still be a repeat at the join after one was dropped, it is ambiguous.
+func overlap(text, part string) (repeat int, ambiguous bool) {
+	// For each prefix of part, border has the longest shorter prefix that it
+	// ends with. This is Knuth, Morris and Pratt's table; it keeps the work linear.
+	limit := min(len(text), len(part))
+	border := make([]int32, limit+1)
+	extend := func(n int, next byte) int {
+		for n > 0 && part[n] != next {
+			n = int(border[n])
+		}
+		if part[n] == next {
+			n++
+		}
+		return n
+	}
+	for i := 1; i < limit; i++ {
+		border[i+1] = int32(extend(int(border[i]), part[i]))
+	}
+	n := 0
+	for i := len(text) - limit; i < len(text); i++ {
+		n = extend(n, text[i])
+	}
+	if !isLong(part[:n]) {
+		return 0, false
+	}
+
+	// Is the overlap itself a repeat, or does one more copy of it lie around it?
+	var before, after int
+	for before < n && n+before < len(text) && text[len(text)-1-before] == text[len(text)-1-before-n] {
+		before++
+	}
+	for after < n && n+after < len(part) && part[after] == part[n+after] {
+		after++
+	}
+	if 2*int(border[n]) >= n || before+after >= n {
+		return 0, true
+	}
+	return n, false
+}

@@ -1,0 +1,72 @@
+package work
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// An Outcome is how some work went. Even beside Err it has the text that was paid for.
+type Outcome struct {
+	chat.Reply
+	Conclusion string // For a Brief task, the end of Text, if it has one.
+	Rounds     int
+	Vote       *Vote
+	Missed     []string // The parts of the input that have no result.
+	Notes      []string
+}
+
+// Whole reports whether the outcome can be used as it is. Saving it, forgetting
+// a map's journal and a map's exit status all follow from this.
+func (o Outcome) Whole() bool {
+	tied := o.Vote != nil && !o.Vote.Decided
+	return o.Err == nil && !o.Unfinished() && !tied && o.Missed == nil
+}
+
+// Answer returns the conclusion if there is one, and otherwise the whole text.
+func (o Outcome) Answer() string { return cmp.Or(o.Conclusion, o.Text) }
+
+// Note tells the caller, once, something that it could not otherwise know.
+func (o *Outcome) Note(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	if line != "" && !slices.Contains(o.Notes, line) {
+		o.Notes = append(o.Notes, line)
+	}
+}
+
+// AddCost adds the cost of another request, and what that showed of the provider.
+func (o *Outcome) AddCost(other chat.Reply) {
+	o.Usage = o.Usage.Plus(other.Usage)
+	o.Model = cmp.Or(o.Model, other.Model)
+	o.Thought = o.Thought || other.Thought
+	if other.Err != nil {
+		return // If dropping a field did not help, that field was not to blame.
+	}
+	for _, name := range other.Dropped {
+		if !slices.Contains(o.Dropped, name) {
+			o.Dropped = append(o.Dropped, name)
+		}
+	}
+}
+
+// FileText returns text as it should be saved at path: without the fence that a model puts around a
+// file, and, unless the file is prose itself, without the words around that fence, which a note quotes.
+func (o *Outcome) FileText(path, text string) string {
+	inside, outside, isBlock := fence.CutBlock(text)
+	isProse := textfile.HasExt(path, ".md", ".mdx", ".markdown", ".txt", ".rst", "")
+	// A source file may show a block in a comment or a string of many lines.
+	isQuoted := strings.Contains(outside, `"""`) || strings.Contains(outside, "*/")
+	if !isBlock || outside != "" && (isProse || isQuoted) {
+		return text
+	}
+	if outside != "" {
+		o.Note("Only the answer's code block was saved. Around it, the model wrote: %s", fault.Quote(outside))
+	}
+	return inside
+}

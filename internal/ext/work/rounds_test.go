@@ -1,0 +1,194 @@
+package work_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+	. "thinking-agent-mcp/internal/rig"
+)
+
+func TestRoundsJoinIntoOneAnswer(t *testing.T) {
+	c := Connect(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
+	got := c.OK(Task{System: "role", MaxRounds: 5})
+	Equal(t, []any{got.Text, got.Rounds, got.Finish, int(got.Usage.TotalTokens), len(got.Notes)},
+		[]any{"One.\n\nTwo is cut in the very middle. no no no, done.", 3, "stop", 15, 1})
+	Mentions(t, got.Notes, "between rounds 2 and 3 (line 3).")
+	messages := c.Last().Body.Messages
+	Equal(t, messages[:3], []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "task"}, {Role: "assistant", Content: "One.\n\nTwo is cut in the very middle. no no"}})
+	Equal(t, []any{len(messages), messages[3].Role}, []any{4, "user"})
+}
+
+// joined has the server put parts together, one a round.
+func joined(t *testing.T, parts []string) (got work.Outcome) {
+	var scripts []Script
+	for _, part := range parts[:len(parts)-1] {
+		scripts = append(scripts, Cut(part))
+	}
+	return Connect(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Task{MaxRounds: 32})
+}
+
+// prose draws sentences from a small vocabulary, so that words and phrases recur.
+func prose(rng *rand.Rand, words int) []rune {
+	scripts := [][]string{
+		strings.Fields("the a of and to in river stone said quietly went bread under over every morning never light house long"),
+		strings.Fields("и в не на река камень сказал тихо пошёл хлеб под над каждое утро никогда свет дом долго"),
+		strings.Fields("في من على نهر حجر قال بهدوء ذهب خبز تحت فوق كل صباح أبدا ضوء بيت"),
+		strings.Fields("और में से नदी पत्थर कहा धीरे गया रोटी नीचे ऊपर हर सुबह कभी रोशनी घर"),
+		strings.Fields("的 了 在 是 河流 石头 说 轻轻 走 面包 下面 每天 早晨 从不 光 房子 👩‍🔬 𠮷"),
+	}
+	i := rng.IntN(len(scripts))
+	var text strings.Builder
+	for range words {
+		text.WriteString(scripts[i][rng.IntN(len(scripts[i]))])
+		if n := rng.IntN(20); n < 3 {
+			text.WriteString([]string{". ", ", ", ".\n\n"}[n])
+		} else if i < len(scripts)-1 {
+			text.WriteString(" ")
+		}
+	}
+	return []rune(text.String())
+}
+
+func TestProseCutAnywhereIsJoinedExactly(t *testing.T) {
+	for seed := range uint64(300) {
+		rng := rand.New(rand.NewPCG(seed, 1))
+		text := prose(rng, 150)
+		var parts []string
+		for at := 0; at < len(text); {
+			from, to := at, min(len(text), at+1+rng.IntN(len(text)/3))
+			if at >= 16 && rng.IntN(2) == 0 {
+				from = rng.IntN(at - 16 + 1)
+			}
+			parts, at = append(parts, string(text[from:to])), to
+		}
+		if got := joined(t, parts).Text; got != string(text) {
+			t.Fatalf("seed %d: %q\n got %q", seed, parts, got)
+		}
+	}
+}
+
+// obedient writes text size characters at a time, and begins each reply as it is told to.
+func obedient(text string, size int) Script {
+	return func(x *Exchange) {
+		rest := text
+		if len(x.Body.Messages) > 1 {
+			_, lead, _ := strings.Cut(strings.TrimSuffix(x.Prompt(), `", and then write all the rest.`), `Start your reply with "`)
+			rest = lead + strings.TrimPrefix(text, x.Body.Messages[1].Content)
+		}
+		if runes := []rune(rest); len(runes) > size {
+			Cut(string(runes[:size]))(x)
+		} else {
+			Says(rest)(x)
+		}
+	}
+}
+
+func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
+	c := Connect(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
+	c.OK(Task{MaxRounds: 2})
+	Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
+
+	for seed := range uint64(100) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
+		Equal(t, Connect(t, obedient(text, 20+rng.IntN(80))).OK(Task{MaxRounds: 32}).Text, text)
+	}
+}
+
+func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
+	for _, run := range []string{
+		strings.Repeat("-", 60), strings.Repeat("─═", 30), strings.Repeat("| --- ", 9),
+		strings.Repeat("| none | 0 | 0 | n/a |\n", 3), strings.Repeat("\tcounter.Add(step)\n", 5),
+	} {
+		text := []rune("Before it:\n" + run + "and after.")
+		for at := 1; at < len(text); at++ {
+			Equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Text, string(text))
+		}
+	}
+	Equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Text, "It was a dark and stormy night... or not.")
+	dashes := strings.Repeat("-", 20)
+	Mentions(t, joined(t, []string{dashes, dashes}).Notes, "doubled")
+	Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Text, "A title\n"+dashes+"--")
+}
+
+func writingOn(t *testing.T, s Script) *Direct { return Connect(t, s, chat.Config{Provider: "vllm"}) }
+
+func TestWritingOnLeavesNoSeam(t *testing.T) {
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(seed, 6))
+			text := string(prose(rng, 30)) + strings.Repeat("| 0 | 0 | same row |\n", rng.IntN(5)) + string(prose(rng, 30))
+			size, echoes := 20+rng.IntN(60), seed%2 == 0
+			got := writingOn(t, func(x *Exchange) {
+				soFar, finish := "", "stop"
+				if len(x.Body.Messages) > 1 {
+					soFar = x.Prompt()
+				}
+				part := []rune(text[len(soFar):])
+				if len(part) > size {
+					part, finish = part[:size], "length"
+				}
+				if echoes { // As newer llama-servers do.
+					part = append([]rune(soFar), part...)
+				}
+				Counted(string(part), finish, 9+len(soFar), 2)(x)
+			}).OK(Task{MaxRounds: 32})
+			Equal(t, []any{got.Text, got.Notes}, []any{text, []string(nil)})
+		})
+	}
+}
+
+func TestAModelThatCannotWriteOnIsAsked(t *testing.T) {
+	const first = "Rinse the rice twice, and then let it"
+	for _, second := range []Script{Refuses(400, "no prefix"), Counted("Something else.", "stop", 9, 2), Counted("Rinse the rice twice, or", "length", 30, 2)} {
+		c := writingOn(t, InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2)))
+		got := c.OK(Task{MaxRounds: 2})
+		Equal(t, []any{got.Text, got.Rounds, got.Notes}, []any{first + " soak.", 2, []string(nil)})
+		c.Sent(Args{"continue_final_message": nil})
+	}
+}
+
+func TestWhatModelsPutBeforeTheirRepeat(t *testing.T) {
+	const code, head = "```go\nfunc f() int {\n\treturn first + second +", "| Town | Size |\n|---|---|\n"
+	for _, tc := range []struct {
+		first, second, added string
+		noted                bool
+	}{
+		{code, "```go\n\treturn first + second + third\n}\n```", " third\n}\n```", false},
+		{code, "Here is the rest:\n\n```go\nfunc f() int {\n\treturn first + second + third", " third", false},
+		{head + "| Aberystwyth | sm", head + "| Aberystwyth | small |", "all |", false},
+		{head + "| Ayr | big |\n| Aberystwyth | sm", head + "| Aberystwyth | small |", "all |", false},
+		{"First, wash it. Then let it dry in the", "Sure.\n\nThen let it dry in the sun.", " sun.", true},
+		{"First, wash it. Then let it dry in the", `"Then let it dry in the" sun.`, `" sun.`, true},
+		{"First of all, wash it well. Then let it dry for an hour or two in the", "First of all, wash it. Then let it dry for an hour or two in the sun.", " sun.", true},
+		{"1. apples from the north", "2. pears from the south", "2. pears from the south", true},
+	} {
+		got := joined(t, []string{tc.first, tc.second})
+		Equal(t, []any{got.Text, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2")}, []any{tc.first + tc.added, tc.noted})
+	}
+}
+
+func TestRoundsThatWouldMakeThingsWorseAreDropped(t *testing.T) {
+	const first = "1. Find the hole in the tube.\n2. Take the wheel off, if it is a fixed"
+	for note, second := range map[string]Script{
+		"started again": Counted("1. Find the hole in the tube.\n2. Remove the", "length", 90, 2),
+		"context":       Counted("Go on with what?", "stop", 12, 2),
+	} {
+		c := Connect(t, InTurn(Counted(first, "length", 50, 2), second))
+		got := c.OK(Task{MaxRounds: 9})
+		Equal(t, []any{got.Text, got.Finish, len(c.Requests())}, []any{first, "length", 2})
+		Mentions(t, got.Notes, note)
+		Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
+	}
+}
+
+func TestTheLimitOnAnAnswerHoldsAcrossRounds(t *testing.T) {
+	c := Connect(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
+	got := c.Fails(Task{MaxRounds: 4}, fault.AnswerTooLarge, "16 MiB")
+	Equal(t, []int{len(got.Text), len(c.Requests())}, []int{18 * MiB, 3})
+}
