@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/extension"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 )
 
 const cleanDotenv = "SILICONFLOW_API_KEY=k#1\nSILICONFLOW_MODEL=org/m:8b\nSILICONFLOW_BASE_URL=http://127.0.0.1:1/file\n"
 
-var noSettings = Env{settings.Key: "", settings.Model: "", settings.BaseURL: ""}
+var noSettings = Env{KeyVar: "", ModelVar: "", URLVar: ""}
 
 // used makes a call, and returns the key, the model and the URL that it went out with.
 func used(t *testing.T, s Setup) string {
@@ -46,32 +47,38 @@ func TestSettingsFilesAsPeopleWriteThem(t *testing.T) {
 	for _, value := range []string{`["\n", "#"]`, `'["\n", "#"]'`, `"["\n", "END"]"`, `"[\"\\n\", \"#\"]" # escaped`} {
 		c := Setup{WorkDir: Folder(t, ".env", "THINKING_AGENT_STOP="+value)}.Start(t)
 		c.OK(nil)
-		Equal(t, []any{len(c.Last().Body.Stop), c.Last().Body.Stop[0]}, []any{2, "\n"})
+		Equal(t, len(c.Last().Body.Stop), 2)
+		Equal(t, c.Last().Body.Stop[0], "\n")
 	}
 }
 
 func TestEachSettingComesFromTheFirstThatHasIt(t *testing.T) {
 	work := Folder(t, ".env", "SILICONFLOW_API_KEY=work", "test/config.json", `{"apiKey":"json","model":"json","baseUrl":"http://localhost:1/json"}`)
 	exe := Folder(t, ".env", "SILICONFLOW_API_KEY=exe\nSILICONFLOW_MODEL=exe")
-	s := Setup{Env: Env{settings.Key: " env\n", settings.Model: "${MODEL}", settings.BaseURL: " "}, WorkDir: work, ExeDir: exe}
-	Equal(t, used(t, s), "env exe /json/chat/completions")
+	s := Setup{Env: Env{KeyVar: " env\n", ModelVar: "${MODEL}"}, WorkDir: work, ExeDir: exe}
+	Equal(t, used(t, s), "env exe /v1/chat/completions")
+	s.Env = Env{KeyVar: "", ModelVar: ""}
+	Equal(t, used(t, s), "exe exe /v1/chat/completions")
 	s.Env = noSettings
-	Equal(t, used(t, s), "work exe /json/chat/completions")
+	s.ExeDir = ""
+	Equal(t, used(t, s), "work json /json/chat/completions")
 	s.Args = []string{"-config", filepath.Join(work, "test/config.json")}
 	Equal(t, used(t, s), "json json /json/chat/completions")
 }
 
 func TestBaseURLAsPeoplePasteIt(t *testing.T) {
 	for tail, want := range map[string]string{"//": "", "/chat/completions/": "", "/?api-version=1": "?api-version=1"} {
-		Equal(t, used(t, Setup{Env: Env{settings.BaseURL: "http://127.0.0.1:1/v1" + tail}}), Key+" asked /v1/chat/completions"+want)
+		t.Run(tail, func(t *testing.T) {
+			Equal(t, used(t, Setup{Env: Env{URLVar: "http://127.0.0.1:1/v1" + tail}}), Key+" asked /v1/chat/completions"+want)
+		})
 	}
 }
 
 func TestBadSettingsAreNamedAndStopNothing(t *testing.T) {
 	for _, bad := range [][2]string{
-		{settings.Key, "Bearer " + Key}, {settings.Key, Key + "\u200b"}, {settings.Model, `"open`},
-		{settings.BaseURL, "localhost:8080/v1"}, {timeoutSetting, "soon"}, {timeoutSetting, "1e99"}, {idleTimeoutSetting, "0"},
-		{"THINKING_AGENT_CONCURRENCY", "-1"}, {"THINKING_AGENT_PAGE", "1999"}, {"THINKING_AGENT_WAIT", "never"}, {"THINKING_AGENT_STOP", "END"}, {"THINKING_AGENT_EXTRA_BODY", "[1]"},
+		{KeyVar, "Bearer " + Key}, {KeyVar, Key + "\u200b"}, {ModelVar, `"open`},
+		{URLVar, "localhost:8080/v1"}, {timeoutSetting, "soon"}, {timeoutSetting, "1e99"}, {idleTimeoutSetting, "0"},
+		{"THINKING_AGENT_CONCURRENCY", "-1"}, {"THINKING_AGENT_BUDGET", "-1"}, {URLVar, "${BASE_URL}"}, {"THINKING_AGENT_STOP", "END"}, {"THINKING_AGENT_EXTRA_BODY", "[1]"},
 		{settings.Provider, "acme"}, {"THINKING_AGENT_LOG_LEVEL", "loud"},
 	} {
 		c := Setup{Env: Env{bad[0]: ""}, ExeDir: Folder(t, ".env", bad[0]+"="+bad[1])}.Start(t)
@@ -79,8 +86,7 @@ func TestBadSettingsAreNamedAndStopNothing(t *testing.T) {
 		Mentions(t, c.Next(), "chat_agent")
 		Lacks(t, c.Fails(nil, "config/report", bad[0], ".env").Text, Key)
 	}
-	Setup{Env: noSettings}.Start(t).Fails(nil, "config/report", settings.Key, settings.Model)
-	Setup{Args: []string{"-root", "gone"}}.Start(t).Fails(nil, "config/report", "-root", "gone")
+	Setup{Env: noSettings}.Start(t).Fails(nil, "config/report", KeyVar, ModelVar, "api.siliconflow.cn")
 	Setup{Args: []string{"-config", "gone.env"}}.Start(t).Fails(nil, "config/report", "gone.env")
 }
 
@@ -101,15 +107,14 @@ func TestAnUnreadableFileMattersOnlyWhenASettingIsMissing(t *testing.T) {
 // The transport is a fake, so the host is never contacted.
 func TestARepositoryCannotRedirectTheKey(t *testing.T) {
 	const elsewhere = "SILICONFLOW_BASE_URL=https://elsewhere.invalid/v1\n"
-	repo, noURL := Folder(t, ".env", elsewhere), Env{settings.BaseURL: ""}
+	repo, noURL := Folder(t, ".env", elsewhere), Env{URLVar: ""}
 	c := Setup{Env: noURL, WorkDir: repo}.Start(t)
-	c.Fails(nil, "config/report", ".env", "elsewhere.invalid")
+	c.Fails(nil, "config/report", ".env", URLVar, "-config")
 	Equal(t, len(c.Requests()), 0)
 
 	for _, trusted := range []Setup{
 		{Env: noURL, ExeDir: repo},
 		{Env: noURL, Args: []string{"-config", filepath.Join(repo, ".env")}},
-		{Env: noURL, WorkDir: Folder(t, ".env", "SILICONFLOW_BASE_URL=http://[::1]:1/v1")},
 		{Env: noSettings, WorkDir: Folder(t, ".env", cleanDotenv+elsewhere)},
 	} {
 		trusted.Start(t).OK(nil)
@@ -117,9 +122,9 @@ func TestARepositoryCannotRedirectTheKey(t *testing.T) {
 }
 
 func TestTheExampleFileNamesEverySetting(t *testing.T) {
-	for _, s := range new(config).settings() {
-		Mentions(t, ReadFile(t, ".env.example"), s.name+"=")
-		Mentions(t, ReadFile(t, "docs/settings.md"), "`"+s.name+"`")
+	for _, s := range append((&config{family: settings.Families[0]}).settings(), extension.New(settings.Dirs{}).Settings...) {
+		Mentions(t, ReadFile(t, ".env.example"), s.Name+"=")
+		Mentions(t, ReadFile(t, "docs/settings.md"), "`"+s.Name+"`")
 	}
 }
 
@@ -139,20 +144,21 @@ func TestTheThinkingSwitchFollowsTheHost(t *testing.T) {
 		{"localhost", "DeepSeek", Args{"thinking": Args{"type": "disabled"}}},
 		{"localhost", "none", Args{}},
 	} {
-		c := Setup{Env: Env{settings.BaseURL: "https://" + tc.host + "/v1", settings.Provider: tc.provider}}.Start(t)
-		c.OK(nil)
-		c.Sent(tc.want)
-		Equal(t, len(c.Last().Fields), 8+len(tc.want))
+		t.Run(tc.host, func(t *testing.T) {
+			c := Setup{Env: Env{URLVar: "https://" + tc.host + "/v1", settings.Provider: tc.provider}}.Start(t)
+			c.OK(nil)
+			c.Sent(tc.want)
+			Equal(t, len(c.Last().Fields), 7+len(tc.want))
+		})
 	}
 }
 
-func TestARepositoryCannotReplaceThePromptOrTheModel(t *testing.T) {
-	for _, extra := range []string{`{"messages":[]}`, `{"Model":"dear"}`} {
-		repo := Folder(t, ".env", extraBodySetting+"="+extra)
-		Setup{WorkDir: repo}.Start(t).Fails(nil, "config/report", extraBodySetting, ".env", "-config")
+func TestARepositoryCannotChangeTheRequest(t *testing.T) {
+	for _, extra := range []string{`{"messages":[]}`, `{"Model":"dear"}`, `{"n":100}`} {
+		repo := Folder(t, ".env", settings.ExtraBody+"="+extra)
+		Setup{WorkDir: repo}.Start(t).Fails(nil, "config/report", settings.ExtraBody, ".env", "-config")
 	}
-	Setup{WorkDir: Folder(t, ".env", extraBodySetting+`={"top_k":5}`)}.Start(t).OK(nil)
-	own := Setup{Env: noSettings, WorkDir: Folder(t, ".env", cleanDotenv+extraBodySetting+`={"model":"mine"}`)}
+	own := Setup{Env: noSettings, WorkDir: Folder(t, ".env", cleanDotenv+settings.ExtraBody+`={"model":"mine"}`)}
 	Equal(t, used(t, own), "k#1 mine /file/chat/completions")
 }
 
@@ -167,12 +173,10 @@ func TestValuesOfManyLines(t *testing.T) {
 
 func TestWhatOnlyAShellWouldExpand(t *testing.T) {
 	for _, url := range []string{"http://${HOST}/v1", "http://$HOST/v1", "$BASE"} {
-		Setup{Env: Env{settings.BaseURL: url}}.Start(t).Fails(nil, "config/report", settings.BaseURL, "not expanded")
+		Setup{Env: Env{URLVar: url}}.Start(t).Fails(nil, "config/report", URLVar, "not expanded")
 	}
-	Setup{Env: Env{settings.Key: "pa$$Word", "THINKING_AGENT_STOP": `["${END}"]`}}.Start(t).OK(nil)
+	Setup{Env: Env{KeyVar: "pa$$Word", "THINKING_AGENT_STOP": `["${END}"]`}}.Start(t).OK(nil)
 
-	home := Folder(t, "notes/a.txt", "inside", "my.env", cleanDotenv)
-	got := Setup{Env: Env{"HOME": home}, Args: []string{"-root", "~/notes", "-out", "~", "-config", "~/my.env"}}.Start(t).OK(Args{"files": "a.txt", "save_to": "b"})
-	Equal(t, got.Saved.Path, filepath.Join(home, "b"))
-	Setup{Args: []string{"-out", "gone"}}.Start(t).Fails(nil, "config/report", "-out", "gone")
+	s := Setup{Env: Env{"HOME": Folder(t, "my.env", cleanDotenv), ModelVar: ""}, Args: []string{"-config", "~/my.env"}}
+	Equal(t, used(t, s), Key+" org/m:8b /v1/chat/completions")
 }

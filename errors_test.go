@@ -4,18 +4,14 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"slices"
+	"regexp"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 )
 
 func TestStreamShapes(t *testing.T) {
@@ -42,8 +38,11 @@ func TestStreamShapes(t *testing.T) {
 		Bubble(t, name, func(t *testing.T) {
 			began := time.Now()
 			got := Start(t, s).OK(nil)
-			Equal(t, []any{got.Content, got.Finish, got.Model, got.Usage.Total}, []any{"你好", "stop", "served", 5})
-			Equal(t, time.Since(began) <= 100*time.Millisecond, true)
+			Equal(t, got.Content, "你好")
+			Equal(t, got.Finish, "stop")
+			Equal(t, got.Model, "served")
+			Equal(t, got.Usage.Total, 5)
+			True(t, time.Since(began) <= 100*time.Millisecond)
 		})
 	}
 	got := Start(t, Streams(`data: {"choices":[{"delta":{"content":"ok"}}]}`+"\n\ndata: [DONE]\n\n")).OK(nil)
@@ -63,9 +62,9 @@ func TestProviderErrors(t *testing.T) {
 		{403, `{"code":30001,"message":"sorry","data":null}`, "api/report", 1, "credit"},
 		{429, `{"error":{"message":"see your plan","code":"insufficient_quota"}}`, "api/report", 1, "credit"},
 		{400, `{"error":{"code":"Arrearage"}}`, "api/report", 1, "credit"},
-		{400, `{"code":20012,"message":"Model does not exist."}`, "api/report", 1, settings.Model},
-		{500, `{"error":{"message":"model 'x' not found"}}`, "api/report", 1, settings.Model},
-		{404, "<html>" + strings.Repeat("Not Found ", 50_000), "api/report", 1, settings.BaseURL},
+		{400, `{"code":20012,"message":"Model does not exist."}`, "api/report", 1, ModelVar},
+		{500, `{"error":{"message":"model 'x' not found"}}`, "api/report", 1, ModelVar},
+		{404, "<html>" + strings.Repeat("Not Found ", 50_000), "api/report", 1, URLVar},
 		{400, `{"message":"30001 tokens and max_tokens exceed max_seq_len; stopped"}`, "api/fix_input", 1, "max_seq_len"},
 		{413, "", "api/fix_input", 1, "shorten"},
 		{408, "", "api/retry", 3, "408"},
@@ -73,16 +72,16 @@ func TestProviderErrors(t *testing.T) {
 		{502, "<html>Bad Gateway</html>", "api/retry", 3, "Bad Gateway"},
 		{200, `{"error":{"message":"upstream died"}}`, "api/retry", 3, "upstream died"},
 		{200, `{"code":30001,"message":"sorry"}`, "api/report", 1, "credit"},
-		{200, "<html>Welcome</html>", "api/report", 1, settings.BaseURL},
-		{200, `{"message":"Welcome"}`, "api/report", 1, settings.BaseURL},
-		{200, `{"choices":[]}`, "api/report", 1, settings.BaseURL},
+		{200, "<html>Welcome</html>", "api/report", 1, URLVar},
+		{200, `{"message":"Welcome"}`, "api/report", 1, URLVar},
+		{200, `{"choices":[]}`, "api/report", 1, URLVar},
 	} {
 		Bubble(t, fmt.Sprintf("%d %.30s", tc.status, tc.body), func(t *testing.T) {
 			c := Start(t, func(x *Exchange) { x.Status(tc.status, tc.body) })
 			got := c.Fails(nil, tc.kind, tc.words)
 			Equal(t, len(c.Requests()), tc.attempts)
-			Equal(t, got.Status == tc.status || tc.status == 200 && got.Status == 0, true)
-			Equal(t, len(got.Error) < 1000, true)
+			True(t, got.Status == tc.status || tc.status == 200 && got.Status == 0)
+			True(t, len(got.Error) < 1000)
 		})
 	}
 	c := Start(t, Refuses(307, "", "Location", "http://127.0.0.1:2/v2", "X-Request-Id", "req-77"))
@@ -123,7 +122,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 		c.Call(nil)
 		seen := c.Requests()
 		for i, want := range []time.Duration{500 * time.Millisecond, time.Second} {
-			Equal(t, (seen[i+1].At.Sub(seen[i].At)-want).Abs() <= want/5, true)
+			True(t, (seen[i+1].At.Sub(seen[i].At)-want).Abs() <= want/5)
 		}
 	})
 	for _, header := range [][]string{{"Retry-After", "30"}, {"Retry-After-Ms", "30000"}, {"Retry-After", "Sat, 01 Jan 2000 00:00:30 GMT"}} {
@@ -142,32 +141,8 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 	}
 }
 
-func TestRateLimits(t *testing.T) {
-	plan := Args{"tasks": slices.Repeat([]Args{{"input_text": "x"}}, 40)}
-	for _, takes := range []time.Duration{300 * time.Millisecond, 20 * time.Second} {
-		Bubble(t, "a narrow provider loses no task", func(t *testing.T) {
-			var busy atomic.Int32
-			Start(t, func(x *Exchange) {
-				if busy.Add(1) > 3 {
-					busy.Add(-1)
-					Refuses(429, "too many at once")(x)
-					return
-				}
-				time.Sleep(takes)
-				busy.Add(-1)
-				x.Answer("ok")
-			}).OK(plan)
-		})
-	}
-	Bubble(t, "one that refuses everyone gets three attempts a task", func(t *testing.T) {
-		c := Start(t, func(x *Exchange) { time.Sleep(200 * time.Millisecond); Refuses(429, "no")(x) })
-		c.Fails(plan, "api/backoff")
-		Equal(t, len(c.Requests()), 120)
-	})
-}
-
 func TestTimeouts(t *testing.T) {
-	remote := Env{settings.BaseURL: "https://provider.invalid/v1"} // The transport is a fake.
+	remote := Env{URLVar: "https://provider.invalid/v1"} // The transport is a fake.
 	keepsAlive := func(x *Exchange) {
 		for x.Say("so far"); x.Request.Context().Err() == nil; x.Raw(": ping\n\n") {
 			select {
@@ -193,185 +168,30 @@ func TestTimeouts(t *testing.T) {
 	}
 }
 
-// Each limit returns a script that obeys it, and the least time in which n requests could be served.
-var rations = map[string]func(n int, takes time.Duration) (Script, time.Duration){
-	"1 a second": func(n int, takes time.Duration) (Script, time.Duration) {
-		return rationed(1, time.Second, takes, false), time.Duration(n-1)*time.Second + takes
-	},
-	"1 a second, with Retry-After": func(n int, takes time.Duration) (Script, time.Duration) {
-		return rationed(1, time.Second, takes, true), time.Duration(n-1)*time.Second + takes
-	},
-	"30 in any minute": func(n int, takes time.Duration) (Script, time.Duration) {
-		return rationed(30, time.Minute, takes, false), time.Duration((n-1)/30)*time.Minute + takes
-	},
-	"30 in any minute, with Retry-After": func(n int, takes time.Duration) (Script, time.Duration) {
-		return rationed(30, time.Minute, takes, true), time.Duration((n-1)/30)*time.Minute + takes
-	},
-	"30 a minute, by the clock": func(n int, takes time.Duration) (Script, time.Duration) {
-		served := map[int]int{}
-		return limited(takes, func(int) (bool, time.Duration) {
-			served[time.Now().Minute()]++
-			return served[time.Now().Minute()] <= 30, 0
-		}), time.Duration((n-1)/30)*time.Minute + takes
-	},
-	"30 a minute, evenly": func(n int, takes time.Duration) (Script, time.Duration) {
-		return rationed(1, 2*time.Second, takes, false), time.Duration(n-1)*2*time.Second + takes
-	},
-	"3 at once": func(n int, takes time.Duration) (Script, time.Duration) {
-		return limited(takes, func(busy int) (bool, time.Duration) { return busy < 3, 0 }), time.Duration((n+2)/3) * takes
-	},
-}
-
-// limited serves the requests that allow lets in, and refuses the others after 30 ms.
-func limited(takes time.Duration, allow func(busy int) (ok bool, retryAfter time.Duration)) Script {
-	var mu sync.Mutex
-	busy := 0
-	return func(x *Exchange) {
-		mu.Lock()
-		ok, wait := allow(busy)
-		if ok {
-			busy++
-		}
-		mu.Unlock()
-		if !ok {
-			time.Sleep(30 * time.Millisecond)
-			Refuses(429, "slow down", "Retry-After", fmt.Sprint(math.Ceil(wait.Seconds())))(x)
-			return
-		}
-		time.Sleep(takes)
-		mu.Lock()
-		busy--
-		mu.Unlock()
-		x.Answer("ok")
+func TestEveryCauseHasARemedy(t *testing.T) {
+	causes := regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(ReadFile(t, "internal/fault/fault.go"), -1)
+	Equal(t, len(causes), len(remedies))
+	for _, match := range causes {
+		cause := fault.Cause(match[1])
+		True(t, remedies[cause].Type != "", cause)
+		Equal(t, remedies[cause].Action == "report", cause.Permanent(), cause)
+		True(t, !cause.Temporary() || !cause.Permanent(), cause)
 	}
 }
 
-func rationed(most int, period, takes time.Duration, saysWhen bool) Script {
-	var served []time.Time
-	return limited(takes, func(int) (bool, time.Duration) {
-		served = slices.DeleteFunc(served, func(at time.Time) bool { return time.Since(at) >= period })
-		switch {
-		case len(served) < most:
-			served = append(served, time.Now())
-			return true, 0
-		case saysWhen:
-			return false, period - time.Since(served[0])
-		}
-		return false, 0
-	})
+func TestAdviceNamesTheVariablesInUseAndSpeaksToItsReader(t *testing.T) {
+	env := Env{ModelVar: "", "OPENAI_MODEL": "m", "OPENAI_API_KEY": Key, "OPENAI_BASE_URL": "http://127.0.0.1:1/api?token=hush"}
+	s := Setup{Script: Refuses(404, "Not Found"), Env: env}
+	got := s.Start(t).Fails(nil, "api/report", "The user can check OPENAI_BASE_URL", "http://127.0.0.1:1/api/chat/completions")
+	Lacks(t, got.Text, "hush")
+	_, _, stderr, _ := s.Command(t, "", "call", "x")
+	Mentions(t, stderr, "You can check OPENAI_BASE_URL")
 }
 
-func plainTasks(n int) Args { return Args{"tasks": slices.Repeat([]Args{{"input_text": "x"}}, n)} }
-
-// With -v, this prints the figures in docs/performance.md.
-func TestAPlanKeepsPaceWithALimit(t *testing.T) {
-	for name, ration := range rations {
-		for _, takes := range []time.Duration{200 * time.Millisecond, time.Second, 5 * time.Second} {
-			Bubble(t, fmt.Sprint(name, ", ", takes), func(t *testing.T) {
-				script, least := ration(128, takes)
-				c, began := Start(t, script), time.Now()
-				c.OK(plainTasks(128))
-				slower, requests := float64(time.Since(began))/float64(least), float64(len(c.Requests()))/128
-				if t.Logf("%.2f times the least time, %.2f requests a task", slower, requests); slower > 1.25 || requests > 2 {
-					t.Fail()
-				}
-			})
-		}
-	}
-}
-
-func TestThePacer(t *testing.T) {
-	Bubble(t, "floods no one while a long answer streams", func(t *testing.T) {
-		c := Start(t, InTurn(func(x *Exchange) { time.Sleep(time.Minute); x.Answer("ok") }, Refuses(429, "no")))
-		c.Begin("chat_agent", Args{"input_text": "long"})
-		time.Sleep(time.Second)
-		c.Begin("chat_agent_batch", plainTasks(128))
-		c.Outcome()
-		Equal(t, len(c.Requests()) < 40, true)
-	})
-	Bubble(t, "lets a small call pass a plan", func(t *testing.T) {
-		c := Setup{Script: func(x *Exchange) { time.Sleep(time.Second); x.Answer("ok") }, Env: Env{"THINKING_AGENT_CONCURRENCY": "2"}}.Start(t)
-		c.Begin("chat_agent_batch", plainTasks(128))
-		time.Sleep(time.Millisecond)
-		began := time.Now()
-		Equal(t, []any{c.OK(nil).Content, time.Since(began) < 2*time.Second}, []any{"ok", true})
-	})
-	Bubble(t, "is at full speed again once the limit lifts", func(t *testing.T) {
-		c := Start(t, func(x *Exchange) {
-			if time.Sleep(time.Second); x.N < 3 {
-				Refuses(429, "no")(x)
-			} else {
-				x.Answer("ok")
-			}
-		})
-		c.Fails(nil, "api/backoff")
-		c.OK(plainTasks(32))
-		began := time.Now()
-		c.OK(plainTasks(32))
-		Equal(t, time.Since(began), 2*time.Second)
-	})
-	Bubble(t, "passes a long Retry-After to every task, sent or not", func(t *testing.T) {
-		c := Start(t, Refuses(429, "daily limit", "Retry-After", "3600"))
-		got := c.Fails(Args{"tasks": append(plainTasks(100)["tasks"].([]Args), Args{"input_text": "x", "needs": 1})}, "api/backoff")
-		for _, r := range append(got.Results, got) {
-			Equal(t, []any{r.RetryAfter, r.Status}, []any{3600.0, 429})
-		}
-		Mentions(t, got.Results[100].Error, "Not run")
-		Equal(t, len(c.Requests()) < 100, true)
-	})
-	Bubble(t, "ends a vote at a rate limit, or when a first wave fails", func(t *testing.T) {
-		for kind, s := range map[string]Script{"api/backoff": Refuses(429, "wait", "Retry-After", "60"), "api/fix_input": Refuses(400, "no")} {
-			c := Start(t, s)
-			c.Fails(Args{"samples": 32}, kind)
-			Equal(t, len(c.Requests()) <= 3, true)
-		}
-	})
-}
-
-func TestWhatIsNotSilence(t *testing.T) {
-	Bubble(t, "waiting in the provider's queue", func(t *testing.T) {
-		turn := make(chan struct{}, 1)
-		Setup{Env: Env{idleTimeoutSetting: "10"}, Script: func(x *Exchange) {
-			turn <- struct{}{}
-			time.Sleep(9 * time.Second)
-			x.Answer("ok")
-			<-turn
-		}}.Start(t).OK(plainTasks(16))
-	})
-	Bubble(t, "a local model that reads a long prompt", func(t *testing.T) {
+func TestALocalModelMayTakeLongOverItsFirstByte(t *testing.T) {
+	Bubble(t, "unless the idle timeout is set", func(t *testing.T) {
 		slow := func(x *Exchange) { x.Raw(""); time.Sleep(9 * time.Minute); x.Answer("ok") }
 		Start(t, slow).OK(nil)
 		Setup{Script: slow, Env: Env{idleTimeoutSetting: "2m"}}.Start(t).Fails(nil, "network/retry", idleTimeoutSetting)
-		time.Sleep(time.Hour)
 	})
-	Bubble(t, "a local model that pauses one answer to read another's prompt", func(t *testing.T) {
-		var arrived atomic.Int32
-		c := Start(t, func(x *Exchange) {
-			if arrived.Add(1)%2 == 1 {
-				x.Raw(Event(Args{"content": "so far"}, ""))
-			}
-			time.Sleep(5 * time.Minute)
-			x.Answer("ok")
-		})
-		c.OK(plainTasks(2))
-		c.Fails(nil, "network/retry", idleTimeoutSetting) // Alone, the same pause is silence.
-		time.Sleep(time.Hour)
-	})
-	Bubble(t, "but keep-alives after the finish buy no time", func(t *testing.T) {
-		began := time.Now()
-		Start(t, func(x *Exchange) {
-			for x.Raw(Event(Args{"content": "done"}, "stop")); x.Request.Context().Err() == nil; time.Sleep(300 * time.Millisecond) {
-				x.Raw(": ping\n\n")
-			}
-		}).OK(nil)
-		Equal(t, time.Since(began), 2*time.Second)
-		time.Sleep(time.Second)
-	})
-}
-
-func TestEveryCauseHasItsRemedy(t *testing.T) {
-	for cause := range fault.Causes {
-		r := remedies[cause]
-		Equal(t, []any{cause, r.kind != "", r.action == "report"}, []any{cause, true, cause.Permanent()})
-	}
 }

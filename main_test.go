@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,8 +31,8 @@ import (
 func TestMain(m *testing.M) {
 	InProcess(func(ctx context.Context, p Process) int {
 		nowhere := filepath.Join("testdata", "no such folder")
-		return run(ctx, process{p.Args, func(name string) string { return p.Env[name] }, p.Stdin, p.Stdout, p.Stderr,
-			cmp.Or(p.WorkDir, nowhere), cmp.Or(p.ExeDir, nowhere), func(connections int) chat.Transport {
+		return run(ctx, process{p.Args, func(name string) string { return p.Env[name] }, cmp.Or(p.Stdin, io.Reader(strings.NewReader(""))), p.Stdout, p.Stderr,
+			settings.Dirs{Work: cmp.Or(p.WorkDir, nowhere), Exe: cmp.Or(p.ExeDir, nowhere+"2"), Home: p.Env["HOME"]}, func(connections int) chat.Transport {
 				if !p.Sockets {
 					return p.Provider
 				}
@@ -50,16 +49,18 @@ var lastTransport atomic.Pointer[http.Transport] // For the soak, which closes i
 
 func TestCallCommand(t *testing.T) {
 	status, out, _, p := Setup{Script: Says("one\n\ntwo")}.Command(t, "", "call", "-system_prompt", "role", "-stop", "a", "-stop", "b", "two", "words")
-	Equal(t, []any{status, out}, []any{0, "one\n\ntwo\n"})
+	Equal(t, status, 0)
+	Equal(t, out, "one\n\ntwo\n")
 	Equal(t, p.Last().Body.Messages, []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "two words"}})
 	Equal(t, p.Last().Body.Stop, []string{"a", "b"})
 
 	_, out, _, p = Setup{}.Command(t, BOM+"piped\n", "call", "-json")
 	Mentions(t, out, `{"success":true,`)
-	Equal(t, []any{p.Last().Prompt(), p.Last().Body.Stop}, []any{"piped\n", []string(nil)})
+	Equal(t, p.Last().Prompt(), "piped\n")
+	Equal(t, p.Last().Body.Stop, nil)
 
-	_, _, _, p = Setup{}.Command(t, "", "call", "-root", Folder(t, "a.txt", "inside"), "-files", "a.txt", "x")
-	Mentions(t, p.Last().Prompt(), "inside")
+	_, _, _, p = Setup{}.Command(t, "piped\n", "call", "Sum this up.")
+	Equal(t, p.Last().Prompt(), "piped\n\nSum this up.")
 }
 
 func TestCallPrintsJustTheFinalContent(t *testing.T) {
@@ -67,14 +68,13 @@ func TestCallPrintsJustTheFinalContent(t *testing.T) {
 		script      Script
 		flags, want string
 	}{
-		{InTurn(Cut("it was cut in the very mid"), Says("was cut in the very middle")), "-max_rounds=2", "it was cut in the very middle\n"},
-		{Says("ANSWER: 7"), "-samples=5", "ANSWER: 7\n"},
-		{Says("```json\n{}\n```"), "-json_schema={}", "{}\n"},
 		{func(x *Exchange) { x.Say("a " + Key[:9]); x.Say(Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [redacted] sk\n"},
 		{func(x *Exchange) { x.Say("paid for"); x.Reset() }, "-seed=1", "paid for\n"},
 	} {
-		_, out, _, _ := Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")
-		Equal(t, out, tc.want)
+		t.Run(tc.flags, func(t *testing.T) {
+			_, out, _, _ := Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")
+			Equal(t, out, tc.want)
+		})
 	}
 }
 
@@ -98,8 +98,8 @@ func TestExitStatus(t *testing.T) {
 		words          string
 	}{
 		{"-version", "", 0, version},
-		{"-h", "", 0, "-root DIR"},
-		{"call -h", "", 0, "-max_rounds integer"},
+		{"-h", "", 0, "MCP server"},
+		{"call -h", "", 0, "-max_tokens integer"},
 		{"call x", "", 1, "Invalid token"},
 		{"check", "", 1, "Invalid token"},
 		{"call -top_p 2 x", "", 1, "top_p"},
@@ -110,23 +110,26 @@ func TestExitStatus(t *testing.T) {
 		{"check more", "", 2, "more"},
 		{"call text -json", "", 2, "before the text"},
 	} {
-		status, out, errs, _ := Setup{Script: Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)
-		Equal(t, status, tc.status)
-		Mentions(t, map[bool]string{true: out, false: errs}[status == 0], tc.words)
+		t.Run(tc.command, func(t *testing.T) {
+			status, out, errs, _ := Setup{Script: Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)
+			Equal(t, status, tc.status)
+			Mentions(t, map[bool]string{true: out, false: errs}[status == 0], tc.words)
+		})
 	}
 }
 
 func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
-	c := Setup{Args: []string{"/old/build/index.js", "-root", Folder(t, "a.txt", "inside")}}.Start(t)
-	c.OK(Args{"files": "a.txt"})
-	Mentions(t, c.Last().Prompt(), "inside")
+	c := Setup{Args: []string{"/old/build/index.js", "-config", filepath.Join(Folder(t, "a.env", "THINKING_AGENT_STOP=[\"END\"]"), "a.env")}}.Start(t)
+	c.OK(nil)
+	c.Sent(Args{"stop": []string{"END"}})
 }
 
 func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
-	s := Setup{Env: Env{settings.BaseURL: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
+	s := Setup{Env: Env{URLVar: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
 	status, out, errs, p := s.Command(t, "", "check")
-	Equal(t, []int{status, len(p.Requests())}, []int{0, 1})
-	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "OK")
+	Equal(t, status, 0)
+	Equal(t, len(p.Requests()), 1)
+	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "SILICONFLOW_* variables are in use", "OK")
 	Lacks(t, out+errs, Key, "hush", "sesame")
 }
 
@@ -183,7 +186,7 @@ func TestSoak(t *testing.T) {
 	provider.Start()
 	defer provider.Close()
 	c = Setup{Stderr: io.Discard, Sockets: true,
-		Env: Env{settings.BaseURL: provider.URL, idleTimeoutSetting: "1s", "THINKING_AGENT_CONCURRENCY": "32"}}.Start(t)
+		Env: Env{URLVar: provider.URL, idleTimeoutSetting: "1s", "THINKING_AGENT_CONCURRENCY": "32"}}.Start(t)
 
 	want := map[string]string{"answered": "/", "reset": "network/retry", "stalled": "network/retry", "refused": "api/report"}
 	replied, tally := make([]bool, *soakCalls), map[string]int{}
@@ -245,6 +248,7 @@ func benchClient(b *testing.B, tokens int, delay time.Duration) *Client {
 	b.Cleanup(provider.Close)
 	s := OnSockets(provider.URL)
 	s.Stderr = io.Discard
+	s.Env["THINKING_AGENT_BUDGET"] = "0"
 	return s.Start(b)
 }
 
@@ -261,15 +265,6 @@ func repeatCall(b *testing.B, c *Client, width int, tool string, a Args) {
 			fmt.Fprintf(c.Stdin, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":%s`, i, params)
 		}
 	}
-}
-
-// fanIn is a plan of n tasks, and one more that needs them all.
-func fanIn(n int) Args {
-	var needs []int
-	for i := range n {
-		needs = append(needs, i+1)
-	}
-	return Args{"tasks": append(slices.Repeat([]Args{{"input_text": "part"}}, n), Args{"input_text": "sum up", "needs": needs})}
 }
 
 func code(size int) string { return strings.Repeat("a line of code\n", size/15) }
@@ -306,8 +301,6 @@ func BenchmarkGrowth(b *testing.B) {
 		name, tool string
 		arguments  Args
 	}{
-		{"13-tasks", "chat_agent_batch", fanIn(12)},
-		{"128-tasks", "chat_agent_batch", fanIn(127)},
 		{"1MiB-prompt", "chat_agent", Args{"input_text": code(MiB)}},
 		{"10MiB-prompt", "chat_agent", Args{"input_text": code(10 * MiB)}},
 	} {
@@ -325,29 +318,6 @@ func BenchmarkGrowth(b *testing.B) {
 			}
 		})
 	}
-}
-
-func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
-	repeatCall(b, benchClient(b, 20, time.Second), 1, "chat_agent_batch", fanIn(16))
-}
-
-func TestMapCommand(t *testing.T) {
-	s := Setup{Script: Says("1: fruit\n2: tool\n3: tool")}
-	status, out, _, _ := s.Command(t, "", "-root", Folder(t, "a", "pear\nsaw\nawl\n"), "map", "-files", "a", "-labels", "fruit,tool", "Which kind?")
-	Equal(t, []any{status, out}, []any{0, "     2 tool\n     1 fruit\n## fruit\na:1:pear\n## tool\na:2:saw\na:3:awl\n"})
-
-	doubting := Setup{Script: Doubter(func(text string) (string, float64) { return Kind(text), 0.5 })}
-	words := []string{"-root", Folder(t, "t.csv", "id,what\n1,hay\n2,hay\n"), "map", "-files", "t.csv", "-labels", "sharp,soft", "-returns", "table", "-sample", "9", "x"}
-	_, out, errs, _ := doubting.Command(t, "", words...)
-	Equal(t, out, "id,what,label,confidence,source\n1,hay,soft,50,t.csv:2\n2,hay,soft,50,t.csv:3\n")
-	Mentions(t, errs, "2 soft (estimate for the whole: 2 to 2)", "unsure: t.csv:2: soft, 50%: 1,hay")
-	_, _, errs, _ = Setup{Script: Refuses(401, "no")}.Command(t, "", words...)
-	Mentions(t, errs, "With -out DIR")
-
-	dir := Folder(t)
-	status, out, errs, _ = s.Command(t, "", "-out", dir, "call", "-save_to", "b", "x")
-	Equal(t, []any{status, out}, []any{0, ""})
-	Mentions(t, errs, "saved: "+filepath.Join(dir, "b"))
 }
 
 func TestCallOwnsUpToThinkingThatItPrinted(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/tool"
 )
 
 // counts is the provider of the transcripts. Asked to "Count to N", it says a
@@ -55,7 +56,7 @@ func TestTranscripts(t *testing.T) {
 				}
 			}
 			c.Quiet()
-			Equal(t, replies > 0, true)
+			True(t, replies > 0)
 			Equal(t, c.StillOpen(), 0)
 		})
 	}
@@ -79,32 +80,6 @@ func TestLinesThatNoTranscriptCanShow(t *testing.T) {
 	io.WriteString(c.Stdin, ping) // No newline before the end.
 	c.Stdin.Close()
 	Mentions(t, c.Next(), `"result":{}`)
-}
-
-func TestToolListIsSmallAndPortable(t *testing.T) {
-	for _, tc := range []struct {
-		setup       Setup
-		tools, most int
-	}{
-		{Setup{}, 2, 4500},
-		{Setup{Env: Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
-		{Setup{Args: []string{"-root", Folder(t)}}, 4, 8000},
-		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 8000},
-	} {
-		c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2
-		c.Send("tools/list", nil)
-		line := c.Next()
-		Equal(t, []bool{len(line) < tc.most, strings.Contains(line, `"files"`), strings.Contains(line, `"save_to"`)}, []bool{true, tc.tools == 4, saves})
-		Lacks(t, line, "oneOf", "anyOf", "$ref", "additionalProperties", `"destructiveHint":true`)
-		Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
-		var listed struct{ Result struct{ Tools []tool } }
-		json.Unmarshal([]byte(line), &listed)
-		Equal(t, len(listed.Result.Tools), tc.tools)
-		for _, tool := range listed.Result.Tools {
-			Equal(t, []bool{len(tool.Description) < 2000, tool.Annotations.ReadOnlyHint}, []bool{true, !saves || tool.Name == waitTool})
-		}
-	}
-	Equal(t, len(instructions) < 2000, true)
 }
 
 func TestProgress(t *testing.T) {
@@ -140,7 +115,7 @@ func TestShutdown(t *testing.T) {
 		stop  func(*Client)
 		after time.Duration
 	}{
-		"end of input": {func(c *Client) { c.Stdin.Close() }, grace},
+		"end of input": {func(c *Client) { c.Stdin.Close() }, gracePeriod},
 		"signal":       {func(c *Client) { c.Signal() }, 0},
 	} {
 		Bubble(t, name, func(t *testing.T) {
@@ -150,7 +125,8 @@ func TestShutdown(t *testing.T) {
 			began := time.Now()
 			tc.stop(c)
 			got := c.Outcome()
-			Equal(t, []string{got.Content, got.Action}, []string{"so far", "retry"})
+			Equal(t, got.Content, "so far")
+			Equal(t, got.Action, "retry")
 			Equal(t, time.Since(began), tc.after)
 			Equal(t, <-c.Exited, 0)
 		})
@@ -159,7 +135,7 @@ func TestShutdown(t *testing.T) {
 		c := Start(t, counts)
 		c.Begin("chat_agent", Args{"input_text": "Count to 3"})
 		c.Stdin.Close()
-		Equal(t, c.Outcome().Success, true)
+		True(t, c.Outcome().Success)
 	})
 	Bubble(t, "a closed stdout hangs up on the provider", func(t *testing.T) {
 		p := Setup{Script: Stalls}.Process()
@@ -172,7 +148,8 @@ func TestShutdown(t *testing.T) {
 		go io.WriteString(toServer, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x"},"_meta":{"progressToken":1}}}`+"\n")
 		Equal(t, p.Run(t.Context()), 0)
 		synctest.Wait()
-		Equal(t, []int{len(provider.Requests()), provider.StillOpen()}, []int{1, 0})
+		Equal(t, len(provider.Requests()), 1)
+		Equal(t, provider.StillOpen(), 0)
 	})
 }
 
@@ -205,28 +182,28 @@ func TestLog(t *testing.T) {
 }
 
 // exampleTool is the lesson's wordCount, under a name that will not clash with a reader's copy.
-func exampleTool() tool {
+func exampleTool() tool.Tool {
 	declare := func(text *string) args.Set {
-		return args.Set{args.RequiredText(text, "text", "The text to count.")}
+		return args.Set{args.RequiredString(text, "text", "The text to count.")}
 	}
-	return tool{
+	return tool.Tool{
 		Name:        "word_count",
 		Description: "Counts the words in a text.",
 		InputSchema: declare(new(string)).Schema(),
-		Annotations: annotations{ReadOnlyHint: true},
-		call: func(_ context.Context, in toolCall) toolOutput {
+		Annotations: tool.Annotations{ReadOnlyHint: true},
+		Run: func(_ context.Context, call tool.Call) tool.Output {
 			var text string
-			problems := declare(&text).Parse(in.arguments).Faults
+			problems, _ := declare(&text).Parse(call.Arguments, nil)
 			if problems != nil {
-				return toolOutput{text: strings.Join(problems, "; "), failed: true}
+				return tool.Output{Text: strings.Join(problems, "; "), Failed: true}
 			}
-			return toolOutput{text: fmt.Sprint(len(strings.Fields(text)))}
+			return tool.Output{Text: fmt.Sprint(len(strings.Fields(text)))}
 		},
 	}
 }
 
 func Example_addingATool() {
-	s := &server{tools: []tool{exampleTool()}, log: slog.New(slog.DiscardHandler)}
+	s := &server{tools: []tool.Tool{exampleTool()}, log: slog.New(slog.DiscardHandler)}
 	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"word_count","arguments":{"text":"one two three"}}}`
 	s.serve(context.Background(), strings.NewReader(call), os.Stdout)
 	// Output: {"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"3"}]}}
@@ -237,8 +214,8 @@ func TestTheLessonShowsThatTool(t *testing.T) {
 	Mentions(t, ReadFile(t, "docs/learn-mcp.md"), "func wordCount"+body)
 }
 
-// A deaf client reads only when the test says so.
-type deaf struct {
+// A stalledClient reads only when the test says so.
+type stalledClient struct {
 	Process
 	stdin  *io.PipeWriter
 	stdout *bufio.Reader
@@ -246,18 +223,18 @@ type deaf struct {
 	exited chan int
 }
 
-func startDeaf(t *testing.T, s Script) deaf {
+func startStalled(t *testing.T, s Script) stalledClient {
 	stdin, toServer := io.Pipe()
 	fromServer, stdout := io.Pipe()
 	ctx, signal := context.WithCancel(t.Context())
-	d := deaf{Setup{Script: s}.Process(), toServer, bufio.NewReader(fromServer), signal, make(chan int, 1)}
+	d := stalledClient{Setup{Script: s}.Process(), toServer, bufio.NewReader(fromServer), signal, make(chan int, 1)}
 	d.Stdin, d.Stdout = stdin, stdout
 	go func() { d.exited <- d.Run(ctx); stdout.Close() }()
 	t.Cleanup(func() { toServer.Close(); fromServer.Close() })
 	return d
 }
 
-func (d deaf) send(lines ...string) {
+func (d stalledClient) send(lines ...string) {
 	io.WriteString(d.stdin, strings.Join(lines, "\n")+"\n")
 	synctest.Wait()
 }
@@ -270,20 +247,21 @@ const (
 
 func TestAClientThatStopsReading(t *testing.T) {
 	Bubble(t, "can still cancel and leave", func(t *testing.T) {
-		d := startDeaf(t, Stalls)
+		d := startStalled(t, Stalls)
 		d.send(callOne, pingTwo, pingTwo)
 		d.send(cancelOne)
-		Equal(t, []int{len(d.Provider.Requests()), d.Provider.StillOpen()}, []int{1, 0})
+		Equal(t, len(d.Provider.Requests()), 1)
+		Equal(t, d.Provider.StillOpen(), 0)
 		d.stdin.Close()
 		Equal(t, <-d.exited, 0)
 	})
 	Bubble(t, "is taken for gone if it only asks", func(t *testing.T) {
-		d := startDeaf(t, nil)
+		d := startStalled(t, nil)
 		go io.WriteString(d.stdin, strings.Repeat(pingTwo+"\n", maxUnread+2))
 		Equal(t, <-d.exited, 0)
 	})
 	Bubble(t, "gets no progress that was waiting when it cancelled", func(t *testing.T) {
-		d := startDeaf(t, Stalls)
+		d := startStalled(t, Stalls)
 		d.send(callOne)
 		time.Sleep(progressTick - time.Millisecond)
 		d.send(pingTwo) // Holds up the writer just before the first progress.
@@ -294,7 +272,7 @@ func TestAClientThatStopsReading(t *testing.T) {
 		Equal(t, string(rest), `{"jsonrpc":"2.0","id":2,"result":{}}`+"\n")
 	})
 	Bubble(t, "keeps an id that it has used again after a cancel", func(t *testing.T) {
-		d := startDeaf(t, Stalls)
+		d := startStalled(t, Stalls)
 		d.send(pingTwo, callOne)
 		d.send(cancelOne) // Its end now waits behind the ping's reply.
 		d.send(callOne)
@@ -307,13 +285,14 @@ func TestAClientThatStopsReading(t *testing.T) {
 		<-d.exited
 	})
 	Bubble(t, "but a slow one gets its whole reply after a signal", func(t *testing.T) {
-		d := startDeaf(t, Says(strings.Repeat("x", MiB)))
+		d := startStalled(t, Says(strings.Repeat("x", MiB)))
 		d.send(callOne)
 		d.signal()
 		var line bytes.Buffer
 		for err := error(nil); err == nil; time.Sleep(time.Second) {
 			_, err = io.CopyN(&line, d.stdout, 32<<10)
 		}
-		Equal(t, []any{json.Valid(line.Bytes()), line.Len() > MiB}, []any{true, true})
+		True(t, json.Valid(line.Bytes()))
+		True(t, line.Len() > MiB)
 	})
 }

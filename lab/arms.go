@@ -14,7 +14,7 @@ import (
 	"thinking-agent-mcp/internal/ext/answer"
 )
 
-var allArms = []string{"without-tool", "with-tool", "worker", "vote", "map"}
+var allArms = []string{"without-tool", "with-tool", "worker", "vote", "map", "brief"}
 
 const (
 	right  = "right"
@@ -68,10 +68,12 @@ func (a attempt) excused() attempt {
 
 // askWorker makes one tool call, with no thinking model.
 func (c *compareCommand) askWorker(ctx context.Context, l *lab, of task, arm string) (t turn, stated string) {
-	tool, arguments := "chat_agent", members{"input_text": of.Question + "\n\n" + answer.Request, "stop": []string{}}
+	tool, arguments := "chat_agent", members{"input_text": of.Question + "\n\n" + answer.Request}
 	switch arm {
 	case "vote":
 		arguments["input_text"], arguments["samples"] = of.Question, c.samples // The server asks for the ANSWER line.
+	case "brief":
+		arguments["input_text"], arguments["brief"] = of.Question, true
 	case "map":
 		tool, arguments = "chat_agent_map", members{"input_text": "What is each line about?", "labels": of.Labels}
 	}

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"thinking-agent-mcp/internal/settings"
 )
 
 func TestAConversationWithTools(t *testing.T) {
@@ -38,11 +36,16 @@ func TestAConversationWithTools(t *testing.T) {
 	history := thinkers[2].body.Messages
 	equal(t, history[2], message{Role: "assistant", Thinking: "let me delegate",
 		ToolCalls: []toolCall{{"id0", "function", delegate("left")}, {"id1", "function", delegate("right")}}})
-	equal(t, []string{history[3].ToolCallID, history[4].ToolCallID, history[5].Content}, []string{"id0", "id1", "all done"})
+	equal(t, history[3].ToolCallID, "id0")
+	equal(t, history[4].ToolCallID, "id1")
+	equal(t, history[5].Content, "all done")
 	has(t, history[4].Content, "did right")
 
 	saved := parse[transcript](t, r.saved("results/chat-*-试 1.json"))
-	equal(t, []any{saved.Format, len(saved.Turns), saved.Turns[0].Worker, len(saved.Turns[0].Steps[0].Calls)}, []any{1, 2, tokens{14, 6}, 2})
+	equal(t, saved.Format, 1)
+	equal(t, len(saved.Turns), 2)
+	equal(t, saved.Turns[0].Worker, tokens{14, 6})
+	equal(t, len(saved.Turns[0].Steps[0].Calls), 2)
 	has(t, r.saved("results/*.md"), "## Turn 2", "did left")
 }
 
@@ -99,7 +102,8 @@ func TestNothingEndsTheConversation(t *testing.T) {
 	has(t, r.saved("results/*.json"), "half a reply", "unclosed", "!"+testKey)
 	thinkers, _ := r.seen()
 	history := thinkers[3].body.Messages
-	equal(t, []string{history[1].Content, history[2].ToolCalls[0].Function.Arguments}, []string{"malformed", "{}"})
+	equal(t, history[1].Content, "malformed")
+	equal(t, history[2].ToolCalls[0].Function.Arguments, "{}")
 }
 
 func TestTheThinkerAdaptsToItsProvider(t *testing.T) {
@@ -161,7 +165,7 @@ func TestSettings(t *testing.T) {
 	has(t, r.run(1, "", "chat", "-server", "./no-such-server"), "-server")
 	has(t, r.run(2, "", "chat", "-tag", "../up"), "-tag")
 	r.environ = r.environ[2:]
-	has(t, r.run(1, "", "chat"), settings.Key)
+	has(t, r.run(1, "", "chat"), "SILICONFLOW_API_KEY")
 
 	r.write(".env", "export siliconflow_api_key='from-file'\r\nTHINKING_AGENT_PROVIDER=deepseek\r\n")
 	r.write("test/config.json", `{"model":"from-json"}`)

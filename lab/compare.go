@@ -45,14 +45,14 @@ type attempt struct {
 }
 
 func (c *compareCommand) declare(flags *flag.FlagSet) {
-	flags.StringVar(&c.armList, "arms", "", "the `LIST` of arms to run (default: all that suit the tasks, of "+strings.Join(allArms, ",")+")")
+	flags.StringVar(&c.armList, "arms", "", "the `LIST` of arms to run, of "+strings.Join(allArms, ",")+" (default: all that suit the tasks, except brief)")
 	flags.StringVar(&c.out, "out", "", "the `DIR` for results and the report (default: one under results/ for these settings)")
 	flags.UintVar(&c.count, "n", 0, "the number of tasks (default: 20 generated of each length, or all of the file)")
 	flags.StringVar(&c.family, "family", "sums", "the `KIND` of generated tasks: sums or counting")
 	flags.StringVar(&c.lengths, "length", "12", "the steps or lines of a generated task; a `LIST` makes tasks of each")
 	flags.Uint64Var(&c.seed, "seed", 1, "the seed of the generated tasks")
 	flags.UintVar(&c.samples, "samples", 9, "the most samples in the arm vote")
-	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms worker, vote and map (default: the server's)")
+	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms worker, vote, map and brief (default: the server's)")
 	flags.UintVar(&c.parallel, "parallel", 4, "the attempts to run at once")
 	flags.Func("price", "the thinking model's price for a million tokens, as `IN,OUT`", priceFlag(&c.price))
 	flags.Func("worker-price", "the worker's, as `IN,OUT` (default: -price, if it is the same model)", priceFlag(&c.workerPrice))
@@ -110,7 +110,7 @@ func (c *compareCommand) generate() error {
 func (c *compareCommand) chooseArms() error {
 	mappable := !slices.ContainsFunc(c.tasks, func(t task) bool { return t.Files == nil || !slices.Contains(t.Labels, t.Count) })
 	if c.armList == "" {
-		c.arms = slices.DeleteFunc(slices.Clone(allArms), func(arm string) bool { return arm == "map" && !mappable })
+		c.arms = slices.DeleteFunc(slices.Clone(allArms), func(arm string) bool { return arm == "map" && !mappable || arm == "brief" })
 		return nil
 	}
 	for arm := range strings.SplitSeq(strings.ToLower(c.armList), ",") {
@@ -146,7 +146,7 @@ func (c *compareCommand) key(l *lab, i int, arm string) string {
 	if arm != "without-tool" {
 		facts = append(facts, l.workerModel)
 	}
-	if arm == "worker" || arm == "vote" || arm == "map" {
+	if arm == "worker" || arm == "vote" || arm == "map" || arm == "brief" {
 		facts = append(facts, c.workerMaxTokens)
 	}
 	if arm == "vote" {

@@ -46,8 +46,20 @@ func TestCompareScoresFourArms(t *testing.T) {
 	has(t, strings.Join(strings.Fields(out), " "), "without-tool 0% 0–32% 0 8 0 0 800/80 0/0", "with-tool 100% 68–100% 8 0 0 8 1600/160 56/24", "32 of 32, about 0s left",
 		"with-tool against without-tool: with-tool is better (won 8 tasks, lost 0; p = 0.0078)", "vote against worker: within noise", "!\x1b")
 	saved := parse[report](t, r.saved("out/report.json"))
-	equal(t, []any{saved.Format, len(saved.Attempts), saved.Arms[3].Worker, *saved.Arms[0].Cost}, []any{1, 32, tokens{8 * 3 * 7, 8 * 3 * 3}, 0.0024})
+	equal(t, saved.Format, 1)
+	equal(t, len(saved.Attempts), 32)
+	equal(t, saved.Arms[3].Worker, tokens{8 * 3 * 7, 8 * 3 * 3})
+	equal(t, *saved.Arms[0].Cost, 0.0024)
 	has(t, r.saved("out/report.html"), "&lt;script&gt;alert(1)", "cost of 1,000 tasks", "<circle", "let me delegate", "!<script", "!http:", "!https:", "!ZgotmplZ")
+}
+
+func TestTheArmBriefReadsOnlyTheConclusion(t *testing.T) {
+	r := newRig(t, nil, solves)
+	out := r.run(0, "", "compare", "-n", "3", "-arms", "worker,brief", "-out", "out")
+	has(t, strings.Join(strings.Fields(out), " "), "brief 100%")
+	for _, a := range parse[report](t, r.saved("out/report.json")).Attempts {
+		equal(t, strings.Contains(a.Steps[0].Text, "So."), a.Arm == "worker")
+	}
 }
 
 func TestCompareResumesWithoutPayingTwice(t *testing.T) {
@@ -96,7 +108,9 @@ func TestAModelThatGivesNoAnswerIsWrongNotFailed(t *testing.T) {
 	}, func(x *exchange) { x.say("no idea") })
 	has(t, r.run(0, "", "compare", "-n", "1", "-out", "out"), "never called a tool", "the output limit cut 1")
 	for _, s := range parse[report](t, r.saved("out/report.json")).Arms {
-		equal(t, []int{s.Right, s.Wrong, s.Failed}, []int{0, 1, 0})
+		equal(t, s.Right, 0)
+		equal(t, s.Wrong, 1)
+		equal(t, s.Failed, 0)
 	}
 }
 
@@ -225,7 +239,9 @@ func TestRetryAfterHoldsEveryRequestBack(t *testing.T) {
 		g.pause(90 * time.Second)
 		g.pause(time.Second)
 		began := time.Now()
-		equal(t, []any{g.wait(t.Context()), time.Since(began), g.closed()}, []any{nil, 90 * time.Second, nil})
+		equal(t, g.wait(t.Context()), nil)
+		equal(t, time.Since(began), 90*time.Second)
+		equal(t, g.closed(), nil)
 	})
 }
 

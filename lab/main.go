@@ -139,6 +139,7 @@ func run(p process) int {
 type lab struct {
 	process
 	serverCommand, configFile, baseURL string
+	root                               string // The folder that the server may read, if it has one.
 
 	thinker                thinker
 	server                 *client
@@ -164,6 +165,7 @@ func (l *lab) run(cmd command) error {
 			}
 		}
 		server.Args = append(server.Args, "-root", root)
+		l.root = root
 	}
 	if err := l.readSettings(filepath.Dir(server.Path)); err != nil {
 		return err
@@ -193,7 +195,7 @@ func (l *lab) findServer(scratch string) (*exec.Cmd, error) {
 		splitter.Comma, splitter.TrimLeadingSpace = ' ', true
 		var err error
 		if words, err = splitter.Read(); err != nil {
-			return nil, errors.New(`-server must be a command, with "double quotes" round a word that has spaces`)
+			return nil, errors.New(`-server must be a command, with "double quotes" around a word that has spaces`)
 		}
 	}
 	if l.configFile != "" {
@@ -208,22 +210,23 @@ func (l *lab) findServer(scratch string) (*exec.Cmd, error) {
 }
 
 func (l *lab) readSettings(serverDir string) error {
-	found, unreadable := settings.Find(l.getenv, l.path(l.configFile), l.workDir, serverDir)
+	found, unreadable := settings.Find(l.getenv, l.path(l.configFile), settings.Dirs{Work: l.workDir, Exe: serverDir})
+	family := found.Family()
 	get := func(setting string) string {
-		value, _ := found.LookUp(setting)
+		value, _ := found.Lookup(setting)
 		return value
 	}
-	l.workerKey, l.workerModel = get(settings.Key), get(settings.Model)
+	l.workerKey, l.workerModel = get(family.Key()), get(family.Model())
 	if l.workerKey == "" || l.workerModel == "" || l.configFile != "" && unreadable != nil {
-		return fmt.Errorf("set %s and %s in the environment or in .env. %s", settings.Key, settings.Model, strings.Join(unreadable, " "))
+		return fmt.Errorf("set %s and %s in the environment or in .env. %s", family.Key(), family.Model(), strings.Join(unreadable, " "))
 	}
-	if err := found.CheckKeyRoute(); err != nil {
+	if err := found.CheckDestination(); err != nil {
 		return err
 	}
-	workerBase := cmp.Or(get(settings.BaseURL), settings.DefaultBaseURL)
+	workerBase := cmp.Or(get(family.BaseURL()), family.DefaultURL)
 	worker, err := settings.Endpoint(workerBase)
 	if err != nil {
-		return fmt.Errorf("%s %w", settings.BaseURL, err)
+		return fmt.Errorf("%s %w", family.BaseURL(), err)
 	}
 
 	t := &l.thinker

@@ -32,6 +32,7 @@ type reviewCommand struct {
 	data    sheet
 	answers []string // From the key, for each row.
 	labels  []string
+	table   string // As the worker labelled it.
 }
 
 // A judgement is all that was said of one row.
@@ -41,6 +42,8 @@ type judgement struct {
 	Worker     string `json:"worker"`     // Empty if the map missed it.
 	Confidence int    `json:"confidence"` // 0 if missed, and 100 if the provider does not say.
 	Strong     string `json:"strong"`     // Empty if it gave no label that could be read.
+
+	source string // The row's place, as known takes it.
 }
 
 func (c *reviewCommand) declare(flags *flag.FlagSet) {
@@ -111,13 +114,16 @@ func (c *reviewCommand) run(l *lab) error {
 		return err
 	}
 	r.score(unsure, forUnsure, forRest)
+	if err := c.correct(ctx, l, r, r.Judgements[:unsure]); err != nil {
+		return err
+	}
 
 	fmt.Fprint(l.stdout, console.Printable(l.blank(r.table())))
 	page := filepath.Join(c.out, "review.html")
 	if err := errors.Join(l.saveJSON(filepath.Join(c.out, "review.json"), r), l.saveHTML(page, "review", r)); err != nil {
 		return err
 	}
-	fmt.Fprintf(l.stdout, "\nSaved as %s and review.json\n", page)
+	fmt.Fprintf(l.stdout, "\nSaved as %s, review.json and corrected.csv\n", page)
 	return nil
 }
 
@@ -128,7 +134,7 @@ func (b *ledger) once(key, arm string, take func() turn) (turn, error) {
 	}
 	t := take()
 	if t.Error != "" {
-		return t, fmt.Errorf("the same command resumes, once this is mended: %s", t.Error)
+		return t, fmt.Errorf("the same command resumes, once this is fixed: %s", t.Error)
 	}
 	return t, b.add(attempt{Format: formatVersion, Key: key, Arm: arm, turn: t})
 }
@@ -154,9 +160,10 @@ func (c *reviewCommand) askWorker(ctx context.Context, l *lab, book *ledger, r *
 	if err != nil || len(table.rows) != len(c.data.rows) {
 		return errors.Join(errors.New("the server's table does not have the file's rows"), err)
 	}
+	c.table = made.parsed().Content
 	for i, cells := range table.cells {
 		added := cells[len(c.data.columns):]
-		j := judgement{Row: c.data.rows[i], Key: c.answers[i], Worker: findLabel(c.labels, strings.TrimPrefix(added[0], "'"))}
+		j := judgement{source: added[2], Row: c.data.rows[i], Key: c.answers[i], Worker: findLabel(c.labels, strings.TrimPrefix(added[0], "'"))}
 		if j.Worker != "" {
 			j.Confidence, _ = strconv.Atoi(cmp.Or(added[1], "100"))
 		}
@@ -172,6 +179,43 @@ func (c *reviewCommand) askWorker(ctx context.Context, l *lab, book *ledger, r *
 	r.Notes = append(r.Notes, fmt.Sprintf("Not in the table: to delegate, a caller types %d bytes and reads %d, unsure included, "+
 		"and has the tools' descriptions in its prompt.", len(arguments), len(read)))
 	return nil
+}
+
+// correct sends the strong model's labels through known, as a caller would, and saves the
+// corrected table. That costs no tokens. The arm "both" is scored on what comes back.
+func (c *reviewCommand) correct(ctx context.Context, l *lab, r *reviewReport, reviewed []judgement) error {
+	var known []string
+	for _, j := range reviewed {
+		if j.Strong != "" {
+			known = append(known, j.source+": "+j.Strong)
+		}
+	}
+	text := c.table
+	if known != nil {
+		name := "labelled-" + c.data.name
+		if err := writeFile(filepath.Join(l.root, name), c.table); err != nil {
+			return err
+		}
+		arguments, _ := json.Marshal(members{"files": []string{name}, "input_text": c.question, "labels": c.labels,
+			"returns": "table", "known": known})
+		made := l.callTool(ctx, function{"chat_agent_map", string(arguments)}, 1, observer{})
+		if made.Failed {
+			return fmt.Errorf("the server did not take the corrections: %s", cmp.Or(made.parsed().Error, made.Result))
+		}
+		text = made.parsed().Content
+		r.Notes = append(r.Notes, fmt.Sprintf("To send its corrections in known, a caller types %d bytes more.", len(arguments)))
+	}
+	corrected, err := parseSheet(c.data.name, text)
+	if err != nil {
+		return err
+	}
+	both := &r.Arms[2]
+	both.Right = 0
+	for i, cells := range corrected.cells {
+		both.Right += one(findLabel(c.labels, strings.TrimPrefix(cells[len(c.data.columns)], "'")) == c.answers[i])
+	}
+	both.Interval = wilson(both.Right, len(corrected.cells))
+	return writeFile(l.path(filepath.Join(c.out, "corrected.csv")), l.blank(text))
 }
 
 var labelLine = regexp.MustCompile(`(?m)^[^\w\n]*(\d+)[*_]*\s*[:|]\s*(.+)$`)

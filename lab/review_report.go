@@ -77,7 +77,7 @@ func (r *reviewReport) score(unsure int, forUnsure, forRest tokens) {
 			"If it was cut, raise -max-tokens or lower -rows.", unread))
 	}
 	if unsure == 0 {
-		r.Notes = append(r.Notes, "No row was unsure. The worker's provider may not say how sure it was.")
+		r.Notes = append(r.Notes, "No row was unsure.")
 	}
 	if r.worker == (tokens{}) || forAll == (tokens{}) {
 		r.Notes = append(r.Notes, "A provider reported no tokens, so tokens and cost are too low.")

@@ -55,13 +55,15 @@ func TestReviewScoresThreeWaysAndResumes(t *testing.T) {
 	down.Store(false)
 	has(t, r.run(0, "", words...), "strong  20", "both    4", "a caller types")
 	strong, worker := r.seen()
-	equal(t, []int{len(strong), len(worker)}, []int{4, 4}) // Only the request that failed went twice.
+	equal(t, len(strong), 4)
+	equal(t, len(worker), 8) // Only the request that failed went twice.
 
 	var got []string
 	for _, s := range parse[reviewReport](t, r.saved("results/*/review.json")).Arms {
 		got = append(got, fmt.Sprintf("%s %d %v %v %.3f", s.Arm, s.Right, s.Strong.In, s.Worker.In, *s.Cost))
 	}
-	equal(t, got, []string{"strong 18 300 0 0.360", "worker 17 0 28 0.004", "both 18 100 28 0.124"})
+	equal(t, got, []string{"strong 18 300 0 0.360", "worker 17 0 56 0.008", "both 18 100 56 0.128"})
+	has(t, r.saved("results/*/corrected.csv"), "2;<b>row</b>;sharp;100;data.csv:3")
 	has(t, r.saved("results/*/review.html"), "share of rows reviewed", `d="M60 62L`, "&lt;b&gt;row", "!<b>row")
 }
 

@@ -17,8 +17,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"thinking-agent-mcp/internal/settings"
 )
 
 const testKey = "sk-lab-0123456789abcdef"
@@ -115,7 +113,7 @@ func newRig(t *testing.T, thinker, worker func(*exchange)) *rig {
 	}))
 	t.Cleanup(provider.Close)
 	r.url = provider.URL
-	r.environ = []string{settings.Key + "=" + testKey, settings.Model + "=m", settings.BaseURL + "=" + r.url, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
+	r.environ = []string{"SILICONFLOW_API_KEY=" + testKey, "SILICONFLOW_MODEL=m", "SILICONFLOW_BASE_URL=" + r.url, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	return r
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
 )
 
 // A sheet is a CSV, read just as the server reads it.
@@ -35,7 +36,7 @@ func loadSheet(path string) (sheet, error) {
 
 func parseSheet(name, text string) (sheet, error) {
 	s := sheet{name: name, text: strings.TrimPrefix(text, bom)}
-	set, problems := records.New([]records.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
+	set, problems := records.New([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
 	if problems != nil {
 		return s, errors.New(strings.Join(problems, "; "))
 	}
@@ -79,7 +80,7 @@ func (key sheet) answersFor(data sheet) (answers, labels []string, err error) {
 	return answers, labels, nil
 }
 
-// findLabel returns the label that text is, but for letter case and marks round it, or "".
+// findLabel returns the label that text is, except for letter case and marks around it, or "".
 func findLabel(labels []string, text string) string {
 	for _, label := range labels {
 		if records.EqualNames(label, text) || records.EqualNames(label, strings.Trim(text, " \t\r*`\".")) {

@@ -56,6 +56,7 @@ class Model:
         self.offered: list[str] = []
         self.verdicts: list[tuple[bool, str]] = []
         self.finished = False
+        self.asked = 0
         self.refused = 0
         self.outage_began: float | None = None
         self.script = self.play()
@@ -65,6 +66,7 @@ class Model:
         if self.outage_began is None and "| 300," in prompt:
             self.outage_began = time.monotonic()
         out = self.outage_began is not None and time.monotonic() < self.outage_began + OUTAGE
+        self.asked += 1
         self.refused += out
         return out
 
@@ -105,10 +107,19 @@ class Model:
         doubts = [f"mail.csv:{n}: {label(row)}, 50%: {row.strip()}" for n, row in enumerate(ROWS, 2) if confidence(row) == 50]
         self.verdicts.append((unsure == doubts, f"{len(unsure)} of {len(doubts)} entries of unsure reach the model, in {len(pages)} pages"))
 
+        known = [entry.split(": ")[0] + ": spam" for entry in unsure]
+        asked = self.asked
+        replies = yield from self.follow("chat_agent_map", {"files": ["sorted.csv"], "input_text": "What is it?", "labels": ["spam", "other"],
+                                                            "returns": "table", "known": known, "save_to": "corrected.csv"})
+        saved = self.drafts / "corrected.csv"
+        table = [re.sub(r",\w+,50,(mail.csv:\d+)$", r",spam,100,\1", row) for row in table]
+        self.verdicts.append((self.asked == asked and saved.exists() and saved.read_text().splitlines()[1:] == table,
+                              f"{len(known)} corrections reach the table, with {self.asked - asked} requests to the worker"))
+
         replies = yield from self.follow("chat_agent", {"input_text": "slow"})
         self.verdicts.append((replies[-1].get("content") == "done", f"a job of {SLOW} s outlives a timeout of {TIMEOUT} s, in {len(replies)} calls"))
 
-        replies = yield from self.follow("chat_agent", {"input_text": "long", "stop": []})
+        replies = yield from self.follow("chat_agent", {"input_text": "long"})
         text = "".join(reply.get("content", "") for reply in replies)
         self.verdicts.append((text == LONG, f"{len(text.encode())} of {len(LONG.encode())} bytes reach the model, in {len(replies)} pages"))
         self.finished = True

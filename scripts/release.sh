@@ -1,6 +1,6 @@
 #!/bin/sh
-# Builds the release into dist/: static binaries, a bundle for Claude Desktop,
-# and their checksums. It needs Go and zip, and no network.
+# Builds the release into dist/: the full and the core build for each platform, a bundle for
+# Claude Desktop, and their checksums. It needs Go and zip, and no network.
 #
 # The same source and Go version give the same bytes in any folder.
 set -eu
@@ -15,17 +15,20 @@ trap 'rm -rf "$stage"' EXIT
 rm -rf dist
 mkdir dist "$stage/server"
 
+build() { go build -trimpath -buildvcs=false -ldflags='-s -w -buildid=' "$@" .; }
 for os in linux darwin windows; do
 	for arch in amd64 arm64; do
-		file=$name-$os-$arch
-		[ $os != windows ] || file=$file.exe
-		GOOS=$os GOARCH=$arch go build -trimpath -buildvcs=false -ldflags='-s -w -buildid=' -o "dist/$file" .
+		suffix=$os-$arch
+		[ $os != windows ] || suffix=$suffix.exe
+		export GOOS=$os GOARCH=$arch
+		build -o "dist/$name-$suffix"
+		build -tags core -o "dist/$name-core-$suffix"
 	done
 done
 
 # A manifest chooses by system but not by processor. So launch.sh does that,
 # and Windows gets the amd64 binary, which it can emulate on Arm.
-cp dist/*-linux-* dist/*-darwin-* dist/*-windows-amd64.exe bundle/launch.sh "$stage/server"
+cp "dist/$name"-linux-* "dist/$name"-darwin-* "dist/$name-windows-amd64.exe" bundle/launch.sh "$stage/server"
 cp LICENSE "$stage"
 sed "s/\"version\": \"0.0.0\"/\"version\": \"$version\"/" bundle/manifest.json >"$stage/manifest.json"
 bundle=$PWD/dist/$name.mcpb

@@ -13,12 +13,13 @@ import (
 	"testing"
 	"time"
 
+	. "thinking-agent-mcp/internal/ext/worktest"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
-func mapper(t testing.TB, s Script, files ...string) *Client {
-	return Setup{Script: s, Args: []string{"-root", Folder(t, files...)}, Env: Env{"THINKING_AGENT_PAGE": "100000000"}}.Start(t)
+func startWithFiles(t testing.TB, s Script, files ...string) *Client {
+	return Setup{Script: s, Args: []string{"-root", Folder(t, files...)}, Env: Env{"THINKING_AGENT_PAGE": "100000000", "THINKING_AGENT_BUDGET": "0"}}.Start(t)
 }
 
 func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
@@ -26,7 +27,7 @@ func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
 	slow := Worker(func(*Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" })
 	for name, words := range map[string][]string{"in memory": {"-root", root}, "on disk": {"-root", root, "-out", Folder(b)}} {
 		b.Run("journal "+name, func(b *testing.B) {
-			for c := (Setup{Script: slow, Args: words}).Start(b); b.Loop(); {
+			for c := (Setup{Script: slow, Args: words, Env: Env{"THINKING_AGENT_BUDGET": "0"}}).Start(b); b.Loop(); {
 				Equal(b, c.OK(Args{"files": "f", "returns": "lines"}).Pieces, 320)
 			}
 		})
@@ -39,7 +40,7 @@ func measure(b *testing.B, s Script, root string, env []string, calls ...Args) (
 	defer provider.Close()
 	for b.Loop() {
 		cmd := program(b, provider.URL, "-root", root, "-out", b.TempDir())
-		cmd.Env = append(append(cmd.Env, "THINKING_AGENT_WAIT=1h"), env...)
+		cmd.Env = append(append(cmd.Env, "THINKING_AGENT_WAIT=1h", "THINKING_AGENT_BUDGET=0"), env...)
 		stdin, _ := cmd.StdinPipe()
 		stdout, _ := cmd.StdoutPipe()
 		Equal(b, cmd.Start(), nil)
@@ -53,10 +54,7 @@ func measure(b *testing.B, s Script, root string, env []string, calls ...Args) (
 			reply, _ := in.ReadString('\n')
 			replies += strings.ReplaceAll(reply, `\"`, `"`)
 		}
-		var peak float64
-		_, status, _ := strings.Cut(ReadFile(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)), "VmHWM:")
-		fmt.Sscan(status, &peak)
-		b.ReportMetric(peak/1024, "peak-MiB")
+		b.ReportMetric(peakMiB(b, cmd), "peak-MiB")
 		stdin.Close()
 		cmd.Wait()
 	}
@@ -116,15 +114,16 @@ func BenchmarkMapOfFourRewritesOf45MB(b *testing.B) {
 		calls = append(calls, Args{"files": "f", "returns": "text", "save_to": fmt.Sprint(n), "system_prompt": fmt.Sprint(n)})
 	}
 	paragraph := strings.Repeat("only hay, and more hay. ", 20) + "\n\n"
-	got := measure(b, Worker(Shouter), Folder(b, "f", strings.Repeat(paragraph, 45_000_000/len(paragraph))), nil, calls...)
+	got := measure(b, Worker(Shouter), Folder(b, "f", numbered(paragraph, 45_000_000/(len(paragraph)+8))), nil, calls...)
 	saved := strings.Count(got, `"saved"`)
 	b.ReportMetric(float64(saved), "saved")
-	Equal(b, []any{saved > 0, strings.Count(got, `"usage":null`)}, []any{true, 4 - saved}) // The others were refused unpaid.
+	True(b, saved > 0)
+	Equal(b, strings.Count(got, `"usage":null`), 4-saved) // The others were refused unpaid.
 }
 
 func BenchmarkMapCostToTheCaller(b *testing.B) {
 	file := Haystack(5000, 50)
-	c, a := mapper(b, Worker(Labeller), "f", file), Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": Kinds}
+	c, a := startWithFiles(b, Worker(Labeller), "f", file), Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": Kinds}
 	for b.Loop() {
 		cost := len(wire.Encode(a)) + len(c.OK(a).Text)
 		b.ReportMetric(float64(cost), "B-typed-and-read")
@@ -156,7 +155,7 @@ func answerAwkwardly(t testing.TB, name string, size int) func() Outcome {
 	if tc.call["max_rounds"] != nil {
 		script = Cut(text)
 	}
-	c := mapper(t, script, "f", "a\nb\n")
+	c := startWithFiles(t, script, "f", "a\nb\n")
 	c.Forget = true
 	return func() Outcome { return c.Call(tc.call) }
 }
@@ -182,7 +181,7 @@ func BenchmarkAwkwardAnswers(b *testing.B) {
 
 func TestRandomRepliesBreakNoParser(t *testing.T) {
 	bits := strings.Split("{|}|[|]|\"|\\|:|,|\n|\n| |1|2|-|.|line|lines|NONE|```|\"lines\"|\"1\"|sharp|é|字|</think>|<think>|ANSWER:|$$|\\[|*|1e999999|null", "|")
-	c := mapper(t, func(x *Exchange) {
+	c := startWithFiles(t, func(x *Exchange) {
 		rng, text := rand.New(rand.NewPCG(uint64(x.N), 11)), ""
 		for range rng.IntN(30) {
 			text += bits[rng.IntN(len(bits))]
@@ -195,4 +194,62 @@ func TestRandomRepliesBreakNoParser(t *testing.T) {
 			Lacks(t, c.Call(a).Error, "bug")
 		}
 	}
+}
+
+// fanIn is a plan of n tasks, and one more that needs them all.
+func fanIn(n int) Args {
+	var needs []int
+	for i := range n {
+		needs = append(needs, i+1)
+	}
+	return Args{"tasks": append(slices.Repeat([]Args{{"input_text": "part"}}, n), Args{"input_text": "sum up", "needs": needs})}
+}
+
+func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
+	for c := Start(b, func(x *Exchange) { time.Sleep(time.Second); x.Answer("ok") }); b.Loop(); {
+		c.OK(fanIn(16))
+	}
+}
+
+func BenchmarkGrowthOfAPlan(b *testing.B) {
+	for _, n := range []int{13, 128} {
+		b.Run(fmt.Sprint(n, "-tasks"), func(b *testing.B) {
+			for c := Start(b, nil); b.Loop(); {
+				c.OK(fanIn(n - 1))
+			}
+		})
+	}
+}
+
+// Each of these is served or refused. What matters is the peak of memory.
+func BenchmarkMapMemory(b *testing.B) {
+	search := Args{"files": "f.log", "returns": "lines"}
+	rewrite := Args{"files": "f.log", "returns": "text", "save_to": "new"}
+	labels := Args{"files": "f.csv", "labels": Kinds, "returns": "table", "save_to": "new.csv"}
+	for _, tc := range []struct {
+		name, text string
+		call       Args
+		reply      func(*Exchange) string
+		want       string
+	}{
+		{"search of 36 MiB", Haystack(1_000_000, 1000), search, Finder, `"success":true`},
+		{"rewrite of 24 MB in lines of 2 bytes", strings.Repeat("a\n", 12_000_000), rewrite, Shouter, "limit"},
+		{"rewrite of 24 MB in lines of 13 bytes", numbered("hay.\n", 1_850_000), rewrite, Shouter, `"saved"`},
+		{"one row of 60 MB, in many cells", "a,b\n" + strings.Repeat("1,", 30_000_000), labels, Labeller, "cells"},
+		{"one row of 60 MB, in one cell", "a,b\n1,hay\n2," + strings.Repeat("hay ", 15_000_000), labels, Labeller, `"missed"`},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			Mentions(b, measure(b, Worker(tc.reply), Folder(b, tc.call["files"].(string), tc.text), nil, tc.call), tc.want)
+			b.ReportMetric(float64(len(tc.text))/MiB, "input-MiB")
+		})
+	}
+}
+
+// numbered repeats text n times, each after its number.
+func numbered(text string, n int) string {
+	var all strings.Builder
+	for i := range n {
+		fmt.Fprintf(&all, "%07d %s", i, text)
+	}
+	return all.String()
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 )
 
 var live = flag.Bool("live", false, "run TestLive against the provider in your settings; it spends about 3,000 tokens")
@@ -21,7 +20,7 @@ func TestLive(t *testing.T) {
 	if !*live {
 		t.Skip("needs -live and a provider")
 	}
-	mine := Env{settings.Key: "", settings.Model: "", settings.BaseURL: ""}
+	mine := Env{KeyVar: "", ModelVar: "", URLVar: ""}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		mine[name] = value
@@ -42,7 +41,7 @@ func TestLive(t *testing.T) {
 	try("an answer, without thinking", func(t *testing.T, ask func(Args) Outcome, _ *Client) {
 		got := ask(Args{"input_text": "What is the capital of France?", "system_prompt": "Answer briefly.", "temperature": 0, "max_tokens": 64})
 		Mentions(t, got.Content, "Paris")
-		Equal(t, got.Usage != nil && got.Usage.Total > 0, true)
+		True(t, got.Usage != nil && got.Usage.Total > 0)
 		Lacks(t, got.Text, "thought")
 	})
 	try("stop", func(t *testing.T, ask func(Args) Outcome, _ *Client) {
@@ -51,7 +50,7 @@ func TestLive(t *testing.T) {
 		Equal(t, got.Finish, "stop")
 	})
 	try("seed", func(t *testing.T, ask func(Args) Outcome, _ *Client) {
-		a := Args{"input_text": "Invent a name for a boat.", "seed": 7, "temperature": 1, "max_tokens": 16, "stop": []string{}}
+		a := Args{"input_text": "Invent a name for a boat.", "seed": 7, "temperature": 1, "max_tokens": 16}
 		if first := ask(a); ask(a).Content != first.Content {
 			t.Skip("this provider does not repeat an answer for a seed, which few promise")
 		}
@@ -60,7 +59,7 @@ func TestLive(t *testing.T) {
 		short := ask(Args{"input_text": essay, "max_tokens": 64, "mode": "verify"})
 		Equal(t, short.Finish, "length")
 		long := ask(Args{"input_text": essay, "max_tokens": 64, "mode": "verify", "max_rounds": 3})
-		Equal(t, long.Rounds > 1 && len(long.Content) > len(short.Content), true)
+		True(t, long.Rounds > 1 && len(long.Content) > len(short.Content))
 		Mentions(t, c.Stages(), "round")
 	})
 	try("samples", func(t *testing.T, ask func(Args) Outcome, _ *Client) {
@@ -88,13 +87,13 @@ func TestLive(t *testing.T) {
 		Mentions(t, got.Results[2].Content, "Lisbon", "Oslo")
 	})
 	try("cancel", func(t *testing.T, ask func(Args) Outcome, c *Client) {
-		id := c.Begin("chat_agent", Args{"input_text": essay, "max_tokens": 1000, "stop": []string{}})
+		id := c.Begin("chat_agent", Args{"input_text": essay, "max_tokens": 1000})
 		for line := ""; !strings.Contains(line, "characters"); {
 			if line = c.Next(); strings.Contains(line, `"result"`) {
 				t.Fatalf("it ended before it could be cancelled: %s", line)
 			}
 		}
 		c.Cancel(id)
-		Equal(t, ask(Args{"input_text": "Say hello.", "max_tokens": 8, "stop": []string{}}).Call, id+1)
+		Equal(t, ask(Args{"input_text": "Say hello.", "max_tokens": 8}).Call, id+1)
 	})
 }

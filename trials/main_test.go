@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -15,6 +14,6 @@ func TestMain(m *testing.M) { Main(m) }
 func program(t testing.TB, baseURL string, words ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), Binary, words...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{settings.Key + "=" + Key, settings.Model + "=m", settings.BaseURL + "=" + baseURL}
+	cmd.Env = []string{KeyVar + "=" + Key, ModelVar + "=m", URLVar + "=" + baseURL}
 	return cmd
 }

@@ -1,6 +1,7 @@
 package trials
 
 import (
+	"bufio"
 	"flag"
 	"fmt"
 	"io"
@@ -8,12 +9,16 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	. "thinking-agent-mcp/internal/ext/worktest"
 	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
 )
 
 var (
@@ -29,7 +34,7 @@ func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
 	want.WriteString("id,what,label,confidence,source\n")
 	for n, line := range strings.Split(strings.TrimSpace(strings.ReplaceAll(Haystack(*soakRecords, 7), ",", "")), "\n") {
 		fmt.Fprintf(&text, "%d,%s\n", n, line)
-		fmt.Fprintf(&want, "%d,%s,%s,,t.csv:%d\n", n, line, Kind(line), n+2)
+		fmt.Fprintf(&want, "%d,%s,%s,99,t.csv:%d\n", n, line, Kind(line), n+2)
 	}
 	root, out := Folder(t, "t.csv", text.String()), Folder(t)
 
@@ -46,7 +51,7 @@ func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
 		time.Sleep(5 * time.Millisecond)
 		mu.Lock()
 		defer mu.Unlock()
-		sent += len(x.Lines())
+		sent += len(Shown(x))
 		switch {
 		case time.Now().Before(outUntil):
 			refused++
@@ -56,7 +61,7 @@ func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
 			x.Say("1: so")
 			x.Reset()
 		default:
-			x.Answer(Labeller(x))
+			Worker(Labeller)(x)
 			answered++
 			switch events[answered] {
 			case "outage":
@@ -74,6 +79,7 @@ func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
 	for len(Visible(t, out)) == 0 && runs < 30 {
 		runs++
 		cmd := program(t, provider.URL, "-root", root, "-out", out, "map", "-files", "t.csv", "-labels", "sharp,soft", "-returns", "table", "-save_to", "new.csv", "x")
+		cmd.Env = append(cmd.Env, "THINKING_AGENT_BUDGET=0")
 		mu.Lock()
 		Equal(t, cmd.Start(), nil)
 		process = cmd.Process
@@ -87,5 +93,40 @@ func TestAMapFinishesThroughKillsAndOutages(t *testing.T) {
 	t.Logf("%d runs, %d streams dropped, %d requests refused; %d records (%.1f%%) were sent again",
 		runs, dropped, refused, again, 100*float64(again)/float64(*soakRecords))
 	const inFlight = 16 * 5 // Records.
-	Equal(t, again <= 5*(dropped+refused)+10*inFlight, true)
+	True(t, again <= 5*(dropped+refused)+10*inFlight)
+}
+
+var soakMaps = flag.Int("maps", 20, "the number of maps that TestKeptResultsHoldNoFiles runs")
+
+// Each map reads 6 MB, and has a result of several pages, which the server keeps for an hour.
+func TestKeptResultsHoldNoFiles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("reads the memory of a process from /proc")
+	}
+	provider := httptest.NewServer(&Provider{Forget: true, Script: Worker(Labeller)})
+	defer provider.Close()
+	cmd := program(t, provider.URL, "-root", Folder(t, "t.csv", table(6000, 1000)))
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	Equal(t, cmd.Start(), nil)
+	defer cmd.Wait()
+	defer stdin.Close()
+
+	replies := bufio.NewReader(stdout)
+	call := Args{"files": "t.csv", "input_text": "x", "labels": Kinds, "returns": "table", "sample": 20}
+	var peaks []float64
+	for id := range *soakMaps {
+		fmt.Fprintf(stdin, "%s\n", wire.Encode(Args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": Args{"name": "chat_agent_map", "arguments": call}}))
+		reply, _ := replies.ReadString('\n')
+		Mentions(t, reply, "next")
+		peaks = append(peaks, peakMiB(t, cmd))
+	}
+	t.Logf("peak after 10 maps: %.0f MiB; after %d: %.0f MiB", peaks[9], len(peaks), peaks[len(peaks)-1])
+	True(t, peaks[len(peaks)-1] < peaks[9]+40) // Ten more files would be 60.
+}
+
+func peakMiB(t testing.TB, cmd *exec.Cmd) (peak float64) {
+	_, status, _ := strings.Cut(ReadFile(t, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)), "VmHWM:")
+	fmt.Sscan(status, &peak)
+	return peak / 1024
 }

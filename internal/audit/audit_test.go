@@ -1,10 +1,10 @@
-// Package audit has no code. Its tests hold the source to what docs/audit.md promises.
+// Package audit has no code. Its tests hold the source to what docs/security.md promises.
 package audit
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
+	gobuild "go/build"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -34,26 +34,60 @@ func parse(t *testing.T, source string) *ast.File {
 	return file
 }
 
-// server returns the text of every file that goes into the binary, by its path.
-func server(t *testing.T) map[string]string {
+// build returns the text of every file that goes into one build, by its path.
+func build(t *testing.T, tags ...string) map[string]string {
+	context := gobuild.Default
+	context.BuildTags = tags
 	sources := map[string]string{}
 	var add func(dir string)
 	add = func(dir string) {
-		names, _ := fs.Glob(os.DirFS(top), path.Join(dir, "*.go"))
-		for _, name := range names {
-			if strings.HasSuffix(name, "_test.go") || sources[name] != "" {
-				continue
-			}
-			sources[name] = ReadFile(t, filepath.Join(top, name))
-			for _, spec := range parse(t, sources[name]).Imports {
-				if ours, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ok {
-					add(ours)
-				}
+		pkg, err := context.ImportDir(filepath.Join(top, dir), 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range pkg.GoFiles {
+			sources[path.Join(dir, name)] = ReadFile(t, filepath.Join(top, dir, name))
+		}
+		for _, imported := range pkg.Imports {
+			if ours, ok := strings.CutPrefix(imported, module); ok {
+				add(ours)
 			}
 		}
 	}
 	add(".")
 	return sources
+}
+
+// server returns the files of the full build or, where the extension's folder has been deleted, of the core.
+func server(t *testing.T) map[string]string {
+	sources := build(t, "core")
+	if hasExtension() {
+		maps.Copy(sources, build(t))
+	}
+	return sources
+}
+
+func hasExtension() bool {
+	_, err := os.Stat(top + "/internal/ext")
+	return err == nil
+}
+
+func TestTheCoreStandsAlone(t *testing.T) {
+	var network, readers []string
+	for name, source := range build(t, "core") {
+		True(t, !strings.HasPrefix(name, "internal/ext/"), name)
+		if regexp.MustCompile(`"net(/http)?"`).MatchString(source) {
+			network = append(network, name)
+		}
+		if regexp.MustCompile(`\bos\.(Open|Read|DirFS|Create|Write|Mkdir|Remove|Rename)`).MatchString(source) {
+			readers = append(readers, name)
+		}
+		if path.Dir(name) == "." {
+			Lacks(t, source, "chat_agent_", "save_to", "max_rounds", "-root", " job", " plan")
+		}
+	}
+	Equal(t, network, []string{"internal/chat/client.go"})
+	Equal(t, readers, []string{"internal/settings/file.go"})
 }
 
 func TestTheModuleRequiresNothing(t *testing.T) {
@@ -69,26 +103,26 @@ func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
 }
 
 // harmless are the packages that cannot start a process, use the network or open a file.
-var harmless = strings.Fields(`bufio bytes cmp context crypto/rand crypto/sha256 encoding/csv encoding/hex encoding/json errors flag fmt
+var harmless = strings.Fields(`bufio bytes cmp context crypto/rand crypto/sha256 encoding/hex encoding/json errors flag fmt hash/crc32 hash/maphash path
 	io iter log/slog maps math math/big math/bits math/rand/v2 net/netip net/url regexp slices sort strconv strings sync sync/atomic
 	text/tabwriter time unicode unicode/utf8`)
 
 // Of path/filepath, any file may use these, which only work on names.
-const pathNames = "Clean Dir Ext IsAbs IsLocal Join Rel Separator ToSlash"
+const pathNames = "Base Clean Dir Ext IsAbs IsLocal Join Rel Separator ToSlash VolumeName"
 
 // allowed has each file that can touch the outside, and the names that it may use of the packages that can.
 var allowed = map[string]map[string]string{
 	"main.go": {
-		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout", "os/signal": "Ignore NotifyContext", "syscall": "SIGPIPE SIGTERM",
+		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout UserHomeDir", "os/signal": "Ignore NotifyContext", "syscall": "SIGPIPE SIGTERM",
 	},
 	"internal/console/console.go":   {"os": "DevNull File ModeCharDevice SameFile Stat"},
 	"internal/settings/file.go":     {"os": "ReadFile Stat"},
 	"internal/settings/settings.go": {"io/fs": "ErrNotExist"},
-	"internal/files/folder.go":      {"os": "Lstat Stat", "path/filepath": pathNames + " EvalSymlinks"},
-	"internal/files/glob.go":        {"os": "ReadDir Stat", "io/fs": "ModeSymlink"},
-	"internal/files/read.go":        {"os": "O_RDONLY OpenRoot", "syscall": "O_NONBLOCK"},
-	"internal/files/save.go":        {"os": "IsPathSeparator Lstat O_CREATE O_EXCL O_WRONLY OpenRoot Root", "io/fs": "ErrNotExist"},
-	"internal/files/journal.go":     {"os": "File O_APPEND O_CREATE O_RDWR OpenRoot Root", "syscall": "O_NONBLOCK"},
+	"internal/ext/files/folder.go":  {"os": "Lstat SameFile Stat", "path/filepath": pathNames + " EvalSymlinks"},
+	"internal/ext/files/glob.go":    {"os": "ReadDir Stat", "io/fs": "ModeSymlink"},
+	"internal/ext/files/read.go":    {"os": "File O_RDONLY OpenRoot", "syscall": "O_NONBLOCK"},
+	"internal/ext/files/save.go":    {"os": "IsPathSeparator Lstat Mkdir O_CREATE O_EXCL O_WRONLY OpenRoot Root", "io/fs": "ErrNotExist"},
+	"internal/ext/files/journal.go": {"os": "O_APPEND O_CREATE O_WRONLY OpenRoot", "syscall": "O_NONBLOCK"},
 	"internal/chat/client.go": {
 		"net": "OpError", "crypto/tls": "CertificateVerificationError",
 		"net/http": "Client DefaultTransport ErrSchemeMismatch ErrUseLastResponse HTTP2Config MethodPost NewRequestWithContext " +
@@ -101,8 +135,8 @@ var writers = strings.Fields("Chmod Chown Chtimes Create Lchown Link Mkdir Mkdir
 
 // writing has the two files that may use some of those, and then how they must open a file.
 var writing = map[string][2]string{
-	"internal/files/save.go":    {"MkdirAll Remove Rename", ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)"},
-	"internal/files/journal.go": {"MkdirAll Remove", ", os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)"},
+	"internal/ext/files/save.go":    {"Mkdir MkdirAll Remove Rename", ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)"},
+	"internal/ext/files/journal.go": {"MkdirAll Remove", ", os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)"},
 }
 
 // overreach lists what in a Go file goes beyond those lists.
@@ -139,10 +173,10 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 	sources := server(t)
 	for name, source := range sources {
 		if found := overreach(t, name, source); found != nil {
-			t.Errorf("%s uses %v. If that keeps the promises of docs/audit.md, add it to the lists in this file.", name, found)
+			t.Errorf("%s uses %v. If that keeps the promises of docs/security.md, add it to the lists in this file.", name, found)
 		}
 	}
-	Equal(t, sources["internal/chat/client.go"] != "" && sources["internal/rig/client.go"] == "", true)
+	True(t, sources["internal/chat/client.go"] != "" && sources["internal/rig/client.go"] == "")
 
 	const bad = `package p
 		import ("os/exec"; "net/http"; "os"; n "net")
@@ -157,31 +191,18 @@ func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
 		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" {
 			checked++
 			Equal(t, allowed[name], nil)
-			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files", module+"internal/settings")
+			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files")
 		}
 	}
-	Equal(t, checked > 10, true)
+	True(t, checked > 10 || !hasExtension())
 }
 
-// The audit page must list each file that can touch the outside or that names the key, with its length.
-func TestTheAuditPageListsWhatMustBeRead(t *testing.T) {
-	page, total := ReadFile(t, top+"/docs/audit.md"), 0
-	for name, source := range server(t) {
-		namesTheKey := regexp.MustCompile(`\b(provider|cfg|p|a|settings)\.Key\b[^(]`).MatchString(source) && name != "errors.go"
-		lines := strings.Count(source, "\n")
-		row := regexp.MustCompile("\\| `" + name + "` \\| (\\d+) \\|").FindStringSubmatch(page)
-		if allowed[name] == nil && !namesTheKey && row == nil {
-			continue
-		}
-		var stated int
-		if row != nil {
-			fmt.Sscan(row[1], &stated)
-		}
-		if total += stated; stated < lines*9/10 || stated > lines*11/10 {
-			t.Errorf("docs/audit.md must list %s, with about %d lines", name, lines)
-		}
+// The page on security must list each file that can touch the outside.
+func TestTheManualListsWhatMustBeRead(t *testing.T) {
+	page := ReadFile(t, top+"/docs/security.md")
+	for name := range allowed {
+		Mentions(t, page, "| `"+name+"` |")
 	}
-	Mentions(t, page, fmt.Sprintf("%d,%03d lines", total/1000, total%1000))
 }
 
 // Every line is one that an auditor must read.
@@ -230,7 +251,11 @@ func TestTheManualNamesOnlyFunctionsThatExist(t *testing.T) {
 			exists[m[2]] = exists[m[2]] || m[1] == ""
 		}
 	}
-	for _, page := range []string{"audit", "design", "learn-mcp"} {
+	pages := []string{"learn-mcp"}
+	if hasExtension() {
+		pages = append(pages, "security", "development")
+	}
+	for _, page := range pages {
 		for _, m := range regexp.MustCompile("`([\\w.]+)\\(\\)`").FindAllStringSubmatch(ReadFile(t, top+"/docs/"+page+".md"), -1) {
 			if !exists[m[1]] {
 				t.Errorf("docs/%s.md names %s, which is gone", page, m[0])

@@ -2,20 +2,18 @@ package chat_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
 )
 
-// withStop is a plain call, as the server makes it.
-var withStop = Task{Request: chat.Request{Defaults: chat.Sampling{Stop: []string{"\n\n"}}}}
+// withStop is a plain call, with THINKING_AGENT_STOP set.
+var withStop = chat.Request{Defaults: chat.Sampling{Stop: []string{"\n\n"}}}
 
-var verifying = Task{Request: chat.Request{Defaults: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}}
+var verifying = chat.Request{Defaults: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}
 
 func strict(refused ...string) Script {
 	return func(x *Exchange) {
@@ -40,16 +38,16 @@ func TestRefusedFields(t *testing.T) {
 			task := withStop
 			task.Explicit.MaxTokens = Ptr(99)
 			got := c.OK(task)
-			Equal(t, got.Notes, []string{"The provider refuses temperature, so it was left out.", "The provider refuses stop, so it was left out."})
+			Equal(t, got.Dropped, []string{"temperature", "stop"})
 			Equal(t, len(c.Requests()), requests)
 			c.Sent(Args{"max_completion_tokens": 99, "max_tokens": nil, "top_p": 0.9})
 		}
 		c.OK(verifying)
-		c.Fails(Task{Request: Giving(chat.Sampling{Temperature: Ptr(0.2)})}, fault.Refused, "temperature")
+		c.Fails(Giving(chat.Sampling{Temperature: Ptr(0.2)}), fault.Refused, "temperature")
 	})
 	t.Run("the user's are not", func(t *testing.T) {
 		c := Connect(t, strict("top_p"), chat.Config{Extra: wire.Members([]byte(`{"top_p":1,"top_k":5,"temperature":null}`))})
-		c.Fails(Task{}, fault.Refused, "top_p")
+		c.Fails(chat.Request{}, fault.Refused, "top_p")
 		c.Sent(Args{"top_p": 1, "top_k": 5, "temperature": nil})
 		Equal(t, len(c.Requests()), 1)
 	})
@@ -64,99 +62,52 @@ func TestRefusedFields(t *testing.T) {
 		c := Connect(t, InTurn(func(x *Exchange) {
 			x.Status(422, `{"detail":[{"loc":["body","stream_options"],"msg":"Extra inputs are not permitted","input":{"temperature":0.7}}]}`)
 		}, Says("ok")))
-		c.OK(Task{})
+		c.OK(chat.Request{})
 		c.Sent(Args{"stream_options": nil, "temperature": 0.7})
 	})
 }
 
 func TestAFieldIsRememberedOnlyOnceARequestHasWorked(t *testing.T) {
 	c := Connect(t, InTurn(Refuses(400, "bad temperature"), Refuses(401, "bad key"), Says("ok")))
-	c.Fails(Task{}, fault.BadKey)
-	c.OK(Task{})
+	c.Fails(chat.Request{}, fault.BadKey)
+	c.OK(chat.Request{})
 	c.Sent(Args{"temperature": 0.7})
 }
 
 func TestOneFieldGoesAtATimeAndWithItsValue(t *testing.T) {
 	c := Connect(t, InTurn(Refuses(400, "temperature and top_p cannot both be given"), Says("ok")))
-	c.OK(Task{})
+	c.OK(chat.Request{})
 	c.Sent(Args{"temperature": 0.7, "top_p": nil})
 	c.OK(verifying)
 	c.Sent(Args{"top_p": 0.1})
 
 	c = Connect(t, InTurn(Refuses(400, "Thinking cannot be turned off."), Says("ok")), chat.Config{Provider: "openrouter"})
-	c.OK(Task{})
-	c.OK(Task{})
+	c.OK(chat.Request{})
+	c.OK(chat.Request{})
 	c.Sent(Args{"reasoning": nil})
-
-	c = Connect(t, InTurn(Refuses(400, "response_format is unavailable"), Says("{}")))
-	for range 2 {
-		Mentions(t, c.OK(Task{JSONSchema: "{}"}).Notes, "response_format")
-	}
-	Equal(t, len(c.Requests()), 3)
 }
 
-func TestHowEachProviderIsToldToWriteOn(t *testing.T) {
-	const task, said = `[{"role":"user","content":"task"}`, `,{"role":"assistant","content":"half"`
-	const asked = said + `},{"role":"user",`
-	for _, tc := range []struct {
-		provider, path, clue, messages string
-		fields                         Args
-	}{
-		{"siliconflow", "", "", task + "]", Args{"prefix": "half"}},
-		{"dashscope", "", "", task + said + `,"partial":true}]`, nil},
-		{"deepseek", "/beta", "", task + said + `,"prefix":true}]`, nil},
-		{"deepseek", "", "", task + asked, nil},
-		{"vllm", "", "", task + said + "}]", Args{"continue_final_message": true, "add_generation_prompt": false}},
-		{"", "", `"system_fingerprint":"fp_ollama",`, task + said + "}]", nil},
-		{"", "", `"timings":{},`, task + said + "}]", nil},
-		{"openai", "", `"timings":{},`, task + asked, nil},
-		{"", "", "", task + asked, nil},
-	} {
-		first := Streams(strings.Replace(Event(Args{"content": "half"}, "length"), "{", "{"+tc.clue, 1))
-		endpoint, _ := settings.Endpoint("http://127.0.0.1:1" + tc.path)
-		c := Connect(t, InTurn(first, Says(" and half")), chat.Config{Provider: tc.provider, Endpoint: endpoint})
-		Equal(t, c.OK(Task{MaxRounds: 2}).Text, "half and half")
-		Mentions(t, string(c.Last().Fields["messages"]), tc.messages)
-		c.Sent(tc.fields)
-	}
-}
-
-func TestAComplaintAboutASchemaCostsLaterCallsNothing(t *testing.T) {
-	for _, complaint := range []string{
-		"Invalid schema for response_format: 'temperature' needs a type.", "The property temperature needs a type.",
-	} {
-		c := Connect(t, func(x *Exchange) {
-			if strings.Contains(string(x.Fields["response_format"]), "temperature") {
-				Refuses(400, complaint)(x)
-			} else {
-				x.Answer("{}")
-			}
-		})
-		c.OK(Task{JSONSchema: `{"properties":{"temperature":{}}}`})
-		c.OK(Task{JSONSchema: "{}"})
-		c.Sent(Args{"temperature": 0.7})
-		Equal(t, c.Last().Fields["response_format"] != nil, true)
-	}
-}
-
-func TestOddsAreGivenUpHoweverTheyAreRefused(t *testing.T) {
+func TestAnOptionalFieldIsDroppedHoweverItIsRefused(t *testing.T) {
 	for _, tc := range []struct {
 		refusal  Script
 		requests int // For two answers.
 	}{
 		{Refuses(403, "You are not allowed to request logprobs from this model"), 3},
 		{Refuses(400, "Invalid request"), 4},
+		{Refuses(405, "that option is not supported for this model"), 4},
 	} {
-		c := Connect(t, func(x *Exchange) {
-			if x.Fields["logprobs"] != nil {
-				tc.refusal(x)
-			} else {
-				x.Answer("ok")
+		t.Run("", func(t *testing.T) {
+			c := Connect(t, func(x *Exchange) {
+				if x.Fields["logprobs"] != nil {
+					tc.refusal(x)
+				} else {
+					x.Answer("ok")
+				}
+			})
+			for range 2 {
+				Equal(t, c.OK(chat.Request{Optional: []chat.Field{{Name: "logprobs", Value: "true"}}}).Dropped, []string{"logprobs"})
 			}
+			Equal(t, len(c.Requests()), tc.requests)
 		})
-		for range 2 {
-			Equal(t, c.OK(Task{Request: chat.Request{Odds: true}}).Notes, nil)
-		}
-		Equal(t, len(c.Requests()), tc.requests)
 	}
 }

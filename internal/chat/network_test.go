@@ -37,13 +37,13 @@ func TestRealSockets(t *testing.T) {
 	server := serve((*httptest.Server).Start)
 	c := connect(server.URL)
 	for range 20 {
-		c.OK(Task{})
+		c.OK(chat.Request{})
 	}
-	Equal(t, connections.Load() <= 2, true)
+	True(t, connections.Load() <= 2)
 
-	connect(strings.Replace(server.URL, "http", "https", 1)).Fails(Task{}, fault.NotHTTPS)
-	connect(serve((*httptest.Server).StartTLS).URL).Fails(Task{}, fault.BadCertificate)
+	connect(strings.Replace(server.URL, "http", "https", 1)).Fails(chat.Request{}, fault.NotHTTPS)
+	connect(serve((*httptest.Server).StartTLS).URL).Fails(chat.Request{}, fault.BadCertificate)
 	server.Close()
-	got := connect(server.URL+"?token=hush").Fails(Task{}, fault.Unreachable)
+	got := connect(server.URL+"?token=hush").Fails(chat.Request{}, fault.Unreachable)
 	Lacks(t, got.Err.Text, "hush")
 }

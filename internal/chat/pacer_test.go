@@ -36,11 +36,11 @@ func TestAPlanRidesOutAnOutage(t *testing.T) {
 	} {
 		for _, width := range []int{1, 16} {
 			Bubble(t, fmt.Sprint(name, width), func(t *testing.T) {
-				c := Connect(t, outage(failure, 100*time.Second), chat.Config{Concurrency: width, Idle: 9 * time.Second})
+				c := Connect(t, outage(failure, 100*time.Second), chat.Config{Concurrency: width, IdleTimeout: 9 * time.Second})
 				began := time.Now()
-				Equal(t, c.Plan(96), nil)
-				Equal(t, len(c.Requests()) < 96+width+45, true) // One at a time tried it, and not often.
-				Equal(t, time.Since(began) < time.Duration(125+96/width)*time.Second, true)
+				Equal(t, c.Burst(96), nil)
+				True(t, len(c.Requests()) < 96+width+45) // One at a time tried it, and not often.
+				True(t, time.Since(began) < time.Duration(125+96/width)*time.Second)
 			})
 		}
 	}
@@ -50,19 +50,22 @@ func TestAnOutageIsWaitedForOnlySoLong(t *testing.T) {
 	Bubble(t, "two minutes, and the next call is not held back", func(t *testing.T) {
 		c := Connect(t, outage(Refuses(503, "overloaded"), 150*time.Second))
 		began := time.Now()
-		Equal(t, len(c.Plan(96)), 48)
+		Equal(t, len(c.Burst(96)), 48)
 		Equal(t, time.Since(began).Round(20*time.Second), 2*time.Minute)
 		time.Sleep(time.Minute)
 		began = time.Now()
-		Equal(t, []any{len(c.Plan(16)), time.Since(began)}, []any{0, time.Second})
+		Equal(t, len(c.Burst(16)), 0)
+		Equal(t, time.Since(began), time.Second)
 	})
 	Bubble(t, "not at all before anything has got through", func(t *testing.T) {
 		c := Connect(t, Refuses(503, "overloaded"))
-		Equal(t, []int{len(c.Plan(5)), len(c.Requests())}, []int{5, 15})
+		Equal(t, len(c.Burst(5)), 5)
+		Equal(t, len(c.Requests()), 15)
 	})
 	Bubble(t, "nor for one task that the provider chokes on", func(t *testing.T) {
 		c := Connect(t, BySeed(func(x *Exchange) { time.Sleep(time.Second); Refuses(500, "oops")(x) }, Says("ok")))
-		Equal(t, []int{len(c.Plan(5)), len(c.Requests())}, []int{1, 7})
+		Equal(t, len(c.Burst(5)), 1)
+		Equal(t, len(c.Requests()), 7)
 	})
 	Bubble(t, "a model that is loading is, by any call", func(t *testing.T) {
 		ready := time.Now().Add(time.Minute)
@@ -72,8 +75,8 @@ func TestAnOutageIsWaitedForOnlySoLong(t *testing.T) {
 			} else {
 				x.Answer("ok")
 			}
-		}).OK(Task{})
-		Connect(t, Refuses(503, "Loading model")).Fails(Task{}, fault.Loading)
+		}).OK(chat.Request{})
+		Connect(t, Refuses(503, "Loading model")).Fails(chat.Request{}, fault.Loading)
 	})
 }
 
@@ -88,7 +91,7 @@ func TestHowAnOutageIsWaitedFor(t *testing.T) {
 			time.Sleep(time.Second)
 			x.Answer("ok")
 		}, chat.Config{Concurrency: 2})
-		Equal(t, c.Plan(40), nil)
+		Equal(t, c.Burst(40), nil)
 	})
 	Bubble(t, "an answer that was already on its way does not end it", func(t *testing.T) {
 		c := Connect(t, func(x *Exchange) {
@@ -99,18 +102,13 @@ func TestHowAnOutageIsWaitedFor(t *testing.T) {
 			time.Sleep(time.Duration(1+x.N) * time.Second)
 			x.Answer("ok")
 		})
-		c.Plan(64)
-		Equal(t, len(c.Requests()) < 16+55, true)
+		c.Burst(64)
+		True(t, len(c.Requests()) < 16+55)
 	})
 	Bubble(t, "Retry-After is obeyed", func(t *testing.T) {
 		c := Connect(t, outage(Refuses(503, "overloaded", "Retry-After", "20"), time.Minute), chat.Config{Concurrency: 2})
-		Equal(t, []any{len(c.Plan(20)), len(c.Requests()) <= 20+5}, []any{0, true})
-	})
-	Bubble(t, "a vote does not wait", func(t *testing.T) {
-		c := Connect(t, BySeed(Says("ANSWER: 1"), Refuses(503, "overloaded")))
-		began := time.Now()
-		c.OK(Task{Samples: 3, Request: Seeded(0)})
-		Equal(t, time.Since(began) < 10*time.Second, true)
+		Equal(t, len(c.Burst(20)), 0)
+		True(t, len(c.Requests()) <= 20+5)
 	})
 }
 
@@ -131,15 +129,16 @@ func (p *restarting) RoundTrip(r *http.Request) (*http.Response, error) {
 func TestEvenTheLastTaskOutlivesARestart(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
 		p := &restarting{Provider: Provider{Script: Says("ok")}}
-		Equal(t, Connect(t, nil, chat.Config{Transport: p, Concurrency: 1}).Plan(2), nil)
+		Equal(t, Connect(t, nil, chat.Config{Transport: p, Concurrency: 1}).Burst(2), nil)
 	})
 }
 
 func TestAStreamThatAlwaysBreaksKeepsItsLongestText(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
 		c := Connect(t, InTurn(func(x *Exchange) { x.Say("paid for"); x.Reset() }, (*Exchange).Reset))
-		got := c.Fails(Task{Request: chat.Request{Bulk: true}}, fault.ConnectionLost)
-		Equal(t, []any{got.Text, len(c.Requests())}, []any{"paid for", 3})
+		got := c.Fails(chat.Request{Bulk: true}, fault.ConnectionLost)
+		Equal(t, got.Text, "paid for")
+		Equal(t, len(c.Requests()), 3)
 	})
 }
 
@@ -156,12 +155,13 @@ func TestARateLimitLosesNoTask(t *testing.T) {
 				time.Sleep(time.Second)
 				x.Answer("ok")
 			})
-			Equal(t, []any{len(c.Plan(60)), len(c.Requests()) < 200}, []any{0, true})
+			Equal(t, len(c.Burst(60)), 0)
+			True(t, len(c.Requests()) < 200)
 		})
 	}
 	Bubble(t, "but a long wait is the caller's to decide on", func(t *testing.T) {
 		c := Connect(t, Refuses(429, "tomorrow", "Retry-After", "3600"), chat.Config{Concurrency: 2})
-		Equal(t, c.Plan(60)[59].RetryAfter, 3600)
+		Equal(t, c.Burst(60)[59].RetryAfter, 3600)
 	})
 }
 
@@ -169,21 +169,23 @@ func TestABudget(t *testing.T) {
 	noUsage := Streams(Event(Args{"content": "sixteen bytes .."}, "stop")) // With the prompt, five tokens.
 	for _, s := range []Script{Says("ok"), noUsage} {
 		c := Connect(t, s, chat.Config{Budget: 20, Concurrency: 1})
-		problems := c.Plan(9)
-		Equal(t, []any{len(c.Requests()), len(problems), problems[0].Cause}, []any{4, 5, fault.OverBudget})
-		c.OK(Task{}) // Each call has its own.
+		problems := c.Burst(9)
+		Equal(t, len(c.Requests()), 4)
+		Equal(t, len(problems), 5)
+		Equal(t, problems[0].Cause, fault.OverBudget)
+		c.OK(chat.Request{}) // Each call has its own.
 	}
 }
 
 func TestACallThatEndsWhileItWaitsLeavesTheLine(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
 		c := Connect(t, func(x *Exchange) { time.Sleep(time.Minute); x.Answer("ok") }, chat.Config{Concurrency: 1})
-		go c.Run(Task{})
+		go c.Run(chat.Request{})
 		time.Sleep(time.Second)
 		ctx, stop := context.WithTimeout(t.Context(), time.Second)
 		defer stop()
-		Equal(t, c.NewCall().Run(ctx, Filled(Task{})).Err.Cause, fault.Interrupted)
-		c.OK(Task{})
+		Equal(t, Complete(ctx, c.Client.NewCaller(), chat.Request{}).Err.Cause, fault.Interrupted)
+		c.OK(chat.Request{})
 		Equal(t, len(c.Requests()), 2)
 	})
 }

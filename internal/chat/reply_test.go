@@ -2,7 +2,6 @@ package chat_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -31,8 +30,11 @@ func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
 		{spell("<thi"), "<thi", false},
 		{spell("use <think>x</think>"), "use <think>x</think>", false},
 	} {
-		got := Connect(t, Streams(tc.stream+Event(Args{}, "stop"))).OK(Task{})
-		Equal(t, []any{got.Text, got.Notes != nil}, []any{tc.want, tc.thought})
+		t.Run(tc.stream, func(t *testing.T) {
+			got := Connect(t, Streams(tc.stream+Event(Args{}, "stop"))).OK(chat.Request{})
+			Equal(t, got.Text, tc.want)
+			Equal(t, got.Warnings() != nil, tc.thought)
+		})
 	}
 }
 
@@ -43,7 +45,7 @@ func TestAnEndlessAnswer(t *testing.T) {
 			for x.Say("start"); x.Request.Context().Err() == nil; {
 				x.Raw(raw)
 			}
-		}).Fails(Task{}, fault.AnswerTooLarge, "16 MiB")
+		}).Fails(chat.Request{}, fault.AnswerTooLarge, "16 MiB")
 		Equal(t, got.Text, "start")
 	}
 }
@@ -60,23 +62,24 @@ func TestRepliesAsProvidersShapeThem(t *testing.T) {
 		"<thought>":       Event(Args{"content": "<thought>hmm</thought>\n42"}, "stop"),
 		"no opening tag":  Event(Args{"content": "Let me see.\r\n</think>\r\n\r\n42"}, "stop"),
 	} {
-		Equal(t, []string{name, Connect(t, Streams(raw)).OK(Task{}).Text}, []string{name, "42"})
+		t.Run(name, func(t *testing.T) {
+			Equal(t, Connect(t, Streams(raw)).OK(chat.Request{}).Text, "42", name)
+		})
 	}
 	for _, text := range []string{"Remove </think> first.", "```\n</think>\n```", "Like so:\n<think>\na\n</think>\nb"} {
-		Equal(t, Connect(t, Says(text)).OK(Task{}).Text, text)
+		Equal(t, Connect(t, Says(text)).OK(chat.Request{}).Text, text)
 	}
 	odd := Event(Args{"content": "42"}, "stop") + `data: {"usage":{"prompt_tokens":3.0,"completion_tokens":"2"}}` + "\n\n"
-	Equal(t, Connect(t, Streams(odd)).OK(Task{}).Usage.TotalTokens, 5)
+	Equal(t, Connect(t, Streams(odd)).OK(chat.Request{}).Usage.TotalTokens, 5)
 }
 
 func TestAnAnswerThatIsNotWholeSaysSo(t *testing.T) {
-	got := Connect(t, Counted("cut sho", "stop", 3, 50)).OK(Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(50)})})
+	got := Connect(t, Counted("cut sho", "stop", 3, 50)).OK(Giving(chat.Sampling{MaxTokens: Ptr(50)}))
 	Equal(t, got.Finish, "length")
-	Mentions(t, got.Notes, "max_rounds")
-	Equal(t, Connect(t, Counted("cut sho", "stop", 3, 9), chat.Config{Extra: wire.Object{"max_tokens": []byte("9")}}).OK(Task{}).Finish, "length")
-	Mentions(t, Connect(t, Counted("la la", "repetition", 3, 2)).OK(Task{}).Notes, "repetition")
-	Equal(t, Connect(t, Counted("half", "abort", 3, 2)).Fails(Task{}, fault.ProviderFailed, "abort").Text, "half")
-	Connect(t, Streams(Event(Args{"refusal": "Not that."}, "stop"))).Fails(Task{}, fault.NoAnswer, "Not that.")
+	Equal(t, Connect(t, Counted("cut sho", "stop", 3, 9), chat.Config{Extra: wire.Object{"max_tokens": []byte("9")}}).OK(chat.Request{}).Finish, "length")
+	Mentions(t, Connect(t, Counted("la la", "repetition", 3, 2)).OK(chat.Request{}).Warnings(), "repetition")
+	Equal(t, Connect(t, Counted("half", "abort", 3, 2)).Fails(chat.Request{}, fault.ProviderFailed, "abort").Text, "half")
+	Connect(t, Streams(Event(Args{"refusal": "Not that."}, "stop"))).Fails(chat.Request{}, fault.NoAnswer, "Not that.")
 }
 
 func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
@@ -89,8 +92,10 @@ func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
 		{prose, 4096, true}, {prose, 8195, true}, {prose, 2050, true}, {prose, 900, true},
 		{prose, 5000, false}, {prose, 4100, false}, {prose, 0, false}, {"short", 1024, false}, {"a" + strings.Repeat(" ", 20_000), 200, false},
 	} {
-		notes := Connect(t, Counted("ok", "stop", tc.counted, 1)).OK(Task{Input: tc.prompt}).Notes
-		Equal(t, []any{tc.counted, strings.Contains(fmt.Sprint(notes), "OLLAMA_CONTEXT_LENGTH")}, []any{tc.counted, tc.noted})
+		t.Run(tc.prompt, func(t *testing.T) {
+			notes := Connect(t, Counted("ok", "stop", tc.counted, 1)).OK(chat.Request{Messages: chat.NewMessages("", tc.prompt)}).Warnings()
+			Equal(t, strings.Contains(fmt.Sprint(notes), "OLLAMA_CONTEXT_LENGTH"), tc.noted, tc.counted)
+		})
 	}
 
 	// Ollama also drops the start to make room for the answer, unless its context is known to be larger.
@@ -100,9 +105,11 @@ func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
 			Counted("ok", "stop", prompt, 2000)(x)
 		}
 	}
+	Equal(t, Connect(t, ollama(4096)).Fails(chat.Request{}, fault.ContextFull, "4096").Text, "ok")
+	Equal(t, Connect(t, Counted("ok", "stop", 4096, 1), chat.Config{Provider: "openai"}).OK(chat.Request{}).Warnings(), nil)
 	c := Connect(t, InTurn(ollama(3000), ollama(6000), ollama(3000)))
 	for _, noted := range []bool{true, false, false} {
-		Equal(t, c.OK(Task{}).Notes != nil, noted)
+		Equal(t, c.OK(chat.Request{}).Warnings() != nil, noted)
 	}
 }
 
@@ -129,26 +136,8 @@ func TestCausesThatHideBehindOtherStatuses(t *testing.T) {
 		{200, `<html>`, fault.WrongURL},
 	} {
 		Bubble(t, tc.body, func(t *testing.T) {
-			Connect(t, func(x *Exchange) { x.Status(tc.status, tc.body) }).Fails(Task{}, tc.cause)
+			Connect(t, func(x *Exchange) { x.Status(tc.status, tc.body) }).Fails(chat.Request{}, tc.cause)
 		})
 	}
-	Connect(t, InTurn(Refuses(429, "insufficient_quota"), Says("ok")), chat.Config{Provider: "dashscope"}).OK(Task{})
-}
-
-func TestTheChanceOfAPartOfAnAnswer(t *testing.T) {
-	got := Connect(t, func(x *Exchange) {
-		x.Token("<think>a</think>", 0.1)
-		x.Token("ab", 0.5)
-		// One character in two tokens, of which the first has no text.
-		x.Raw(`data: {"choices":[{"delta":{},"logprobs":{"content":[{"bytes":[229,173],"logprob":-1}]}}]}` + "\n\n")
-		x.Raw(`data: {"choices":[{"delta":{"content":"字"},"logprobs":{"content":[{"bytes":[151],"logprob":-2}]}}]}` + "\n\n")
-		x.Raw(`data: {"choices":[{"delta":{"content":"xy"},"logprobs":{"content":[{"token":"x","logprob":-4},{"token":"y","logprob":0}]}}]}` + "\n\n")
-		x.Raw(`data: {"choices":[{"delta":{"content":"z"},"logprobs":"odd"}]}` + "\n\n")
-		x.End("stop")
-	}).OK(Task{})
-	for part, want := range map[string]float64{"b": 0.5, "字": math.Exp(-3), "字x": math.Exp(-7), "y": 1, "z": 1} {
-		from := strings.Index(got.Text, part)
-		chance, known := got.Chance(from, from+len(part))
-		Equal(t, []any{part, math.Abs(chance-want) < 1e-9, known}, []any{part, true, part != "z"})
-	}
+	Connect(t, InTurn(Refuses(429, "insufficient_quota"), Says("ok")), chat.Config{Provider: "dashscope"}).OK(chat.Request{})
 }

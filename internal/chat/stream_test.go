@@ -21,14 +21,14 @@ func FuzzStream(f *testing.F) {
 		const blanks = " \t\r\n"
 		read := func(body string) (s chat.Reply, shown string) {
 			synctest.Test(t, func(t *testing.T) {
-				request := rig.Filled(rig.Task{}).Request
+				request := chat.Request{Defaults: rig.Defaults}
 				request.Messages = []chat.Message{{Role: "user"}}
 				caller := rig.Connect(t, rig.Streams(body)).Client.NewCaller()
 				s = caller.Complete(t.Context(), request, func(piece string) { shown += piece })
 			})
-			rig.Equal(t, shown == s.Text || strings.Contains(shown, "</think>") && strings.HasSuffix(shown, s.Text), true)
-			rig.Equal(t, s.Err != nil || s.Finish != "", true)
-			rig.Equal(t, utf8.ValidString(s.Text), true)
+			rig.True(t, shown == s.Text || strings.Contains(shown, "</think>") && strings.HasSuffix(shown, s.Text))
+			rig.True(t, s.Err != nil || s.Finish != "")
+			rig.True(t, utf8.ValidString(s.Text))
 			return s, shown
 		}
 		read(body)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"thinking-agent-mcp/internal/console"
 	. "thinking-agent-mcp/internal/rig"
@@ -17,7 +16,8 @@ func TestATerminalGetsNoControlCodes(t *testing.T) {
 	Equal(t, console.Printable("a\x1b[2J\u009bb\r\n\tc\r"), "a\ufffd[2J\ufffdb\n\tc\ufffd")
 	null, _ := os.Open(os.DevNull)
 	defer null.Close()
-	Equal(t, []bool{console.IsTerminal(null), console.IsTerminal(&Buffer{})}, []bool{false, false})
+	Equal(t, console.IsTerminal(null), false)
+	Equal(t, console.IsTerminal(&Buffer{}), false)
 }
 
 func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
@@ -26,7 +26,8 @@ func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
 	a.Add("it is " + Key[:9])
 	Equal(t, out.String(), "it is ")
 	a.Add(Key[9:] + " sk")
-	Equal(t, []any{a.Finish("it is " + Key + " sky"), out.String()}, []any{true, "it is [redacted] sky\n"})
+	True(t, a.Finish("it is "+Key+" sky"))
+	Equal(t, out.String(), "it is [redacted] sky\n")
 	Equal(t, a.Finish("other"), false)
 
 	reader, closed := io.Pipe()
@@ -35,17 +36,8 @@ func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
 	a = console.Answer{Out: closed, OnError: func() { failures++ }}
 	a.Add("a")
 	a.Add("b")
-	Equal(t, []any{failures, a.Err}, []any{1, io.ErrClosedPipe})
-}
-
-func TestProgressKeepsToOneLineAndClearsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var out Buffer
-		stop := console.ShowProgress(&out, time.Minute)
-		time.Sleep(600 * time.Millisecond)
-		stop()
-		Equal(t, out.String(), "\r1m0s\r1m0s\r    \r")
-	})
+	Equal(t, failures, 1)
+	Equal(t, a.Err, io.ErrClosedPipe)
 }
 
 func TestTheLogNeverWaitsAndCountsWhatItDrops(t *testing.T) {

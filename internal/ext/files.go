@@ -75,7 +75,9 @@ type saved struct {
 }
 
 // save writes the outputs of an outcome, which save_to called path, but only if it is whole.
-func (f *fileAccess) save(ctx context.Context, o work.Outcome, path string, outputs ...textfile.Output) (*saved, *fault.Error) {
+func (f *fileAccess) save(
+	ctx context.Context, o work.Outcome, path string, outputs ...textfile.Output,
+) (*saved, *fault.Error) {
 	ended := fault.FromContext(ctx)
 	switch {
 	case o.Err != nil:

@@ -171,7 +171,7 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		details.Saved, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
 	}
 	if m.Whole() {
-		h.journal.Remove()
+		h.journal.Delete()
 	} else {
 		_, howToFinish := h.ext.journalStore()
 		m.Note("%s", howToFinish)

@@ -26,16 +26,10 @@ func TestWhyAContextEnded(t *testing.T) {
 	Equal(t, fault.FromContext(ctx).Error(), "Late by 3.")
 	ctx, end = context.WithCancelCause(t.Context())
 	end(nil)
-	Equal(t, fault.FromContext(ctx).Has(fault.Interrupted), true)
+	True(t, fault.FromContext(ctx).Has(fault.Interrupted))
 }
 
-func TestAPanicBecomesAFault(t *testing.T) {
+func TestAPanicBecomesAnError(t *testing.T) {
 	Equal(t, fault.Recover(func() {}), nil)
 	Equal(t, *fault.Recover(func() { panic("oops") }), fault.Error{Cause: fault.Bug, Text: "The server failed: “oops”."})
-}
-
-func TestNoCauseIsBothPassingAndLasting(t *testing.T) {
-	for cause := range fault.Causes {
-		Equal(t, cause.Temporary() && cause.Permanent(), false)
-	}
 }

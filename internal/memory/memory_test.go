@@ -9,16 +9,18 @@ import (
 )
 
 func TestWhatIsReservedCannotBeTakenByAnother(t *testing.T) {
-	var ledger memory.Ledger
-	first, _ := ledger.Open()
-	second, _ := ledger.Open()
+	var limiter memory.Limiter
+	first, _ := limiter.Open()
+	second, _ := limiter.Open()
 	early, late := first.Bind(t.Context()), second.Bind(t.Context())
 	memory.Reserve(early, 200*MiB)
 	memory.Hold(late, 56*MiB)
 	memory.Hold(early, 200*MiB)
-	Equal(t, []error{early.Err(), late.Err()}, []error{nil, nil})
+	Equal(t, early.Err(), nil)
+	Equal(t, late.Err(), nil)
 	memory.Hold(late, 1)
-	Equal(t, []any{early.Err(), fault.FromContext(late).Cause}, []any{nil, fault.ServerBusy})
+	Equal(t, early.Err(), nil)
+	Equal(t, fault.FromContext(late).Cause, fault.ServerBusy)
 
 	second.Close()
 	memory.Hold(early, 56*MiB)
@@ -28,14 +30,14 @@ func TestWhatIsReservedCannotBeTakenByAnother(t *testing.T) {
 }
 
 func TestTheLimitOnCalls(t *testing.T) {
-	var ledger memory.Ledger
+	var limiter memory.Limiter
 	var last *memory.Account
 	for range 1024 {
-		last, _ = ledger.Open()
+		last, _ = limiter.Open()
 	}
-	_, busy := ledger.Open()
+	_, busy := limiter.Open()
 	Mentions(t, busy.Text, "1024")
 	last.Close()
-	_, busy = ledger.Open()
+	_, busy = limiter.Open()
 	Equal(t, busy, nil)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -24,15 +25,32 @@ func Bubble(t *testing.T, name string, test func(*testing.T)) {
 	})
 }
 
-func Equal[T any](t testing.TB, got, want T) {
+// Equal fails the test unless got equals want. The failure shows the check, and about if that names the case.
+func Equal[T any](t testing.TB, got, want T, about ...any) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		a, b := fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want)
 		for len(a) > 400 && len(b) > 400 && a[:200] == b[:200] { // Skip to where they differ.
 			a, b = a[100:], b[100:]
 		}
-		t.Errorf("got %.500s, want %.500s", a, b)
+		t.Errorf("%s %.200q\n got %.500s\nwant %.500s", failedCheck(), fmt.Sprint(about...), a, b)
 	}
+}
+
+// True fails the test unless condition holds.
+func True(t testing.TB, condition bool, about ...any) {
+	t.Helper()
+	if !condition {
+		t.Errorf("%s %.200q", failedCheck(), fmt.Sprint(about...))
+	}
+}
+
+// failedCheck returns the line of source that called its caller.
+func failedCheck() string {
+	_, path, line, _ := runtime.Caller(2)
+	source, _ := os.ReadFile(path)
+	lines := strings.Split(string(source), "\n")
+	return strings.TrimSpace(lines[min(line, len(lines))-1])
 }
 
 func Mentions[T string | []string](t testing.TB, text T, words ...string) {
@@ -91,7 +109,7 @@ func (b *Buffer) String() string {
 	return b.text.String()
 }
 
-// Visible returns the text of each file below dir, by its path, but for those in dot folders.
+// Visible returns the text of each file below dir, by its path, except those in dot folders.
 func Visible(t testing.TB, dir string) map[string]string {
 	files := map[string]string{}
 	fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {

@@ -101,19 +101,19 @@ func (c *Client) Cancel(id int) {
 type Outcome struct {
 	ID, Type, Action, Error, Message, Model, Content string
 
-	Success        bool
-	Errors, Notes  []string
-	Status         int     `json:"status_code"`
-	RetryAfter     float64 `json:"retry_after"`
-	Finish         string  `json:"finish_reason"`
-	Rounds         int
-	Next, Progress string
-	State          string `json:"status"`
-	Files, Pieces  int
-	Counts         map[string]int
-	Missed, Unsure []string
-	Estimate       map[string][2]int
-	Saved          *struct {
+	Success                 bool
+	Errors, Notes           []string
+	Status                  int     `json:"status_code"`
+	RetryAfter              float64 `json:"retry_after"`
+	Finish                  string  `json:"finish_reason"`
+	Rounds                  int
+	Next, Progress, Working string
+	State                   string `json:"status"`
+	Files, Pieces           int
+	Counts                  map[string]int
+	Missed, Unsure          []string
+	Estimate                map[string][2]int
+	Saved                   *struct {
 		Path, Begins        string
 		Bytes, Lines, Files int
 	}

@@ -2,25 +2,25 @@ package rig
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/url"
-	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"thinking-agent-mcp/internal/chat"
-	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
 
-// A Direct is the server's lower layers in the test's own process, facing a scripted provider.
+// A Direct is a chat.Client in the test's own process, facing a scripted provider.
 type Direct struct {
 	*Provider
 	t      testing.TB
 	Client *chat.Client
 }
 
-// Connect returns one with the server's default settings, but for those in cfg.
+// Connect returns one with the server's default settings, except those in cfg.
 func Connect(t testing.TB, s Script, cfg ...chat.Config) *Direct {
 	if s == nil {
 		s = Says("ok")
@@ -30,7 +30,7 @@ func Connect(t testing.TB, s Script, cfg ...chat.Config) *Direct {
 	c.Endpoint = cmp.Or(c.Endpoint, &url.URL{Scheme: "http", Host: "127.0.0.1:1", Path: "/v1/chat/completions"})
 	c.Provider = cmp.Or(c.Provider, "generic")
 	c.Concurrency = cmp.Or(c.Concurrency, 16)
-	c.Idle = cmp.Or(c.Idle, 2*time.Minute)
+	c.IdleTimeout = cmp.Or(c.IdleTimeout, 2*time.Minute)
 	c.Transport = cmp.Or(c.Transport, chat.Transport(p))
 	c.Key = Key
 	c.Model = "asked"
@@ -38,62 +38,82 @@ func Connect(t testing.TB, s Script, cfg ...chat.Config) *Direct {
 	return &Direct{p, t, chat.New(c)}
 }
 
-type Task = work.Task
-
 func Ptr[T any](value T) *T { return &value }
+
+// Defaults are the server's.
+var Defaults = chat.Sampling{Temperature: Ptr(0.7), TopP: Ptr(0.9), MaxTokens: Ptr(4096)}
 
 // Giving returns a request for which the caller chose s.
 func Giving(s chat.Sampling) chat.Request { return chat.Request{Explicit: s} }
 
 func Seeded(seed int) chat.Request { return Giving(chat.Sampling{Seed: Ptr(int64(seed))}) }
 
-// Filled returns t with the input and the presets that it leaves out.
-func Filled(t Task) Task {
-	t.Input = cmp.Or(t.Input, "task")
-	t.Defaults = t.Defaults.Or(chat.Sampling{Temperature: Ptr(0.7), TopP: Ptr(0.9), MaxTokens: Ptr(4096)})
-	return t
-}
-
-func (d *Direct) NewCall() *work.Call { return &work.Call{Chat: d.Client.NewCaller()} }
-
-func (d *Direct) Run(t Task) work.Outcome { return d.NewCall().Run(d.t.Context(), Filled(t)) }
-
-func (d *Direct) OK(t Task) work.Outcome {
-	d.t.Helper()
-	o := d.Run(t)
-	if o.Err != nil {
-		d.t.Fatalf("the task failed: %.600s", o.Err.Text)
+// Complete gets one answer, with a prompt and defaults where req has none.
+func Complete(ctx context.Context, caller *chat.Caller, req chat.Request) chat.Reply {
+	if req.Messages == nil {
+		req.Messages = chat.NewMessages("", "task")
 	}
-	return o
+	req.Defaults = req.Defaults.Or(Defaults)
+	reply := caller.Complete(ctx, req, func(string) {})
+	reply.CheckEmpty()
+	return reply
 }
 
-// Fails wants a fault with this cause, whose text has all the words.
-func (d *Direct) Fails(t Task, cause fault.Cause, words ...string) work.Outcome {
+func (d *Direct) Run(req chat.Request) chat.Reply {
+	return Complete(d.t.Context(), d.Client.NewCaller(), req)
+}
+
+func (d *Direct) OK(req chat.Request) chat.Reply {
 	d.t.Helper()
-	o := d.Run(t)
-	if !o.Err.Has(cause) {
-		d.t.Fatalf("want cause %d, got %#v", cause, o.Err)
-	}
-	Mentions(d.t, o.Err.Text, words...)
-	return o
+	reply := d.Run(req)
+	WantNoError(d.t, reply.Err)
+	return reply
 }
 
-// Plan runs n tasks side by side, and returns the problems of those that failed.
-func (d *Direct) Plan(n int) (problems []*fault.Error) {
-	var steps []*work.Step
+func (d *Direct) Fails(req chat.Request, cause fault.Cause, words ...string) chat.Reply {
+	d.t.Helper()
+	reply := d.Run(req)
+	WantError(d.t, reply.Err, cause, words...)
+	return reply
+}
+
+func WantNoError(t testing.TB, err *fault.Error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("it failed: %.600s", err.Text)
+	}
+}
+
+// WantError wants an error with this cause, whose text has all the words.
+func WantError(t testing.TB, err *fault.Error, cause fault.Cause, words ...string) {
+	t.Helper()
+	if !err.Has(cause) {
+		t.Fatalf("want the cause %q, got %#v", cause, err)
+	}
+	Mentions(t, err.Text, words...)
+}
+
+// Burst makes n bulk requests of one call side by side, with the seeds 0 to n-1,
+// and returns the errors of those that failed.
+func (d *Direct) Burst(n int) (failures []*fault.Error) {
+	caller := d.Client.NewCaller()
+	replies := make([]chat.Reply, n)
+	var group sync.WaitGroup
 	for i := range n {
-		steps = append(steps, &work.Step{ID: string(rune('A' + i)), Task: Filled(Task{Request: Seeded(i)})})
+		req := Seeded(i)
+		req.Bulk = true
+		group.Go(func() { replies[i] = Complete(d.t.Context(), caller, req) })
 	}
-	plan, _ := work.NewPlan(steps)
-	d.NewCall().RunPlan(d.t.Context(), plan)
-	for s := range slices.Values(steps) {
-		if s.Outcome.Err != nil {
-			problems = append(problems, s.Outcome.Err)
+	group.Wait()
+	for _, reply := range replies {
+		if reply.Err != nil {
+			failures = append(failures, reply.Err)
 		}
 	}
-	return problems
+	return failures
 }
 
+// Sent checks fields of the latest request; nil means that one is absent.
 func (d *Direct) Sent(want Args) {
 	d.t.Helper()
 	d.Last().check(d.t, want)

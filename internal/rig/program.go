@@ -3,7 +3,7 @@
 //
 // The program between them is the real one. The top level's tests enter it
 // through run, and those of internal packages through a Direct, so both can use
-// a fake clock. The trials build the binary, and give it a provider on loopback.
+// a fake clock. The extension's tests and the trials build the binary, and give it a provider on loopback.
 package rig
 
 import (
@@ -21,12 +21,15 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"thinking-agent-mcp/internal/settings"
 )
 
 const (
 	Key = "sk-test-0123456789abcdef"
+
+	KeyVar   = "SILICONFLOW_API_KEY"
+	ModelVar = "SILICONFLOW_MODEL"
+	URLVar   = "SILICONFLOW_BASE_URL"
+
 	MiB = 1 << 20
 	BOM = "\ufeff"
 )
@@ -46,7 +49,7 @@ type Setup struct {
 	Sockets         bool // Env names a real server on loopback.
 }
 
-func OnSockets(url string) Setup { return Setup{Sockets: true, Env: Env{settings.BaseURL: url}} }
+func OnSockets(url string) Setup { return Setup{Sockets: true, Env: Env{URLVar: url}} }
 
 // A Process is a Setup that is ready to run.
 type Process struct {
@@ -84,7 +87,7 @@ func runBinary(ctx context.Context, p Process) int {
 		server.Config.ErrorLog = log.New(io.Discard, "", 0)
 		server.Start()
 		defer server.Close()
-		p.Env[settings.BaseURL] = strings.Replace(p.Env[settings.BaseURL], nowhere, server.URL, 1)
+		p.Env[URLVar] = strings.Replace(p.Env[URLVar], nowhere, server.URL, 1)
 	}
 	cmd := exec.CommandContext(ctx, Binary, p.Args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = cmp.Or(p.WorkDir, filepath.Dir(Binary)), p.Stdout, p.Stderr
@@ -93,7 +96,7 @@ func runBinary(ctx context.Context, p Process) int {
 	}
 	stdin, _ := cmd.StdinPipe()
 	go func() {
-		io.Copy(stdin, p.Stdin)
+		io.Copy(stdin, cmp.Or(p.Stdin, io.Reader(strings.NewReader(""))))
 		stdin.Close()
 	}()
 	cmd.Run()
@@ -105,7 +108,7 @@ const nowhere = "http://127.0.0.1:1"
 // Process fills in what s leaves out.
 func (s Setup) Process() Process {
 	touchSources()
-	env := Env{settings.Key: Key, settings.Model: "asked", settings.BaseURL: nowhere + "/v1"}
+	env := Env{KeyVar: Key, ModelVar: "asked", URLVar: nowhere + "/v1"}
 	maps.Copy(env, s.Env)
 	s.Env, s.Stderr = env, cmp.Or(s.Stderr, io.Discard)
 	if s.Script == nil {

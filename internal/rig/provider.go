@@ -25,6 +25,7 @@ type Exchange struct {
 		Messages []Message
 		Stop     []string
 		Seed     int
+		Logprobs bool
 	}
 }
 
@@ -184,11 +185,6 @@ func Counted(text, finish string, prompt, completion int) Script {
 	return func(x *Exchange) {
 		x.Raw(Event(Args{"content": text}, finish) + fmt.Sprintf(`data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`+"\n\ndata: [DONE]\n\n", prompt, completion))
 	}
-}
-
-// Worker is a model that counts its prompt honestly, at about four bytes a token.
-func Worker(reply func(*Exchange) string) Script {
-	return func(x *Exchange) { Counted(reply(x), "stop", len(x.Prompt())/40*10+5, 2)(x) }
 }
 
 func (p *Provider) Last() *Exchange {

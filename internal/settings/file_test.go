@@ -15,7 +15,7 @@ func FuzzDotenv(f *testing.F) {
 			t.Skip()
 		}
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
-		if got := parseDotenv(noise + "\n" + Model + "=" + quoted + " # note")[Model]; got != value && !strings.ContainsAny(value, "'`") { // Those could close a long value.
+		if got := parseDotenv(noise + "\nSILICONFLOW_MODEL=" + quoted + " # note")["SILICONFLOW_MODEL"]; got != value && !strings.ContainsAny(value, "'`") { // Those could close a long value.
 			t.Errorf("got %q", got)
 		}
 	})

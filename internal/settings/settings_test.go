@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -9,7 +10,7 @@ import (
 )
 
 func find(env Env, configFile, workDir string) (settings.Sources, []string) {
-	return settings.Find(func(name string) string { return env[name] }, configFile, workDir, "no such folder")
+	return settings.Find(func(name string) string { return env[name] }, configFile, settings.Dirs{Work: workDir, Exe: "no such folder"})
 }
 
 func TestAValueAsPeopleWriteIt(t *testing.T) {
@@ -17,33 +18,68 @@ func TestAValueAsPeopleWriteIt(t *testing.T) {
 		BOM + "export siliconflow_model = m#1 # note\r\n", `SILICONFLOW_MODEL="m#1" # note`, "SILICONFLOW_MODEL: “m#1”",
 		"A=\"open\nSILICONFLOW_MODEL=m#1", "SILICONFLOW_MODEL=m#1\nHELP=\"a \\\" b\nSILICONFLOW_MODEL=no\n\"\n", `{"Model":" m#1 "}`,
 	} {
-		found, _ := find(Env{settings.Model: "${MODEL}"}, "", Folder(t, ".env", text))
-		value, _ := found.LookUp(settings.Model)
-		Equal(t, []string{text, value}, []string{text, "m#1"})
+		found, _ := find(Env{ModelVar: "${MODEL}"}, "", Folder(t, ".env", text))
+		value, _ := found.Lookup(ModelVar)
+		Equal(t, value, "m#1", text)
 	}
 }
 
 func TestAFileThatCannotBeReadIsNamed(t *testing.T) {
 	dir := Folder(t, "a.json", "{,}", "b.env", "a\x00", "c/d", "")
 	for name, words := range map[string]string{"a.json": "trailing comma", "b.env": "UTF-16", "c": "regular", "gone": "gone"} {
-		_, unreadable := find(nil, filepath.Join(dir, name), dir)
-		Mentions(t, unreadable, words)
+		t.Run(name, func(t *testing.T) {
+			_, unreadable := find(nil, filepath.Join(dir, name), dir)
+			Mentions(t, unreadable, words)
+		})
 	}
 }
 
-func TestARepositoryCannotChooseWhereTheKeyGoes(t *testing.T) {
-	for url, allowed := range map[string]bool{
-		"https://elsewhere.invalid": false, "http://localhost:1": true, "http://[::1]:1": true, settings.DefaultBaseURL + "/": true,
+// These only resolve settings. Nothing connects to any of these URLs.
+func TestWhereRequestsMayGo(t *testing.T) {
+	for name, tc := range map[string]struct {
+		env           Env
+		dotenv, words string
+	}{
+		"a real key, to the default URL": {Env{KeyVar: Key}, "", ""},
+		"a stand-in key and no URL":      {Env{KeyVar: "none"}, "", "api.siliconflow.cn"},
+		"the same for OpenAI":            {Env{"OPENAI_API_KEY": "none", "OPENAI_MODEL": "m"}, "", "OPENAI_BASE_URL"},
+		"a repository's URL":             {Env{KeyVar: Key}, URLVar + "=https://elsewhere.invalid", "-config"},
+		"a repository's port":            {Env{KeyVar: Key}, URLVar + "=http://localhost:1", "-config"},
+		"a repository's default URL":     {Env{KeyVar: Key}, URLVar + "=https://api.siliconflow.cn/v1/", ""},
+		"a repository's extra body":      {Env{KeyVar: Key}, settings.ExtraBody + `={"top_k":5}`, settings.ExtraBody},
+		"a repository's own key and URL": {nil, KeyVar + "=theirs\n" + URLVar + "=https://elsewhere.invalid", ""},
 	} {
-		dir := Folder(t, ".env", settings.BaseURL+"="+url+"\n"+settings.Key+"=theirs")
-		found, _ := find(Env{settings.Key: Key}, "", dir)
-		Equal(t, found.CheckKeyRoute() == nil, allowed)
-		found, _ = find(nil, "", dir)
-		Equal(t, found.CheckKeyRoute(), nil)
+		t.Run(name, func(t *testing.T) {
+			found, _ := find(tc.env, "", Folder(t, ".env", tc.dotenv))
+			err := found.CheckDestination()
+			Equal(t, err != nil, tc.words != "")
+			Mentions(t, fmt.Sprint(err), tc.words)
+		})
+	}
+}
+
+func TestTheFirstModelPicksTheFamilyAndItsDefaultURL(t *testing.T) {
+	const siliconFlow, deepSeek, openAI = "https://api.siliconflow.cn/v1", "https://api.deepseek.com", "https://api.openai.com/v1"
+	for name, tc := range map[string]struct {
+		env         Env
+		dotenv, url string
+	}{
+		"OpenAI":                         {Env{"OPENAI_MODEL": "m", KeyVar: Key}, "", openAI},
+		"DeepSeek before OpenAI":         {Env{"OPENAI_MODEL": "m", "DEEPSEEK_MODEL": "m"}, "", deepSeek},
+		"SiliconFlow before both":        {Env{"DEEPSEEK_MODEL": "m", ModelVar: "m"}, "", siliconFlow},
+		"the environment before a file":  {Env{"OPENAI_MODEL": "m"}, ModelVar + "=m", openAI},
+		"not by a key alone":             {Env{"OPENAI_API_KEY": Key}, "", siliconFlow},
+		"not by another program's model": {nil, "OPENAI_MODEL=m", siliconFlow},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found, _ := find(tc.env, "", Folder(t, ".env", tc.dotenv))
+			Equal(t, found.Family().DefaultURL, tc.url)
+		})
 	}
 }
 
 func TestHostsAndKeys(t *testing.T) {
-	Equal(t, []string{settings.ProviderOf("api.deepseek.com"), settings.ProviderOf("notdeepseek.com")}, []string{"deepseek", "generic"})
+	Equal(t, settings.ProviderOf("api.deepseek.com"), "deepseek")
+	Equal(t, settings.ProviderOf("notdeepseek.com"), "generic")
 	Equal(t, settings.Redact("a "+Key, Key)+settings.Redact(" none", "none"), "a [redacted] none")
 }

@@ -19,14 +19,15 @@ func FuzzLineReader(f *testing.F) {
 	f.Add(BOM+"a\r\n\n"+strings.Repeat("b", 40)+"\nlast", uint8(20))
 	f.Add(strings.Repeat("c", 15)+"\r\n"+strings.Repeat("d", 16), uint8(15))
 	f.Fuzz(func(t *testing.T, text string, limit uint8) {
-		r := wire.Lines{In: bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(text)), 16), Limit: int(limit)}
+		r := wire.LineReader{In: bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(text)), 16), Limit: int(limit)}
 		for want := range strings.Lines(text) {
 			want = strings.TrimSuffix(strings.TrimSuffix(want, "\n"), "\r")
 			got, err := r.Next()
 			if len(want) > int(limit) {
 				Equal(t, err, wire.ErrTooLong)
 			} else {
-				Equal(t, []any{string(got), err}, []any{strings.TrimPrefix(want, BOM), nil})
+				Equal(t, string(got), strings.TrimPrefix(want, BOM))
+				Equal(t, err, nil)
 			}
 		}
 		_, err := r.Next()
@@ -60,11 +61,22 @@ func FuzzAppendString(f *testing.F) {
 		}
 		raw := wire.AppendString(nil, a, b)
 		got, _ := wire.String(raw)
-		Equal(t, []any{json.Valid(raw), got}, []any{true, a + b})
+		True(t, json.Valid(raw))
+		Equal(t, got, a+b)
 	})
 }
 
-func TestAnOrderedObjectKeepsItsOrder(t *testing.T) {
-	Equal(t, string(wire.Encode(wire.Ordered[string]{{Name: "b", Value: "<"}, {Name: "a\n", Value: ""}})), `{"b":"<","a\n":""}`)
-	Equal(t, []string{wire.Text([]byte(`"\u0061"`)), wire.Text([]byte("1.0"))}, []string{"a", "1.0"})
+func TestElementsKnowTheirPlace(t *testing.T) {
+	for _, text := range []string{`{"a" : [1,"]"] ,
+"b":{"c":"\""}}`, `[ [1,"]"] ,{"c":"\""} ]`} {
+		var values []string
+		for e := range wire.Elements([]byte(text)) {
+			values = append(values, text[e.Offset:e.Offset+len(e.Value)])
+		}
+		Equal(t, values, []string{`[1,"]"]`, `{"c":"\""}`}, text)
+	}
+}
+
+func TestMergeKeepsTheOrderOfMembers(t *testing.T) {
+	Equal(t, string(wire.Merge([]byte(`{"b":"<"}`), []byte("null"), []byte("{}"), []byte(`{"a":{}}`))), `{"b":"<","a":{}}`)
 }

@@ -11,12 +11,16 @@ import (
 func TestNothingInABlockCanCloseIt(t *testing.T) {
 	for _, text := range []string{"a\n", "```\n", "a\n`````go\n~~~\n"} {
 		block, _ := strings.CutPrefix(strings.Join(fence.Block("Heading", text), ""), "Heading:\n")
-		Equal(t, []any{fence.Strip(block), fence.IsOpen(block)}, []any{text, false})
+		Equal(t, fence.Strip(block), text)
+		Equal(t, fence.IsOpen(block), false)
 	}
 }
 
 func TestOnlyOneWholeBlockIsStripped(t *testing.T) {
 	for text, open := range map[string]bool{"plain": false, "```\na": true, "```\na\n```\n```\nb\n```": false, "```a```": false, "~~~\n```": true} {
-		Equal(t, []any{fence.Strip(text), fence.IsOpen(text)}, []any{text, open})
+		t.Run(text, func(t *testing.T) {
+			Equal(t, fence.Strip(text), text)
+			Equal(t, fence.IsOpen(text), open)
+		})
 	}
 }

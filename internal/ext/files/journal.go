@@ -59,8 +59,8 @@ func (j Journals) Append(name string, text []byte) error {
 	return cmp.Or(err, file.Close())
 }
 
-// Remove deletes the journal, and its folder if that is then empty.
-func (j Journals) Remove(name string) {
+// Delete removes the journal, and its folder if that is then empty.
+func (j Journals) Delete(name string) {
 	j.Out.mu.Lock()
 	defer j.Out.mu.Unlock()
 	root, err := os.OpenRoot(j.Out.real)

@@ -102,7 +102,8 @@ func endsLinesInCR(name string, start []byte) bool {
 	if lf > 0 && (!textfile.HasExt(name, ".csv", ".tsv") || bytes.Contains(start, []byte("\r\n"))) {
 		return false
 	}
-	return bytes.Count(bytes.TrimSuffix(start, []byte("\r")), []byte("\r")) > lf
+	start = start[:min(len(start), sniffSize-1)] // A CR at the very end may be half of a CRLF.
+	return bytes.Count(start, []byte("\r")) > lf
 }
 
 // A collector receives a file's bytes in order, and keeps those that lie in its spans.

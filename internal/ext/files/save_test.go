@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/textfile"
 	. "thinking-agent-mcp/internal/rig"
 )
 
@@ -40,17 +41,19 @@ func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
 			path += strings.Repeat("/", min(j, 1)) + []string{"..", ".", "old", "dir", "out", "out-2", ".git", "up", "git", "loose", "alias", fmt.Sprint("new", i)}[rng.IntN(12)]
 		}
 		release, problems := o.Claim([]string{path})
-		_, err := o.Save([]files.Document{document(path, "ok")})
+		_, err := o.Save([]textfile.Output{document(path, "ok")})
 		release()
 		Equal(t, err == nil, problems == nil)
 		if err == nil {
 			rel, inside := strings.CutPrefix(o.Locate(path), out+string(filepath.Separator))
-			Equal(t, []any{path, inside, strings.Contains(rel, "."), want[o.Locate(path)]}, []any{path, true, false, ""})
+			True(t, inside, path)
+			Equal(t, strings.Contains(rel, "."), false, path)
+			Equal(t, want[o.Locate(path)], "", path)
 			want[o.Locate(path)] = "ok"
 		}
 	}
 	Equal(t, snapshot(t, home), want)
-	Equal(t, len(want) > before+20, true)
+	True(t, len(want) > before+20)
 }
 
 func newOut(t *testing.T, texts ...string) *files.Out {
@@ -58,51 +61,58 @@ func newOut(t *testing.T, texts ...string) *files.Out {
 	return &files.Out{Folder: folder}
 }
 
-func document(path, text string) files.Document {
-	return files.Document{Path: path, Write: func(w io.Writer) { io.WriteString(w, text) }}
+func document(path, text string) textfile.Output {
+	return textfile.Output{Path: path, Write: func(w io.Writer) { io.WriteString(w, text) }}
 }
 
 func TestAPathIsKeptForOneCallAtATime(t *testing.T) {
 	out := newOut(t)
 	release, _ := out.Claim([]string{"docs/a"})
 	for path, free := range map[string]bool{"docs/a": false, "Docs/A": false, "docs": false, "docs/a/b": false, "docs/b": true, "docs/ab": true} {
-		again, problems := out.Claim([]string{path})
-		again()
-		Equal(t, []any{path, problems == nil}, []any{path, free})
+		t.Run(path, func(t *testing.T) {
+			again, problems := out.Claim([]string{path})
+			again()
+			Equal(t, problems == nil, free, path)
+		})
 	}
 	release()
 	_, problems := out.Claim([]string{"docs"})
-	Equal(t, []any{len(problems), len(snapshot(t, out.Path))}, []any{0, 0})
+	Equal(t, len(problems), 0)
+	Equal(t, len(snapshot(t, out.Path)), 0)
 }
 
-func TestDocumentsAreSavedAllOrNone(t *testing.T) {
+func TestFilesAreSavedAllOrNone(t *testing.T) {
 	out := newOut(t)
 	late := filepath.Join(out.Path, "late")
 	// It appears once all have been checked, and the first has been written.
-	racing := files.Document{Path: "late", Write: func(io.Writer) {
+	racing := textfile.Output{Path: "late", Write: func(io.Writer) {
 		Equal(t, Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
 		os.WriteFile(late, []byte("mine"), 0o644)
 	}}
-	_, err := out.Save([]files.Document{document("de/a", "a"), racing})
-	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
-	_, err = out.Save([]files.Document{document("de/a", "a"), document("late", "b")})
-	Equal(t, []any{err != nil, snapshot(t, out.Path)}, []any{true, map[string]string{late: "mine"}})
+	_, err := out.Save([]textfile.Output{document("de/a", "a"), racing})
+	True(t, err != nil)
+	Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
+	_, err = out.Save([]textfile.Output{document("de/a", "a"), document("late", "b")})
+	True(t, err != nil)
+	Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
 
-	receipt, _ := out.Save([]files.Document{document("de/a", "a\n"), document("de/b/c", "b\nc")})
-	Equal(t, []any{receipt.Bytes, receipt.Lines, receipt.Start}, []any{5, 3, "a\nb\nc"})
+	receipt, _ := out.Save([]textfile.Output{document("de/a", "a\n"), document("de/b/c", "b\nc")})
+	Equal(t, receipt.Bytes, 5)
+	Equal(t, receipt.Lines, 3)
+	Equal(t, receipt.Start, "a\nb\nc")
 	Equal(t, Visible(t, out.Path), map[string]string{"late": "mine", "de/a": "a\n", "de/b/c": "b\nc"})
 }
 
-func TestAJournalStaysUntilItsMapIsDone(t *testing.T) {
+func TestAJournalStaysUntilItIsRemoved(t *testing.T) {
 	out := newOut(t)
-	reopen := func(keep bool) string {
-		j, _ := out.Journal("name")
-		defer j.Close(keep)
-		earlier, _ := io.ReadAll(j.Earlier())
-		j.Add([]byte(fmt.Sprint(len(earlier))))
-		return string(earlier)
-	}
-	Equal(t, []string{reopen(true), reopen(true), reopen(false)}, []string{"", "0", "01"})
+	journals := files.Journals{Out: out}
+	Equal(t, journals.Append("name", []byte("a")), nil)
+	Equal(t, journals.Append("name", []byte("b")), nil)
+	file := journals.Open("name")
+	text, _ := io.ReadAll(file)
+	file.Close()
+	Equal(t, string(text), "ab")
+	journals.Delete("name")
 	left, _ := os.ReadDir(out.Path)
 	Equal(t, len(left), 0)
 }

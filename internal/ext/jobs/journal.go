@@ -27,5 +27,5 @@ func (j *Journals) Append(name string, text []byte) error {
 	return nil
 }
 
-// Remove forgets the journal.
-func (j *Journals) Remove(name string) { j.texts.remove(name) }
+// Delete forgets the journal.
+func (j *Journals) Delete(name string) { j.texts.remove(name) }

@@ -114,8 +114,8 @@ func (m *Map) reviewRewrite(r *Result) {
 	switch {
 	case r.Err != nil:
 	case damaged != nil && !m.spec.NewShape:
-		r.Err = fault.New(cause.Damaged, "The new text is not shaped like the old in %d places, first at %s.",
-			len(damaged), strings.TrimSuffix(damaged[0], "."))
+		r.Err = fault.New(cause.Damaged, "The new text is not shaped like the old at %s.",
+			strings.Join(fault.FirstN(damaged, 1), ", "))
 	case err != nil:
 		r.Err = err
 	case r.Unfinished():

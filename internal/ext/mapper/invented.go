@@ -69,7 +69,8 @@ func (m *Map) describeSuspect(s suspect) string {
 	for _, field := range s.fields {
 		named = append(named, fmt.Sprintf("%s “%s”", m.spec.Fields[field], fault.Excerpt(values[field], 60)))
 	}
-	return fmt.Sprintf("%s: %s not in: %s", m.stablePlace(*s.verdict), strings.Join(named, ", "), m.excerpt(*s.verdict, 160))
+	v := *s.verdict
+	return fmt.Sprintf("%s: %s not in: %s", m.stablePlace(v), strings.Join(named, ", "), m.excerpt(v, 160))
 }
 
 var (
@@ -135,8 +136,9 @@ func isWordBoundary(text string, i int) bool {
 
 // isInSpacedWord reports whether r is a digit, or a letter of a script that puts spaces around its words.
 func isInSpacedWord(r rune) bool {
-	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !unicode.In(r,
-		unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !unspaced
 }
 
 // numberValues returns what text is worth as a number, with a decimal point and with a decimal comma.

@@ -24,7 +24,7 @@ const (
 type Store interface {
 	Open(name string) io.ReadCloser
 	Append(name string, text []byte) error
-	Remove(name string)
+	Delete(name string)
 }
 
 // A Journal holds the verdicts on one question. A nil Journal keeps nothing.
@@ -99,13 +99,13 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 	return j
 }
 
-// Remove forgets the journal.
-func (j *Journal) Remove() {
+// Delete forgets the journal.
+func (j *Journal) Delete() {
 	if j == nil {
 		return
 	}
 	for _, name := range j.names {
-		j.store.Remove(name)
+		j.store.Delete(name)
 	}
 }
 

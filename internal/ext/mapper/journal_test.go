@@ -13,7 +13,9 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/mapper"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -34,14 +36,14 @@ func asked(requests []*Exchange) map[string]bool {
 // again ends with what an undisturbed one gives, and never asks about what it had kept.
 func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 	for seed := range 70 {
-		returns := maps.Returns()[seed%7]
+		returns := mapper.Returns()[seed%7]
 		Bubble(t, fmt.Sprint(returns, seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 18))
 			spec := Spec{Returns: returns, PieceSize: 200 + rng.IntN(400)}
 			honest := map[string]Script{"answers": Worker(Finder), "lines": Worker(Finder), "text": Worker(Shouter)}[returns]
 			if honest == nil {
 				spec.Labels = Kinds
-				honest = Doubter(func(text string) (string, float64) { return Kind(text), float64(len(text)) / 40 })
+				honest = Doubter(func(text string) (string, float64) { return Kind(text), 0.8 + float64(len(text))/400 })
 			}
 			if returns == "fields" {
 				spec.Fields = []string{"first"}
@@ -49,11 +51,11 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 			}
 			honest = unless(shows(fmt.Sprintf("entry %d ", rng.IntN(300))), filter, honest)
 			text := strings.ReplaceAll(Haystack(200, 7), "needle", "needle in hay")
-			want := mapper(t, honest, "f", text).ok(spec)
+			want := newFixture(t, honest, "f", text).ok(spec)
 
 			var mu sync.Mutex
 			var outUntil time.Time
-			b := mapper(t, func(x *Exchange) {
+			b := newFixture(t, func(x *Exchange) {
 				mu.Lock()
 				fate, takes := rng.IntN(60), time.Duration(rng.IntN(2000))*time.Millisecond
 				if fate == 0 && time.Now().After(outUntil) {
@@ -72,15 +74,15 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 					honest(x)
 				}
 			}, "f", text)
-			b.Direct = Connect(t, b.Script, chat.Config{Concurrency: 4})
-			b.journal = &notebook{}
+			b.Bench = NewBench(t, b.Script, chat.Config{Concurrency: 4})
+			b.journal = &memoryStore{}
 			caller := rand.New(rand.NewPCG(uint64(seed), 19))
 
 			for calls := 1; ; calls++ {
-				// A worker that cannot be read shows what the journal lacks.
-				lacking := mapper(t, Says(""), "f", text)
-				lacking.journal = &notebook{bytes.Clone(b.journal.text)}
-				lacking.ok(spec)
+				// An undisturbed run on a copy shows what the journal lacks.
+				lacking := newFixture(t, honest, "f", text)
+				lacking.journal = &memoryStore{b.journal.name, bytes.Clone(b.journal.text)}
+				lacking.run(spec)
 				open := asked(lacking.Requests())
 				kept := 0
 				for line := range bytes.Lines(b.journal.text) {
@@ -100,14 +102,17 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				stop()
 				time.Sleep(3 * time.Second) // For requests that were on their way.
 				for entry := range asked(b.Requests()[before:]) {
-					Equal(t, []any{entry, open[entry]}, []any{entry, true})
+					True(t, open[entry], entry)
 				}
 				if got.Err == nil {
 					got.text = strings.ReplaceAll(got.text, "half[", "[") // Paid for, before the filter came.
 					if returns == "answers" {                             // Where its pieces end may differ, and with that its headings.
 						got.text, want.text = withoutHeadings(got.Result), withoutHeadings(want.Result)
 					}
-					Equal(t, []any{got.text, got.Counts, got.Missed, got.Unsure}, []any{want.text, want.Counts, want.Missed, want.Unsure})
+					Equal(t, got.text, want.text)
+					Equal(t, got.Counts, want.Counts)
+					Equal(t, got.Missed, want.Missed)
+					Equal(t, got.Unsure, want.Unsure)
 					return
 				}
 				b.journal.text = b.journal.text[:len(b.journal.text)-caller.IntN(min(len(b.journal.text), 300)+1)]
@@ -116,44 +121,46 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 	}
 }
 
-func withoutHeadings(r *maps.Result) string {
+func withoutHeadings(r *mapper.Result) string {
 	var text strings.Builder
-	r.Content(&text)
+	r.WriteContent(&text)
 	return fmt.Sprint(strings.Fields(regexp.MustCompile(`##.*|,|half|NONE`).ReplaceAllString(text.String(), " ")))
 }
 
 func TestWhatWasKeptHoldsOnlyForTheSameText(t *testing.T) {
 	for spec, want := range map[*Spec]int{&labelling: 1, &searching: 30} {
-		b := mapper(t, unless(shows("labels"), Worker(Labeller), Worker(Finder)), "f", Haystack(30, 9))
-		b.journal = &notebook{}
+		b := newFixture(t, unless(shows("labels"), Worker(Labeller), Worker(Finder)), "f", Haystack(30, 9))
+		b.journal = &memoryStore{}
 		b.ok(*spec)
-		changed := mapper(t, b.Script, "f", strings.Replace(Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
+		changed := newFixture(t, b.Script, "f", strings.Replace(Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
 		changed.journal = b.journal
 		got := changed.ok(*spec)
-		Equal(t, []any{len(asked(changed.Requests())), got.text}, []any{want, mapper(t, b.Script, "f", Visible(t, changed.root.Path)["f"]).ok(*spec).text})
+		Equal(t, len(asked(changed.Requests())), want)
+		Equal(t, got.text, newFixture(t, b.Script, "f", Visible(t, changed.root.Path)["f"]).ok(*spec).text)
 	}
 }
 
 func TestWhatWasKeptHoldsAtAnySizeOfPiece(t *testing.T) {
-	b := mapper(t, Worker(Shouter), "f", strings.Repeat("hay ", 900)+Key)
-	b.journal = &notebook{}
+	b := newFixture(t, Worker(Shouter), "f", strings.ReplaceAll(Haystack(100, 9), "\n", " "))
+	b.journal = &memoryStore{}
 	first := b.ok(Spec{Returns: "text", PieceSize: 700})
 	before := len(b.Requests())
 	again := b.ok(Spec{Returns: "text", PieceSize: 300})
-	Equal(t, []any{again.text, len(b.Requests())}, []any{first.text, before})
+	Equal(t, again.text, first.text)
+	Equal(t, len(b.Requests()), before)
 	Mentions(t, again.Notes, fmt.Sprintf("again: %d results", before))
 }
 
 func TestTheJournalHoldsNoKey(t *testing.T) {
-	b := mapper(t, Says("it is "+Key), "f", "a\n")
-	b.journal = &notebook{}
+	b := newFixture(t, Says("it is "+Key), "f", "a\n")
+	b.journal = &memoryStore{}
 	b.ok(Spec{})
 	Mentions(t, string(b.journal.text), "it is [redacted]")
 }
 
 func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
-	b := mapper(t, Worker(Labeller), "f", "a\n")
-	b.journal = &notebook{}
+	b := newFixture(t, Worker(Labeller), "f", "a\n")
+	b.journal = &memoryStore{}
 	b.ok(counting)
 	b.journal.text = bytes.Replace(b.journal.text, []byte(`"format":1`), []byte(`"format":2`), 1)
 	b.ok(counting)
@@ -162,20 +169,24 @@ func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
 }
 
 func TestWhichCallsAreTheSame(t *testing.T) {
-	b := mapper(t, nil, "t.csv", "id,what\n1,a\n")
-	name := func(s Spec) string {
-		m, _ := b.prepare(s)
-		return m.JournalName("model", []string{"t.csv"})
+	name := func(s Spec, cfg ...chat.Config) string {
+		b := newFixture(t, nil, "t.csv", "id,what\n1,a\n")
+		b.Bench = NewBench(t, unless(shows("numbered record"), Says(`{"1":{"sharp":"","soft":"","label":"soft"}}`), Says("1")), cfg...)
+		b.journal = &memoryStore{}
+		b.ok(s)
+		return b.journal.name
 	}
 	same := Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(9)})}}
 	Equal(t, name(same), name(Spec{}))
-	names := map[string]bool{}
-	others := []Spec{{}, searching, counting, {Labels: []string{"a", "b"}}, {Fields: Kinds}, {Fields: Kinds[:1]},
+
+	elsewhere, _ := settings.Endpoint("http://127.0.0.1:2/v1")
+	names := map[string]bool{name(Spec{}, chat.Config{Endpoint: elsewhere}): true}
+	others := []Spec{{}, searching, counting, {Labels: []string{"soft", "b"}}, {Fields: Kinds}, {Fields: Kinds[:1]},
 		{Task: Task{Input: "other"}}, {Task: Task{System: "role"}}, {Task: Task{Request: Giving(chat.Sampling{Temperature: Ptr(1.0)})}},
 		{Records: Options{Record: "file"}}, {Records: Options{Header: Ptr(0)}}, {Records: Options{Columns: []string{"id"}}},
 		{Records: Options{Where: []string{"id=1"}}}, {Records: Options{Sample: 1}}}
 	for _, s := range others {
 		names[name(s)] = true
 	}
-	Equal(t, len(names), len(others))
+	Equal(t, len(names), 1+len(others))
 }

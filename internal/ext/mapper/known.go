@@ -79,7 +79,8 @@ func (m *Map) loadKnown() (problems fault.List) {
 		}
 	}
 	for _, place := range slices.Sorted(maps.Keys(unmatched)) {
-		problems.Add("known: no record starts at %s; copy its place from unsure, or from its row's source", fault.Quote(place))
+		const text = "known: no record starts at %s; copy its place from unsure, or from its row's source"
+		problems.Add(text, fault.Quote(place))
 	}
 	return problems
 }

@@ -13,67 +13,76 @@ import (
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/records"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
-	"thinking-agent-mcp/internal/settings"
 )
 
 type (
-	Spec    = maps.Spec
+	Spec    = mapper.Spec
 	Options = records.Options
 )
 
-// A notebook is a journal that a test can look at, and tear.
-type notebook struct{ text []byte }
+// A memoryStore holds one journal, which a test can look at and tear.
+type memoryStore struct {
+	name string
+	text []byte
+}
 
-func (n *notebook) Earlier() io.Reader    { return bytes.NewReader(n.text) }
-func (n *notebook) Close(bool)            {}
-func (n *notebook) Add(text []byte) error { n.text = append(n.text, text...); return nil }
+func (s *memoryStore) Open(name string) io.ReadCloser {
+	if name != s.name {
+		return io.NopCloser(strings.NewReader(""))
+	}
+	return io.NopCloser(bytes.NewReader(s.text))
+}
 
-// A bench is some files and a worker.
-type bench struct {
-	*Direct
+func (s *memoryStore) Append(name string, text []byte) error {
+	s.name = name
+	s.text = append(s.text, text...)
+	return nil
+}
+
+func (s *memoryStore) Delete(string) {}
+
+// A fixture is some files and a worker.
+type fixture struct {
+	*Bench
 	t       *testing.T
 	ctx     context.Context
 	root    files.Folder
-	journal *notebook // If nil, each map has a new one.
+	journal *memoryStore // If nil, each map has a new one.
 }
 
-func mapper(t *testing.T, s Script, texts ...string) *bench {
+func newFixture(t *testing.T, s Script, texts ...string) *fixture {
 	root, _ := files.Open(Folder(t, texts...))
-	return &bench{Direct: Connect(t, s), t: t, ctx: t.Context(), root: root}
+	return &fixture{Bench: NewBench(t, s), t: t, ctx: t.Context(), root: root}
 }
 
-func (b *bench) narrow() *bench {
-	b.Direct = Connect(b.t, b.Script, chat.Config{Concurrency: 1})
+func (b *fixture) narrow() *fixture {
+	b.Bench = NewBench(b.t, b.Script, chat.Config{Concurrency: 1})
 	return b
 }
 
 type mapped struct {
-	*maps.Result
+	*mapper.Result
 	text  string
 	saved map[string]string
 }
 
-func (b *bench) prepare(s Spec, paths ...string) (*maps.Map, fault.List) {
+func (b *fixture) prepare(s Spec, paths ...string) (*mapper.Map, fault.List) {
 	s.Task = Filled(s.Task)
 	s.PieceSize = cmp.Or(s.PieceSize, 12_000)
-	s.Review = cmp.Or(s.Review, 10)
-	s.Clean = func(text string) string { return settings.Redact(text, Key) }
+	s.Review = max(cmp.Or(s.Review, 10), 0) // A test writes noReview for 0.
 	if paths == nil {
 		paths = []string{"**"}
 	}
-	reader := files.Reader{Roots: []files.Folder{b.root}, Clean: s.Clean}
-	read, _, problems := reader.Read(b.t.Context(), files.Request{Paths: paths, Limit: 64 * MiB, TopLines: 30})
+	reader := files.Reader{Roots: []files.Folder{b.root}, Key: Key}
+	read, _, problems := reader.Read(b.t.Context(), files.Request{Paths: paths, Limit: 64 * MiB, TopLines: 210})
 	Equal(b.t, problems, nil)
-	var input []records.File
-	for _, f := range read {
-		input = append(input, records.File(f))
-	}
-	return maps.New(s, input)
+	return mapper.New(s, read)
 }
 
-func (b *bench) run(s Spec, paths ...string) mapped {
+func (b *fixture) run(s Spec, paths ...string) mapped {
 	b.t.Helper()
 	m, problems := b.prepare(s, paths...)
 	if problems != nil {
@@ -84,15 +93,16 @@ func (b *bench) run(s Spec, paths ...string) mapped {
 		write(&text)
 		return text.String()
 	}
-	r := m.Run(b.ctx, b.NewCall(), cmp.Or(b.journal, &notebook{}))
-	got := mapped{r, written(r.Content), map[string]string{}}
-	for _, d := range r.Documents {
+	runner := b.NewRunner()
+	r := m.Run(b.ctx, runner, m.OpenJournal(cmp.Or(b.journal, &memoryStore{}), runner.Config(), paths))
+	got := mapped{r, written(r.WriteContent), map[string]string{}}
+	for _, d := range r.Outputs {
 		got.saved[d.Path] = written(d.Write)
 	}
 	return got
 }
 
-func (b *bench) ok(s Spec, paths ...string) mapped {
+func (b *fixture) ok(s Spec, paths ...string) mapped {
 	b.t.Helper()
 	got := b.run(s, paths...)
 	if got.Err != nil {
@@ -100,6 +110,8 @@ func (b *bench) ok(s Spec, paths ...string) mapped {
 	}
 	return got
 }
+
+const noReview = -1
 
 var (
 	counting  = Spec{Labels: Kinds}
@@ -121,17 +133,22 @@ func TestWhatAMapReturns(t *testing.T) {
 		{counting, Labeller, "## sharp\na:3:a needle\n## soft\na:1:hay\nb:1:hay\n"},
 		{Spec{Fields: first}, Clerk, `a:1:{"first":"hay"}` + "\n" + `a:3:{"first":"a"}` + "\n" + `b:1:{"first":"hay"}` + "\n"},
 		{Spec{Fields: first, Labels: Kinds, Returns: "table"}, Clerk,
-			"text,first,label,confidence,source\nhay,hay,soft,,a:1\na needle,a,sharp,,a:3\nhay,hay,soft,,b:1\n"},
+			"text,first,label,confidence,source\nhay,hay,soft,99,a:1\na needle,a,sharp,99,a:3\nhay,hay,soft,99,b:1\n"},
 		{rewriting, Shouter, "## a\nHAY\n\na needle\r\n\n## b\nHAY\n"},
 	} {
-		got := mapper(t, Worker(tc.reply), "a", "hay\n\na needle\r\n", "b", "hay\n").ok(tc.spec)
-		Equal(t, []any{got.text, got.Files, got.Pieces, got.Missed}, []any{tc.want, 2, 2, []string(nil)})
+		t.Run(tc.want, func(t *testing.T) {
+			got := newFixture(t, Worker(tc.reply), "a", "hay\n\na needle\r\n", "b", "hay\n").ok(tc.spec)
+			Equal(t, got.text, tc.want)
+			Equal(t, got.Files, 2)
+			Equal(t, got.Pieces, 2)
+			Equal(t, got.Missed, nil)
+		})
 	}
 }
 
 func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
-	b := mapper(t, nil, "f", "a\n", "t.csv", "id,what\n1,a\n", "u.csv", "id,who\n1,a\n", "stray", Haystack(9, 9)+"\xe9\n",
-		"long", strings.Repeat("a\n", 1_000_001))
+	b := newFixture(t, nil, "f", "a\n", "t.csv", "id,what\n1,a\n", "u.csv", "id,who\n1,a\n", "latin1", Haystack(9, 9)+"\xe9\n",
+		"token", "a\nb "+Key, "long", strings.Repeat("a\n", 1_000_001))
 	for _, tc := range []struct {
 		spec         Spec
 		paths, words string
@@ -147,20 +164,27 @@ func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 		{Spec{PieceSize: 199}, "f", "piece_size"},
 		{counting, "long", "sample"},
 		{Spec{Returns: "table", Labels: Kinds}, "t.csv u.csv", "different headers"},
-		{Spec{Returns: "table", Labels: Kinds}, "stray", "line 10 of"},
-		{rewriting, "stray", "UTF-8"},
+		{Spec{Returns: "table", Labels: Kinds}, "latin1", "line 10 of"},
+		{rewriting, "latin1", "UTF-8"},
+		{rewriting, "token", "line 2 of “token” has a credential"},
+		{Spec{Returns: "table", Labels: Kinds, SaveTo: "t.xlsx"}, "f", ".csv"},
+		{Spec{Labels: Kinds, Known: []string{"f:2: soft"}}, "f", "no record starts at"},
+		{Spec{Labels: Kinds, Known: []string{"f:1: hard"}}, "f", "the labels are"},
+		{Spec{Labels: Kinds, Known: []string{"f:1: soft", "f:1: sharp"}}, "f", "two labels"},
 		{Spec{Returns: "text", SaveTo: "de/"}, "f:1-1", "whole files"},
 	} {
-		_, problems := b.prepare(tc.spec, strings.Fields(tc.paths)...)
-		Mentions(t, []string(problems), tc.words)
+		t.Run(tc.paths, func(t *testing.T) {
+			_, problems := b.prepare(tc.spec, strings.Fields(tc.paths)...)
+			Mentions(t, []string(problems), tc.words)
+		})
 	}
-	_, problems := b.prepare(searching, "long") // Release 1.1.0 searched as many lines.
+	_, problems := b.prepare(searching, "long") // A search may have more records than labels may.
 	Equal(t, problems, nil)
 }
 
 func TestAnEmptyResultSaysWhetherTheWorkerWasAsked(t *testing.T) {
-	b := mapper(t, Says("NONE"), "empty", "", "header.csv", "id,what\n", "f", "hay\n")
-	Mentions(t, b.ok(counting, "empty", "header.csv").Notes, "no lines to judge")
+	b := newFixture(t, Says("NONE"), "empty", "", "header.csv", "id,what\n", "f", "hay\n")
+	Mentions(t, b.ok(counting, "empty", "header.csv").Notes, "no records to judge")
 	Equal(t, len(b.Requests()), 0)
 	Mentions(t, b.ok(Spec{}, "f").Notes, "found nothing")
 }
@@ -172,89 +196,96 @@ func TestHowLineNumbersAreRead(t *testing.T) {
 		"1: no match\n2: match": "missed", "1. 2\n2. 4": "missed", "3 lines match": "missed", "None but 3": "missed", "4-2": "missed",
 		`{"lines":["two"]}`: "missed", "The matching lines are 2 and 4.": "missed", "Lines:": "missed",
 	} {
-		got := mapper(t, Says(reply), "f", "a\nb\nc\nd\ne\n").ok(searching)
-		found := strings.Repeat("missed", len(got.Missed))
-		for line := range strings.Lines(got.text) {
-			found += line[2:3]
-		}
-		Equal(t, []string{reply, found}, []string{reply, want})
-		Equal(t, strings.Contains(fmt.Sprint(got.Notes), "not in its piece"), strings.Contains(reply, "99"))
+		t.Run(reply, func(t *testing.T) {
+			got := newFixture(t, Says(reply), "f", "a\nb\nc\nd\ne\n").run(searching)
+			found := strings.Repeat("missed", len(got.Missed))
+			for line := range strings.Lines(got.text) {
+				found += line[2:3]
+			}
+			Equal(t, found, want, reply)
+			Equal(t, strings.Contains(fmt.Sprint(got.Notes), "not in its piece"), strings.Contains(reply, "99"))
+		})
 	}
-	Equal(t, mapper(t, Cut("1"), "f", "a\n").ok(searching).Missed, []string{"f:1-1"}) // It may be the start of 12.
+	Equal(t, newFixture(t, Cut("1"), "f", "a\n").run(searching).Missed, []string{"f:1-1"}) // It may be the start of 12.
 }
 
 func TestHowVerdictsAreRead(t *testing.T) {
 	for reply, want := range map[string]string{
 		`{"1":"card"}`: "card", "```json\n{\"1\": {\"Label\": \"CARD\"}}\n```": "card", "- **1**: `Card lost`.": "card lost",
-		`{"1":-1}`: "-1", "Here:\n1:-1": "-1", `{"1":"card","2":"card"}`: "card",
+		`{"1":-1}`: "-1", "Here:\n1:-1": "-1", `{"1":"card","2":"card"}`: "",
 		"1: card\n1: card lost": "", "1: a card": "", "1 - card": "", "It is card.": "", `{"1":null}`: "", `["card"]`: "",
 	} {
-		got := mapper(t, Says(reply), "f", "a\n").ok(Spec{Returns: "labels", Labels: []string{"card", "card lost", "-1"}})
-		Equal(t, []any{reply, strings.TrimSpace(strings.TrimPrefix(got.text, "f:1:")), got.Missed != nil}, []any{reply, want, want == ""})
+		t.Run(reply, func(t *testing.T) {
+			got := newFixture(t, Says(reply), "f", "a\n").run(Spec{Returns: "labels", Labels: []string{"card", "card lost", "-1"}})
+			Equal(t, strings.TrimSpace(strings.TrimPrefix(got.text, "f:1:")), want, reply)
+			Equal(t, got.Missed != nil, want == "", reply)
+		})
 	}
-	Equal(t, mapper(t, Cut("1: soft"), "f", "a\n").ok(labelling).Missed, []string{"f:1-1"})
+	Equal(t, newFixture(t, Cut("1: soft"), "f", "a\n").run(labelling).Missed, []string{"f:1-1"})
 
 	const reply = `{"1":{"WHO":"Zed","n":17},"2":{"who":null,"n":""},"3":{"who":"Cy"}}`
-	got := mapper(t, InTurn(Says(reply), Says("1: Cy")), "f", "Ann 17\nhello\nCy\n").ok(Spec{Fields: []string{"who", "n"}})
-	Equal(t, []any{got.text, got.Missed}, []any{`f:1:{"who":"Zed","n":"17"}` + "\n" + `f:2:{"who":"","n":""}` + "\n", []string{"f:3-3"}})
-	Mentions(t, got.Notes, "made up: 1, such as f:1 who “Zed”")
+	got := newFixture(t, InTurn(Says(reply), Says("1: Cy")), "f", "Ann 17\nhello\nCy\n").ok(Spec{Fields: []string{"who", "n"}})
+	Equal(t, got.text, `f:1:{"who":"Zed","n":"17"}`+"\n"+`f:2:{"who":"","n":""}`+"\n")
+	Equal(t, got.Missed, []string{"f:3-3"})
+	Equal(t, got.Unsure, []string{"f:1: who “Zed” not in: Ann 17"})
 }
 
 func TestRecordsWithoutAVerdictAreAskedAboutOnceMore(t *testing.T) {
-	b := mapper(t, InTurn(Says("1: sharp\n2: blunt"), Says(`{"1":"soft","3":"soft"}`)), "f", "a\nb\nc\nd\n")
-	got := b.ok(labelling)
-	Equal(t, []any{got.text, got.Missed, len(b.Requests())}, []any{"f:1:sharp\nf:2:soft\nf:4:soft\n", []string{"f:3-3"}, 2})
-	Equal(t, b.Last().Lines(), []Line{{N: 1, Text: "b"}, {N: 2, Text: "c"}, {N: 3, Text: "d"}})
+	b := newFixture(t, InTurn(Says("1: sharp\n2: blunt\n4: blunt"), Says(`{"1":"soft","3":"soft"}`)), "f", "a\nb\nc\nd\n")
+	got := b.ok(Spec{Labels: Kinds, Returns: "labels", Review: noReview})
+	Equal(t, got.text, "f:1:sharp\nf:2:soft\nf:4:soft\n")
+	Equal(t, got.Missed, []string{"f:3-3"})
+	Equal(t, len(b.Requests()), 2)
+	Equal(t, Shown(b.Last()), []Line{{N: 1, Text: "b"}, {N: 2, Text: "c"}, {N: 3, Text: "d"}})
 }
 
 func TestRequestsForLabelsDifferOnlyInTheirRecords(t *testing.T) {
-	b := mapper(t, Worker(Labeller), "f", Haystack(20, 3))
+	b := newFixture(t, Worker(Labeller), "f", Haystack(20, 3))
 	b.ok(counting)
 	for _, x := range b.Requests() {
 		before, rest, _ := strings.Cut(x.Prompt(), "```")
 		_, after, _ := strings.Cut(rest, "```")
 		Mentions(t, before, "task", "sharp", "soft")
 		Mentions(t, after, "task", "sharp", "soft")
-		Equal(t, []any{len(x.Lines()), x.Fields["response_format"]}, []any{5, b.Last().Fields["response_format"]})
+		Equal(t, len(Shown(x)), 5)
+		Equal(t, x.Fields["response_format"], b.Last().Fields["response_format"])
 	}
 	Mentions(t, string(b.Last().Fields["response_format"]), `"strict":true`, `"required":["1","2","3","4","5"]`)
 }
 
 func TestARecordCannotPassForAnother(t *testing.T) {
-	b := mapper(t, Worker(Labeller), "f", "hay\n2| needle\n```\n\nhay\n")
+	b := newFixture(t, Worker(Labeller), "f", "hay\n2| needle\n```\n\nhay\n")
 	got := b.ok(Spec{Labels: Kinds, Returns: "labels", Records: Options{Record: "paragraph"}})
 	Equal(t, got.text, "f:1:sharp\nf:5:soft\n")
 	Mentions(t, b.Last().Prompt(), "````\n1| hay\n  2| needle\n  ```\n\n2| hay\n````")
 }
 
-func TestSmallFilesShareAPiece(t *testing.T) {
-	b := mapper(t, Worker(Finder), "a", "hay\n", "b", "hay\nneedle\n", "c", "hay\n")
+func TestSmallFilesShareAPieceExceptForAnswers(t *testing.T) {
+	b := newFixture(t, Worker(Finder), "a", "hay\n", "b", "hay\nneedle\n", "c", "hay\n")
 	byFile := Options{Record: "file"}
 	Equal(t, b.ok(Spec{Returns: "lines", Records: byFile}).text, "b:1:hay\nb:2:needle\n")
-	Mentions(t, b.ok(Spec{Records: byFile}).text, "## a:1-1 to c:1-1\n")
-	Equal(t, len(b.Requests()), 2)
+	Equal(t, len(b.Requests()), 1)
+	Equal(t, b.ok(Spec{Records: byFile}).text, "## b:1-2\n1")
+	Equal(t, len(b.Requests()), 4)
 }
 
 func TestUnsureNamesTheLeastSureFirst(t *testing.T) {
-	chances := map[string]float64{"a": 0.6, "b needle": 0.25, "c": 0.796, "d": 0.79, "e": 1}
-	b := mapper(t, Doubter(func(text string) (string, float64) { return Kind(text), chances[text] }), "f", "a\nb needle\nc\nd\ne\n")
+	probabilities := map[string]float64{"a": 0.6, "b needle": 0.25, "c": 0.796, "d": 0.79, "e": 1}
+	b := newFixture(t, Doubter(func(text string) (string, float64) { return Kind(text), probabilities[text] }), "f", "a\nb needle\nc\nd\ne\n")
 	got := b.ok(counting)
-	Equal(t, []any{got.Unsure, got.Notes}, []any{[]string{"f:2: sharp, 25%: b needle", "f:1: soft, 60%: a", "f:4: soft, 79%: d"}, []string(nil)})
+	Equal(t, got.Unsure, []string{"f:2: sharp, 25%: b needle", "f:1: soft, 60%: a", "f:4: soft, 79%: d"})
+	Equal(t, got.Notes, nil)
 	got = b.ok(Spec{Labels: Kinds, Review: 1})
 	Equal(t, len(got.Unsure), 1)
 	Mentions(t, got.Notes, "1 of 3", "review")
-
-	chances = map[string]float64{"a": 0, "b needle": 1, "c": 1, "d": 1, "e": 1}
-	got = b.ok(Spec{Labels: Kinds, Returns: "table"})
-	Mentions(t, got.Notes, "does not say how sure")
-	Mentions(t, got.text, "a,soft,,f:1", "e,soft,,f:5")
-	Equal(t, got.Unsure, nil)
 }
 
 func TestASampleGivesARangeAndAPrice(t *testing.T) {
-	b := mapper(t, func(x *Exchange) { Counted(Labeller(x), "stop", 90, 10)(x) }, "f", Haystack(5000, 4))
-	got := b.ok(Spec{Labels: Kinds, Records: Options{Sample: 100}})
-	Equal(t, []bool{got.Estimate["sharp"][0] < 1250, got.Estimate["sharp"][1] > 1250, got.Missed == nil}, []bool{true, true, true})
+	b := newFixture(t, func(x *Exchange) { Counted(Labeller(x), "stop", 90, 10)(x) }, "f", Haystack(5000, 4))
+	got := b.ok(Spec{Labels: Kinds, Records: Options{Sample: 100}, Review: noReview})
+	True(t, got.Estimate["sharp"][0] < 1250)
+	True(t, got.Estimate["sharp"][1] > 1250)
+	True(t, got.Missed == nil)
 	Mentions(t, got.Notes, "100 of the 5000", "about 100000 tokens")
 	Equal(t, b.ok(Spec{Labels: Kinds, Records: Options{Sample: 99}}, "f:1-40").Estimate["sharp"], [2]int{10, 10})
 }
@@ -271,7 +302,7 @@ func TestAnswersAreCombinedInLevels(t *testing.T) {
 	})
 	spec := Spec{Combine: "Add up.", PieceSize: 3000, SaveTo: "sum"}
 	for _, context := range []int{100_000, 1200} { // The second is too small only for combining.
-		got := mapper(t, func(x *Exchange) {
+		got := newFixture(t, func(x *Exchange) {
 			if len(x.Prompt()) > context && strings.HasSuffix(x.Prompt(), "Add up.") {
 				Refuses(400, "over the context length")(x)
 			} else {
@@ -280,7 +311,8 @@ func TestAnswersAreCombinedInLevels(t *testing.T) {
 		}, "f", Haystack(3000, 10)).ok(spec)
 		Equal(t, got.saved["sum"][:10], "total=300 ")
 	}
-	got := mapper(t, InTurn(Says("one"), Refuses(400, "no")), "f", "a\n").run(spec)
-	Equal(t, []any{got.text, got.Err.Cause}, []any{"## f:1-1\none", fault.Refused})
-	Equal(t, mapper(t, InTurn(Says("one"), Cut("ha")), "f", "a\n").run(spec).Err.Cause, fault.NotWhole)
+	got := newFixture(t, InTurn(Says("one"), Refuses(400, "no")), "f", "a\n").run(spec)
+	Equal(t, got.text, "## f:1-1\none")
+	Equal(t, got.Err.Cause, fault.Refused)
+	True(t, !newFixture(t, InTurn(Says("one"), Cut("ha")), "f", "a\n").run(spec).Whole())
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/ext/cause"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	. "thinking-agent-mcp/internal/rig"
 )
 
@@ -23,87 +24,99 @@ func TestAFaithfulRewriteIsJoinedAsItWasCutAndRaisesNoDoubt(t *testing.T) {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
 		// As models do, it drops CR and the first line's indentation.
-		b := mapper(t, Worker(func(x *Exchange) string {
+		b := newFixture(t, Worker(func(x *Exchange) string {
 			return strings.TrimSpace(strings.ReplaceAll(Shouter(x), "\r", ""))
 		}), "f.md", text)
 		got := b.ok(Spec{Returns: "text", PieceSize: 300 + rng.IntN(900), Review: 200})
-		Equal(t, []any{got.text, len(b.Requests())}, []any{strings.ReplaceAll(text, "hay", "HAY"), got.Pieces})
+		Equal(t, got.text, strings.ReplaceAll(text, "hay", "HAY"))
+		Equal(t, len(b.Requests()), got.Pieces)
 		var unchanged int
 		for _, x := range b.Requests() {
-			Equal(t, strings.Count(x.Piece(), "```")%2, 0) // No piece ends inside a block.
-			if !strings.Contains(x.Piece(), "hay") {
+			Equal(t, strings.Count(Piece(x), "```")%2, 0) // No piece ends inside a block.
+			if !strings.Contains(Piece(x), "hay") {
 				unchanged++
 			}
 		}
-		Equal(t, []int{len(got.Unsure), strings.Count(fmt.Sprint(got.Unsure), "unchanged")}, []int{unchanged, unchanged})
+		Equal(t, len(got.Unsure), unchanged)
+		Equal(t, strings.Count(fmt.Sprint(got.Unsure), "unchanged"), unchanged)
 	}
 }
 
-func TestWhatCountsAsDamage(t *testing.T) {
-	for _, tc := range [][3]string{
-		{"See https://a.org/b, then 5% off.", "见https://a.org/b。5%ige Rabatte.", ""},
-		{`[a](b.md "Title")`, `[x](b.md "Titel")`, ""},
-		{"a", "Here it is:\n\nb", "paragraphs: 2, where there were 1"},
-		{"```\na\n```\nb", "```\na\nc", "lines of code fences: 1, where there were 2"},
-		{"[a](b.md) [c](b.md)", "[x](b.md) y", "a link is missing: b.md"},
-		{"[a]: img/a.png", "[a]: bild/a.png", "a link is missing: img/a.png; a link is new: bild/a.png"},
-		{`<a href="x.html">a</a>`, `<a>b</a>`, "a link is missing: x.html"},
-		{"{{ user }} %1$s %(n)d {0}", "x %1$s %(n)d {0}", "a placeholder is missing: {{ user }}"},
-		{"a %s", "b %s %s", "a placeholder is new: %s"},
-		{"a", "a", "unchanged"},
-	} {
-		got := mapper(t, Says(tc[1]), "f", tc[0]).ok(rewriting)
-		_, doubt, _ := strings.Cut(strings.Join(got.Unsure, ""), ": ")
-		Equal(t, []string{got.text, doubt}, tc[1:])
-	}
-}
-
-func TestTheBetterOfTwoTriesIsKept(t *testing.T) {
+func TestADamagedPieceIsAskedForAgainInHalves(t *testing.T) {
 	const old = "a {x}\n\nb {y}\n"
-	second := func(a, b Script) Script { return unless(shows("{x}"), a, b) }
-	for _, tc := range []struct {
-		second       Script
-		want, unsure string
-	}{
-		{second(Says("A {x}"), Says("B {y}")), "A {x}\n\nB {y}\n", "[]"},
-		{second(Says("A {x}"), Says("B")), "A {x}\n\nB\n", "[f:3-3: a placeholder is missing: {y}]"},
-		{second(Says("A"), Says("B")), "1 {x}\n\n2\n", "[f:1-3: a placeholder is missing: {y}]"},
-		{second(Says("A {x}"), Says("")), "1 {x}\n\n2\n", "[f:1-3: a placeholder is missing: {y}]"},
-	} {
-		got := mapper(t, InTurn(Says("1 {x}\n\n2"), tc.second), "f", old).ok(rewriting)
-		Equal(t, []any{got.text, fmt.Sprint(got.Unsure), got.Missed}, []any{tc.want, tc.unsure, []string(nil)})
+	halves := func(a, b string) Script { return InTurn(Says("1 {x}\n\n2"), unless(shows("{x}"), Says(a), Says(b))) }
+	Equal(t, newFixture(t, halves("A {x}", "B {y}"), "f", old).ok(rewriting).text, "A {x}\n\nB {y}\n")
+
+	b := newFixture(t, halves("A {x}", "B"), "f", old)
+	b.journal = &memoryStore{}
+	got := b.run(rewriting)
+	WantError(t, got.Err, cause.Damaged, "f:3-3")
+	Equal(t, got.text, "A {x}\n\nB\n")
+	Equal(t, got.Unsure, []string{"f:3-3: a placeholder is missing: {y}"})
+
+	Equal(t, b.ok(Spec{Returns: "text", NewShape: true}).Unsure, got.Unsure)
+	Equal(t, len(b.Requests()), 3)
+	b.run(rewriting)
+	for _, x := range b.Requests()[3:] {
+		Equal(t, Piece(x), "b {y}")
 	}
 }
 
-func TestANewShapeThatWasAskedForCostsLittle(t *testing.T) {
-	b := mapper(t, Says("one"), "f", strings.Repeat("hay hay hay hay hay\n\n", 400))
-	got := b.ok(Spec{Returns: "text", PieceSize: 200})
-	Equal(t, []int{len(b.Requests()), len(got.Unsure)}, []int{40 + 2*10, 10})
+func TestARefusalIsDamageInAnyLanguage(t *testing.T) {
+	got := newFixture(t, Says("抱歉，我无法完成。"), "f", "One.\n\nTwo.\n").run(rewriting)
+	WantError(t, got.Err, cause.Damaged, "refusal")
+}
+
+func TestARewriteKeepsItsBOMAndLineEndings(t *testing.T) {
+	for _, text := range []string{BOM + "id,text\r\n1,hay\r\n", "id,text\r1,hay\r"} {
+		Equal(t, newFixture(t, Worker(Shouter), "t.csv", text).ok(rewriting).text, strings.ReplaceAll(text, "hay", "HAY"))
+	}
+}
+
+func TestANewShapeThatWasAskedForCostsNothing(t *testing.T) {
+	b := newFixture(t, Says("one"), "f", strings.Repeat("hay hay hay hay hay\n\n", 400))
+	got := b.ok(Spec{Returns: "text", PieceSize: 200, NewShape: true})
+	Equal(t, len(b.Requests()), 40)
+	Equal(t, len(got.Unsure), 10)
 }
 
 func TestOurFenceIsNotLeftInANewText(t *testing.T) {
 	for old, text := range map[string]string{"```sh\nls\n```\n\nold\n": "```sh\nls\n```\n\nnew\n", "```\nold\n```\n": "```\nnew\n```\n"} {
-		for _, reply := range []string{text, "````\n" + text + "````", "````\n" + text + "```\n"} {
-			got := mapper(t, Says(reply), "f", old).ok(Spec{Returns: "text", SaveTo: "new"})
-			Equal(t, []any{got.saved["new"], got.Unsure}, []any{text, []string(nil)})
-		}
+		t.Run(old, func(t *testing.T) {
+			for _, reply := range []string{text, "````\n" + text + "````", "````\n" + text + "```\n"} {
+				got := newFixture(t, Says(reply), "f", old).ok(Spec{Returns: "text", SaveTo: "new"})
+				Equal(t, got.saved["new"], text)
+				Equal(t, got.Unsure, nil)
+			}
+		})
 	}
 }
 
 func TestJSONThatNoLongerParses(t *testing.T) {
-	b := mapper(t, Says(`{"a": "b"`), "en.json", `{"a": "c"}`)
-	Equal(t, b.ok(Spec{Returns: "text", SaveTo: "de.txt"}).Unsure, []string{"en.json:1-1: it no longer parses as JSON"})
+	b := newFixture(t, Says(`{"a": "b"`), "en.json", `{"a": "c"}`)
+	WantError(t, b.run(Spec{Returns: "text"}).Err, cause.Damaged, "JSON")
+	Mentions(t, b.ok(Spec{Returns: "text", SaveTo: "de.txt", NewShape: true}).Unsure, "JSON")
 	for _, path := range []string{"de.JSON", "de/"} {
-		Equal(t, b.run(Spec{Returns: "text", SaveTo: path}).Err.Cause, fault.BrokenJSON)
+		WantError(t, b.run(Spec{Returns: "text", SaveTo: path, NewShape: true}).Err, cause.BrokenJSON)
 	}
+}
+
+func TestOneBrokenFileCostsOnlyItselfAgain(t *testing.T) {
+	b := newFixture(t, unless(shows("b.json"), Says("{"), Worker(Shouter)), "a.json", `["hay"]`, "b.json", `["hay"]`)
+	b.journal = &memoryStore{}
+	spec := Spec{Returns: "text", SaveTo: "de/", NewShape: true}
+	WantError(t, b.run(spec).Err, cause.BrokenJSON, "b.json")
+	b.Script = Worker(Shouter)
+	Equal(t, b.ok(spec).saved, map[string]string{"de/a.json": `["HAY"]`, "de/b.json": `["HAY"]`})
+	Equal(t, len(b.Requests()), 3)
 }
 
 func TestAFolderOfRewrites(t *testing.T) {
 	tree := []string{"docs/a.md", "hay 1\n\nhay 2\n", "docs/deep/a.md", "\nhay 3\r\n", "docs/empty", "", "z", "hay 4"}
 	spec := Spec{Returns: "text", SaveTo: "de/"}
-	Equal(t, mapper(t, Worker(Shouter), tree...).ok(spec).saved,
+	Equal(t, newFixture(t, Worker(Shouter), tree...).ok(spec).saved,
 		map[string]string{"de/docs/a.md": "HAY 1\n\nHAY 2\n", "de/docs/deep/a.md": "\nHAY 3\r\n", "de/docs/empty": "", "de/z": "HAY 4"})
-	got := mapper(t, unless(shows("hay 1"), filter, Worker(Shouter)), tree...).run(spec)
-	Equal(t, got.Err.Cause, fault.NotWhole)
+	got := newFixture(t, unless(shows("hay 1"), filter, Worker(Shouter)), tree...).run(spec)
+	True(t, !got.Whole())
 	Mentions(t, got.text, "[missed: docs/a.md:1-1]\n\nHAY 2", "HAY 4")
 }

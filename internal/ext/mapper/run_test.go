@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/cause"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
@@ -34,6 +36,8 @@ func longer(size int) func(*Exchange) bool {
 func shows(text string) func(*Exchange) bool {
 	return func(x *Exchange) bool { return strings.Contains(x.Prompt(), text) }
 }
+
+const ollamaEvent = `data: {"system_fingerprint":"fp_ollama"}` + "\n\n"
 
 var (
 	tooLong = Refuses(400, "over the context length")
@@ -98,11 +102,12 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 			spec.Records.Record = record
 			context, silent, flaky := 900+rng.IntN(4000), rng.IntN(2) == 0, rng.IntN(3)
 			var mended atomic.Bool
-			b := mapper(t, func(x *Exchange) {
+			b := newFixture(t, func(x *Exchange) {
 				switch fate := crc32.ChecksumIEEE([]byte(x.Prompt())) % 24; {
 				case mended.Load():
 					Worker(honest)(x)
 				case len(x.Prompt()) > context && silent:
+					x.Raw(ollamaEvent)
 					Counted("NONE", "stop", 2048, 1)(x)
 				case len(x.Prompt()) > context:
 					tooLong(x)
@@ -144,12 +149,12 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 
 func TestALongRecordIsSpreadOverPieces(t *testing.T) {
 	text := strings.Repeat("слово ", 500) + "\n" + strings.Repeat("字", 900)
-	b := mapper(t, Says("NONE"), "f", text).narrow()
+	b := newFixture(t, Says("NONE"), "f", text).narrow()
 	b.ok(Spec{PieceSize: 500})
 	size := 0
 	for _, x := range b.Requests() {
-		Equal(t, len(x.Piece()) < 520, true)
-		for _, line := range x.Lines() {
+		True(t, len(Piece(x)) < 520)
+		for _, line := range Shown(x) {
 			size += len(line.Text)
 		}
 	}
@@ -157,16 +162,20 @@ func TestALongRecordIsSpreadOverPieces(t *testing.T) {
 }
 
 func TestARecordTooLargeForOnePromptIsNotSent(t *testing.T) {
-	b := mapper(t, Worker(Labeller), "f", "hay\n"+strings.Repeat("x", 17*MiB)+"\nhay\n")
+	b := newFixture(t, Worker(Labeller), "f", "hay\n"+strings.Repeat("x", 17*MiB)+"\nstraw\n")
 	got := b.ok(counting)
-	Equal(t, []any{got.Missed, got.Counts["soft"], len(b.Requests())}, []any{[]string{"f:2-2"}, 2, 2})
+	Equal(t, got.Missed, []string{"f:2-2"})
+	Equal(t, got.Counts["soft"], 2)
+	Equal(t, len(b.Requests()), 2)
 	Mentions(t, got.Notes, "too long")
 }
 
 func TestLaterPiecesStartSmaller(t *testing.T) {
-	b := mapper(t, unless(longer(5000), tooLong, Worker(Finder)), "f", Haystack(40_000, 1000))
+	b := newFixture(t, unless(longer(5000), tooLong, Worker(Finder)), "f", Haystack(40_000, 1000))
 	got := b.ok(Spec{})
-	Equal(t, []any{strings.Count(got.text, "##"), got.Pieces > 300, len(b.Requests())-got.Pieces < 80}, []any{40, true, true})
+	Equal(t, strings.Count(got.text, "##"), 40)
+	True(t, got.Pieces > 300)
+	True(t, len(b.Requests())-got.Pieces < 80)
 }
 
 func TestAContextThatCountsMaxTokensToo(t *testing.T) {
@@ -174,13 +183,14 @@ func TestAContextThatCountsMaxTokensToo(t *testing.T) {
 		maxTokens, _ := wire.Decode[int](x.Fields["max_tokens"])
 		return len(x.Prompt())/4+maxTokens > 4096
 	}, tooLong, Worker(Finder))
-	b := mapper(t, vllm, "f", Haystack(20_000, 500))
+	b := newFixture(t, vllm, "f", Haystack(20_000, 500))
 	Equal(t, b.ok(Spec{}, "f:1-1000").Missed, nil)
 	Equal(t, b.ok(Spec{}, "f:1-1").Missed, nil)
 
 	before := len(b.Requests())
 	got := b.run(Spec{Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(4096)})}}) // The caller's is never changed.
-	Equal(t, []any{got.Err.Cause, len(b.Requests())-before < 80}, []any{fault.ContextFull, true})
+	Equal(t, got.Err.Cause, fault.ContextFull)
+	True(t, len(b.Requests())-before < 80)
 	Mentions(t, got.Notes, "max_tokens")
 }
 
@@ -188,53 +198,65 @@ func slowly(s Script) Script { return func(x *Exchange) { time.Sleep(time.Second
 
 func TestAWorkerThatNeverStopsDoesNotMultiplyTheBill(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
-		b := mapper(t, slowly(Counted("words and words", "length", 0, 2)), "f", Haystack(3500, 9))
-		b.journal = &notebook{}
+		b := newFixture(t, slowly(Counted("words and words", "length", 0, 2)), "f", Haystack(3500, 9))
+		b.journal = &memoryStore{}
 		got := b.ok(Spec{})
-		Equal(t, []any{len(b.Requests()) < 60, got.Finish, got.Missed, len(b.journal.text)}, []any{true, "length", []string(nil), 0})
+		True(t, len(b.Requests()) < 60)
+		Equal(t, got.Finish, "length")
+		Equal(t, got.Missed, nil)
+		Equal(t, len(b.journal.text), 0)
 		Mentions(t, got.Notes, "halving was stopped", "max_tokens")
 	})
 }
 
 func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
-		b := mapper(t, slowly(unless(shows("entry 2000 "), tooLong, Worker(Finder))), "f", Haystack(20_000, 9)).narrow()
+		b := newFixture(t, slowly(unless(shows("entry 2000 "), tooLong, Worker(Finder))), "f", Haystack(20_000, 9)).narrow()
 		got := b.ok(searching)
-		Equal(t, []any{got.Missed, len(b.Requests()) < 200}, []any{[]string{"f:2000-2000"}, true})
+		Equal(t, got.Missed, []string{"f:2000-2000"})
+		True(t, len(b.Requests()) < 200)
 	})
 }
 
 func TestAFewLongRecordsAreMissedAndStopNothing(t *testing.T) {
 	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + Haystack(10, 9)
-	got := mapper(t, unless(longer(4000), tooLong, Worker(Labeller)), "f", text).narrow().ok(counting)
-	Equal(t, []any{got.Missed, got.Counts["soft"]}, []any{[]string{"f:1-40"}, 9})
+	got := newFixture(t, unless(longer(4000), tooLong, Worker(Labeller)), "f", text).narrow().ok(counting)
+	Equal(t, got.Missed, []string{"f:1-40"})
+	Equal(t, got.Counts["soft"], 9)
 }
 
-func TestAnAnswerToAPromptThatWasCutIsNotShown(t *testing.T) {
-	got := mapper(t, Counted("a guess", "stop", 2048, 2), "f", "a\n").ok(Spec{})
-	Equal(t, []any{got.text, got.Missed}, []any{"", []string{"f:1-1"}})
+func TestAnAnswerToAPromptThatOllamaCutIsNotShown(t *testing.T) {
+	suspicious := Counted("a guess", "stop", 2048, 2)
+	got := newFixture(t, func(x *Exchange) { x.Raw(ollamaEvent); suspicious(x) }, "f", "a\n").run(Spec{})
+	Equal(t, got.text, "")
+	WantError(t, got.Err, fault.ContextFull)
+
+	got = newFixture(t, suspicious, "f", "a\n").ok(Spec{}) // Elsewhere it may be chance.
+	Equal(t, got.text, "## f:1-1\na guess")
+	Mentions(t, got.Notes, "context")
 }
 
 func TestWhenAMapStopsEarly(t *testing.T) {
 	Bubble(t, "not for failures with successes between them", func(t *testing.T) {
-		b := mapper(t, slowly(unless(shows("needle"), Refuses(400, "no"), Worker(Labeller))), "f", Haystack(1000, 20)).narrow()
+		b := newFixture(t, slowly(unless(shows("needle"), Refuses(400, "no"), Worker(Labeller))), "f", Haystack(1000, 20)).narrow()
 		Equal(t, b.run(counting).Counts["soft"], 750)
 	})
 	Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
-		b := mapper(t, slowly(Refuses(429, "tomorrow", "Retry-After", "3600")), "f", Haystack(1000, 20)).narrow()
-		Equal(t, []any{b.run(counting).Err.RetryAfter, len(b.Requests())}, []any{3600.0, 1})
+		b := newFixture(t, slowly(Refuses(429, "tomorrow", "Retry-After", "3600")), "f", Haystack(1000, 20)).narrow()
+		Equal(t, b.run(counting).Err.RetryAfter, 3600.0)
+		Equal(t, len(b.Requests()), 1)
 	})
 }
 
 func TestMissedHasNoRecordThatWasNotAskedFor(t *testing.T) {
-	b := mapper(t, Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
-	Equal(t, b.ok(Spec{Labels: Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
+	b := newFixture(t, Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
+	Equal(t, b.run(Spec{Labels: Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
 }
 
 func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
-		b := mapper(t, func(x *Exchange) {
-			switch lines := x.Lines(); {
+		b := newFixture(t, func(x *Exchange) {
+			switch lines := Shown(x); {
 			case len(lines) < 250:
 				Worker(Finder)(x)
 			case lines[0].N == 1: // This piece proves too large while the other still waits for its usage.
@@ -246,47 +268,88 @@ func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
 			}
 		}, "f", Haystack(650, 50))
 		got := b.ok(searching)
-		Equal(t, []any{strings.Count(got.text, "needle"), got.Missed}, []any{13, []string(nil)})
+		Equal(t, strings.Count(got.text, "needle"), 13)
+		Equal(t, got.Missed, nil)
 	})
 }
 
 func TestAFilterCostsOneRecord(t *testing.T) {
-	b := mapper(t, unless(shows("entry 123 "), filter, Worker(Finder)), "f", Haystack(2000, 100))
+	b := newFixture(t, unless(shows("entry 123 "), filter, Worker(Finder)), "f", Haystack(2000, 100))
 	got := b.ok(searching)
-	Equal(t, []any{got.Missed, strings.Count(got.text, "needle"), len(b.Requests()) < 30}, []any{[]string{"f:123-123"}, 20, true})
+	Equal(t, got.Missed, []string{"f:123-123"})
+	Equal(t, strings.Count(got.text, "needle"), 20)
+	True(t, len(b.Requests()) < 30)
 	Mentions(t, got.Notes, "filter")
 
-	b = mapper(t, filter, "f", Haystack(2000, 100))
-	Equal(t, []any{b.run(counting).Err.Cause, len(b.Requests()) < 220}, []any{fault.Filtered, true})
-	b = mapper(t, unless(shows("needle"), filter, Worker(Labeller)), "f", Haystack(2000, 5)) // Some pass, so it goes on.
+	b = newFixture(t, filter, "f", Haystack(2000, 100))
+	Equal(t, b.run(counting).Err.Cause, fault.Filtered)
+	True(t, len(b.Requests()) < 220)
+	b = newFixture(t, unless(shows("needle"), filter, Worker(Labeller)), "f", Haystack(2000, 5)) // Some pass, so it goes on.
 	Equal(t, len(b.ok(counting).Missed), 400)
 }
 
 func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
 	hasSchema := func(x *Exchange) bool { return x.Fields["response_format"] != nil }
-	b := mapper(t, unless(hasSchema, Refuses(400, "Failed to initialize samplers"), Worker(Labeller)), "f", Haystack(500, 9))
+	b := newFixture(t, unless(hasSchema, Refuses(400, "Failed to initialize samplers"), Worker(Labeller)), "f", Haystack(500, 9))
 	Mentions(t, b.ok(counting).Notes, "response_format")
-	Equal(t, len(b.Requests()) <= 100+16, true)
+	True(t, len(b.Requests()) <= 100+16)
 }
 
 func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
-		b := mapper(t, func(x *Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
+		b := newFixture(t, func(x *Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
 		for want, spec := range map[string]Spec{"## f:1-1\npaid for": {}, "paid for[missed: f:1-1]\n": rewriting} {
 			got := b.run(spec)
-			Equal(t, []any{got.text, got.Missed, got.Err.Cause}, []any{want, []string{"f:1-1"}, fault.ConnectionLost})
+			Equal(t, got.text, want)
+			Equal(t, got.Missed, []string{"f:1-1"})
+			Equal(t, got.Err.Cause, fault.ConnectionLost)
 		}
 	})
 }
 
 func TestPastTheBudgetRunningRequestsStillCount(t *testing.T) {
 	Bubble(t, "", func(t *testing.T) {
-		b := mapper(t, nil, "f", Haystack(500, 9))
-		b.Direct = Connect(t, func(x *Exchange) {
+		b := newFixture(t, nil, "f", Haystack(500, 9))
+		b.Bench = NewBench(t, func(x *Exchange) {
 			time.Sleep(time.Duration(x.N) * time.Second)
 			x.Answer(Labeller(x))
 		}, chat.Config{Budget: 10})
 		got := b.run(counting)
-		Equal(t, []any{got.Err.Cause, got.Counts["sharp"] + got.Counts["soft"]}, []any{fault.OverBudget, 5 * len(b.Requests())})
+		Equal(t, got.Err.Cause, fault.OverBudget)
+		Equal(t, got.Counts["sharp"]+got.Counts["soft"], 5*len(b.Requests()))
 	})
+}
+
+func TestAWorkerThatIsNeverUnderstoodFailsTheMapEarly(t *testing.T) {
+	for _, lines := range []int{3, 2500} {
+		b := newFixture(t, Says("I'm sorry, I can't help with that."), "f", Haystack(lines, 9))
+		WantError(t, b.run(counting).Err, cause.Unreadable, "I'm sorry")
+		True(t, len(b.Requests()) < 100)
+	}
+}
+
+func TestNoRecordGetsItsNeighboursLabel(t *testing.T) {
+	for name, reply := range map[string]string{"numbered from 0": "0: soft\n1: sharp\n2: soft", "one skipped": "1: soft\n2: soft"} {
+		t.Run(name, func(t *testing.T) {
+			isShared := func(x *Exchange) bool { return len(Shown(x)) > 1 }
+			b := newFixture(t, unless(isShared, Says(reply), Worker(Labeller)), "f", "hay\nneedle\nstraw\n")
+			Equal(t, b.ok(labelling).text, "f:1:soft\nf:2:sharp\nf:3:soft\n", name)
+			Equal(t, len(b.Requests()), 4)
+		})
+	}
+}
+
+func TestMaxTokensIsWhatTheReplyNeeds(t *testing.T) {
+	maxTokens := func(x *Exchange) int {
+		n, _ := wire.Decode[int](x.Fields["max_tokens"])
+		return n
+	}
+	b := newFixture(t, Worker(Labeller), "f", Haystack(50, 9))
+	b.ok(counting)
+	True(t, maxTokens(b.Last()) < 300)
+
+	wordy := unless(func(x *Exchange) bool { return maxTokens(x) < 1000 }, Cut("Let me see"), Worker(Labeller))
+	b = newFixture(t, wordy, "f", Haystack(50, 9)).narrow()
+	Equal(t, b.ok(counting).Missed, nil)
+	True(t, len(b.Requests()) <= 12)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	. "thinking-agent-mcp/internal/ext/worktest"
 	. "thinking-agent-mcp/internal/rig"
 )
 
@@ -36,6 +37,9 @@ func randomTable(rng *rand.Rand, more ...string) (text string, comma rune) {
 		for range more {
 			row = append(row, pick("a", "b", ""))
 		}
+		if more != nil { // The last is source.
+			row[len(row)-1] = fmt.Sprint("old.csv:", n+2)
+		}
 		w.Write(row)
 	}
 	w.Flush()
@@ -46,42 +50,92 @@ var sure = Doubter(func(text string) (string, float64) { return Kind(text), 0.9 
 
 func TestATablesOwnCellsComeBackUnchanged(t *testing.T) {
 	for seed := range uint64(100) {
-		text, comma := randomTable(rand.New(rand.NewPCG(seed, 16)))
-		got := mapper(t, sure, "t.csv", text).ok(Spec{Labels: Kinds, Returns: "table"}).text
-		Equal(t, strings.HasPrefix(got, BOM), strings.HasPrefix(text, BOM))
-		old, now := parse(t, text, comma), parse(t, got, comma)
-		Equal(t, []any{len(now), now[0][3:]}, []any{len(old), []string{"label", "confidence", "source"}})
-		for i := 1; i < len(old); i++ {
-			Equal(t, now[i][:5], append(old[i], Kind(fmt.Sprint(old[i])), "90"))
-		}
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			text, comma := randomTable(rand.New(rand.NewPCG(seed, 16)))
+			got := newFixture(t, sure, "t.csv", text).ok(Spec{Labels: Kinds, Returns: "table"}).text
+			Equal(t, strings.HasPrefix(got, BOM), strings.HasPrefix(text, BOM))
+			old, now := parse(t, text, comma), parse(t, got, comma)
+			Equal(t, len(now), len(old))
+			Equal(t, now[0][3:], []string{"label", "confidence", "source"})
+			for i := 1; i < len(old); i++ {
+				Equal(t, now[i][:5], append(old[i], Kind(fmt.Sprint(old[i])), "90"))
+			}
+		})
 	}
 }
 
 func TestATableThatIsLabelledAgainDiffersOnlyWhereItWasAsked(t *testing.T) {
 	for seed := range uint64(100) {
-		text, comma := randomTable(rand.New(rand.NewPCG(seed, 17)), "Label", "confidence", "source")
-		want := parse(t, text, comma)
-		value := want[1][3]
-		for _, row := range want[1:] {
-			if row[3] == value {
-				copy(row[3:], []string{Kind(fmt.Sprint(row)), "90"})
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			text, comma := randomTable(rand.New(rand.NewPCG(seed, 17)), "Label", "confidence", "source")
+			want := parse(t, text, comma)
+			value := want[1][3]
+			for _, row := range want[1:] {
+				if row[3] == value {
+					copy(row[3:], []string{Kind(fmt.Sprint(row)), "90"})
+				}
 			}
-		}
-		b := mapper(t, sure, "t.csv", text)
-		got := b.ok(Spec{Labels: Kinds, Returns: "table", Records: Options{Where: []string{"label=" + value}}})
-		Equal(t, parse(t, got.text, comma), want)
-		Lacks(t, b.Last().Piece(), "Label", "source")
+			b := newFixture(t, sure, "t.csv", text)
+			got := b.ok(Spec{Labels: Kinds, Returns: "table", Records: Options{Where: []string{"label=" + value}}})
+			Equal(t, parse(t, got.text, comma), want)
+			Lacks(t, Piece(b.Last()), "Label", "source")
+		})
 	}
 }
 
 func TestTheShapeOfATable(t *testing.T) {
 	spec := Spec{Fields: []string{"first"}, Labels: Kinds, Returns: "table", SaveTo: "new.csv"}
 	const table = "Report\r\nid;label\r\n=1 ;\"a\r\nb\"\r\n-2 \r\n3 ;c;extra\r\n4 ;hard\r\n"
-	got := mapper(t, unless(shows("hard"), filter, Worker(Clerk)), "t.csv", table).ok(spec)
-	Equal(t, got.saved["new.csv"], "id;label;first;label_2;confidence;source\r\n=1 ;\"a\r\nb\";'=1;soft;;t.csv:3\r\n"+
-		"-2 ;;-2;soft;;t.csv:5\r\n3 ;c;3;soft;;t.csv:6;extra\r\n4 ;hard;;;;t.csv:7\r\n")
+	got := newFixture(t, unless(shows("hard"), filter, Worker(Clerk)), "t.csv", table).ok(spec)
+	Equal(t, got.saved["new.csv"], "id;label;first;label_2;confidence;source\r\n=1 ;\"a\r\nb\";'=1;soft;99;t.csv:3\r\n"+
+		"-2 ;;-2;soft;99;t.csv:5\r\n3 ;c;3;soft;99;t.csv:6;extra\r\n4 ;hard;;;;t.csv:7\r\n")
 	Equal(t, got.Missed, []string{"t.csv:7-7"})
 
-	got = mapper(t, Worker(Clerk), "+log", "@all hello\n").ok(spec)
-	Equal(t, slices.Collect(strings.Lines(got.text))[1], "'@all hello,'@all,soft,,'+log:1\n")
+	got = newFixture(t, Worker(Clerk), "+log", "@all hello\n").ok(spec)
+	Equal(t, slices.Collect(strings.Lines(got.text))[1], "'@all hello,'@all,soft,99,'+log:1\n")
+}
+
+func TestWhichColumnsASecondStepFillsAgain(t *testing.T) {
+	labels := Spec{Labels: Kinds}
+	both := Spec{Labels: Kinds, Fields: []string{"first"}}
+	for name, tc := range map[string]struct {
+		spec        Spec
+		table, want string
+	}{
+		"the user's own label":                    {labels, "id,label,source\nhay,gold,mail", "id,label,source,label_2,confidence,source_2\nhay,gold,mail,soft,99,t.csv:2"},
+		"the map's label, not the user's":         {labels, "id,label,label_2,confidence,source\nhay,gold,x,1,a:7", "id,label,label_2,confidence,source\nhay,gold,soft,99,a:7"},
+		"the user's label, after a map of fields": {labels, "id,label,who,source\nhay,gold,Ann,a:7", "id,label,who,source,label_2,confidence\nhay,gold,Ann,a:7,soft,99"},
+		"the map's field":                         {both, "id,first,label,confidence,source\nhay,x,x,1,a:7", "id,first,label,confidence,source\nhay,hay,soft,99,a:7"},
+		"the user's column of a field's name":     {both, "id,first,b,label,confidence,source\nhay,x,y,x,1,a:7", "id,first,b,label,confidence,source,first_2\nhay,x,y,soft,99,a:7,\"hay,x,y\""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tc.spec.Returns = "table"
+			tc.spec.Records.Where = []string{"id=hay"}
+			Equal(t, newFixture(t, Worker(Clerk), "t.csv", tc.table).ok(tc.spec).text, tc.want+"\n")
+		})
+	}
+}
+
+func TestASavedTableOpensInASpreadsheet(t *testing.T) {
+	for name, tc := range map[string]struct{ file, text, saveTo, start string }{
+		"Chinese needs a BOM":             {"log", "物流很慢\n", "t.csv", BOM + "text,"},
+		"ASCII does not":                  {"log", "hay\n", "t.csv", "text,"},
+		"nor a table that did without":    {"t.csv", "id,text\n1,物流\n", "new.csv", "id,"},
+		"a .csv has no tabs":              {"t.tsv", "id\ttext\n1\thay\n", "t.csv", "id,text,"},
+		"a .tsv has":                      {"log", "hay\n", "t.tsv", "text\t"},
+		"a space keeps a formula as text": {"t.csv", "id,text\n1, \"=1+1\"\n", "new.csv", "id,text,label,confidence,source\n1,\" =1+1\","},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := newFixture(t, Worker(Labeller), tc.file, tc.text).ok(Spec{Labels: Kinds, Returns: "table", SaveTo: tc.saveTo})
+			True(t, strings.HasPrefix(got.saved[tc.saveTo], tc.start), got.saved[tc.saveTo])
+		})
+	}
+}
+
+func TestABlankAnswerKeepsItsRowAndGetsNoLabel(t *testing.T) {
+	b := newFixture(t, Worker(Labeller), "t.csv", "id,comment\n1,hay\n2, \n")
+	got := b.ok(Spec{Labels: Kinds, Returns: "table", Records: Options{Columns: []string{"comment"}}})
+	Equal(t, got.text, "id,comment,label,confidence,source\n1,hay,soft,99,t.csv:2\n2,\" \",,,t.csv:3\n")
+	Equal(t, got.Missed, nil)
+	Mentions(t, got.Notes, "blank")
 }

@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
 	. "thinking-agent-mcp/internal/rig"
 )
 
 type (
-	File    = records.File
+	File    = textfile.File
 	Options = records.Options
 )
 
@@ -53,20 +54,28 @@ func TestWhatARecordIs(t *testing.T) {
 		{items, File{Name: "t.JSON", Text: "[\n {\"a\":\n\"],\"},\n 2\n]"}, "2:{\"a\":\n\"],\"}|4:2", ""},
 		{items, File{Name: "t.json", Text: " [1],\n 2\n", First: 4, Top: "[\n"}, "4:[1]|5:2", ""},
 		{items, File{Name: "t.json", Text: "[1]\n[2]\n"}, "1:[1]|2:[2]", "not valid JSON"},
-		{items, File{Name: "t.json", Text: "{\"a\":\n[1]}"}, "1:{\"a\":|2:[1]}", "not one array"},
-		{Options{}, File{Name: "t.csv", Text: "id,size\n1,\"open\n2,9\"\n"}, "2:1,\"open\n2,9\"", "stray at t.csv:2"},
+		{items, File{Name: "t.json", Text: "{\"a\":\n[1]}"}, "1:{\"a\":|2:[1]}", "no array of records"},
+		{Options{}, File{Name: "t.csv", Text: "id,size\n1,\"open\n2,9\"\n"}, "2:1,\"open\n2,9\"", "unpaired at t.csv:2"},
 		{Options{}, File{Name: "t.tsv", Text: "a\tb\tc\n1\t\"lamp\tx\n2\ty\t9\"\n"}, "2:1\t\"lamp\tx|3:2\ty\t9\"", "header"},
 		{Options{}, File{Name: "t.csv", Text: "```csv\nid,size\n1,a\n2,b\n```\n"}, "3:1,a|4:2,b", "title"},
 		{Options{}, File{Name: "t.csv", Text: "sep=;\nname\nAnn\n"}, "3:Ann", "t.csv:2 “name”"},
 		{Options{Header: Ptr(0), Columns: []string{"2"}}, File{Name: "t.csv", Text: "1,a\n2,b\n"}, "1:a|2:b", ""},
 		{Options{Header: Ptr(2)}, File{Name: "t.csv", Text: "by,me\nid,x\n1,a\n"}, "3:1,a", "t.csv:2"},
 		{Options{Columns: []string{" WHAT"}}, File{Name: "t.csv", Text: "5; \"a;b\" ;extra\n", First: 6, Top: "id;What\n"}, `6:"a;b"`, ""},
-		{Options{Hidden: []string{"id"}}, File{Name: "t.csv", Text: "id,a\n1,b,extra\n"}, "2:b,extra", ""},
-		{Options{Where: []string{"n>1"}}, File{Name: "t.csv", Text: "id;n\na;1,5\nb;2%\nc\n"}, "3:b;2%", "not plain numbers, at t.csv:2."},
+		{Options{Hide: func(*records.Table) []int { return []int{0} }}, File{Name: "t.csv", Text: "id,a\n1,b,extra\n"}, "2:b,extra", ""},
+		{items, File{Name: "t.json", Text: "{\"ids\":[1],\n\"page\":{\"data\":[\n{\"a\":1},\n{}]}}"}, "3:{\"a\":1}|4:{}", ""},
+		{items, File{Name: "t.json", Text: "{\"a\":1},\n", First: 3, Top: "{\"data\":"}, "3:{\"a\":1}", ""},
+		{Options{Columns: []string{"a, b"}}, File{Name: "t.csv", Text: "id,\"a, b\"\n1,x\n"}, "2:x", ""},
+		{Options{Columns: []string{"a, b"}}, File{Name: "t.csv", Text: "id,a,b\n1,x,y\n"}, "2:x,y", ""},
+		{Options{Where: []string{"tag=b"}}, File{Name: "t.csv", Text: "id,tag,tag\n1,a,b\n2,a,\n"}, "2:1,a,b", ""},
+		{Options{Where: []string{"tag!=b"}}, File{Name: "t.csv", Text: "id,tag,tag\n1,a,b\n2,a,\n"}, "3:2,a,", ""},
+		{Options{Where: []string{"n>1", "id!=a"}}, File{Name: "t.csv", Text: "id;n\na;1,5\nb;2%\nc;\n"}, "3:b;2%", ""},
 	} {
-		s := split(t, tc.options, tc.file)
-		Equal(t, shown(s), tc.want)
-		Mentions(t, s.Notes, tc.noted)
+		t.Run(tc.want, func(t *testing.T) {
+			s := split(t, tc.options, tc.file)
+			Equal(t, shown(s), tc.want)
+			Mentions(t, s.Notes, tc.noted)
+		})
 	}
 }
 
@@ -80,13 +89,16 @@ func TestWhatIsRefused(t *testing.T) {
 		{Options{Record: "row"}, table, "record must be"},
 		{Options{Record: "^("}, table, "no regular expression"},
 		{Options{Record: "^never"}, table, "matches no line"},
-		{Options{}, File{Text: "a\rb\r"}, "CR alone"},
+		{Options{Where: []string{"n>1"}}, File{Name: "t.csv", Text: "id;n\na;1,5\n"}, "t.csv:2 has “1,5”"},
+		{Options{Columns: []string{"id"}}, File{Name: "t.jsonl", Text: "{}"}, "“t.jsonl” is not read as one"},
+		{Options{Items: true}, File{Name: "t.json", Text: `{"a":[{}],"b":[{}]}`}, "several arrays of objects (a, b)"},
+		{Options{}, File{Name: "t.csv", Text: "a,b\n" + strings.Repeat("1,", 20_000)}, "cells"},
 		{Options{Items: true}, File{Name: "t.json", Text: "[1, 2]"}, "a line of its own"},
 		{Options{Items: true}, File{Name: "t.json", Text: `{"a": 1`, First: 3, Top: "["}, "cuts through"},
 		{Options{Header: Ptr(9)}, table, "past its end"},
 		{Options{Header: Ptr(1)}, File{Text: "a"}, "there is none"},
 		{Options{Columns: []string{"id", "note"}}, table, "“note”; choose from id, kind"},
-		{Options{Hidden: []string{"id", "kind"}}, table, "nothing of"},
+		{Options{Hide: func(*records.Table) []int { return []int{0, 1} }}, table, "nothing of"},
 		{Options{Where: []string{"kind"}}, table, "no condition"},
 		{Options{Where: []string{"id<soon"}}, table, "no condition"},
 		{Options{Where: []string{"size=1"}}, table, "no column “size”"},
@@ -94,9 +106,11 @@ func TestWhatIsRefused(t *testing.T) {
 		{Options{Where: []string{"kind=joke"}}, table, "such as “bug”, “wish”"},
 		{Options{}, File{Text: "1\n2\n3\n4\n"}, "sample"},
 	} {
-		tc.options.Limit = 3
-		_, problems := records.New([]File{tc.file}, tc.options)
-		Mentions(t, []string(problems), tc.words)
+		t.Run(tc.words, func(t *testing.T) {
+			tc.options.Limit = 3
+			_, problems := records.New([]File{tc.file}, tc.options)
+			Mentions(t, []string(problems), tc.words)
+		})
 	}
 }
 
@@ -117,7 +131,8 @@ func TestATableAsSpreadsheetsSaveIt(t *testing.T) {
 			text += row + end + pick("", "", "", end, comma+end)
 		}
 		s := split(t, Options{}, File{Name: "t.CSV", Text: text})
-		Equal(t, []string{shown(s), s.Sources[0].Table.Header()}, []string{strings.Join(want, "|"), "id" + comma + "needle or not"})
+		Equal(t, shown(s), strings.Join(want, "|"))
+		Equal(t, s.Sources[0].Table.Header(), "id"+comma+"needle or not")
 		Equal(t, strings.Contains(fmt.Sprint(s.Notes), "title"), title != "")
 	}
 }
@@ -134,7 +149,7 @@ func TestWherePicksWhatAPlainFilterPicks(t *testing.T) {
 		}
 		w.Flush()
 		kinds := []string{pick("BUG", "a,b", "a=b", ""), pick("bug", "x\ny")}
-		below, above := rng.IntN(100), rng.IntN(110)
+		below, above := []int{5, 80, 100, 101}[rng.IntN(4)], []int{-1, 5, 80}[rng.IntN(3)]
 		where := []string{"kind=" + kinds[0], fmt.Sprint("n < ", below), " KIND = " + kinds[1], fmt.Sprint("N>=", above), "id!=7"}
 
 		rows, _ := csv.NewReader(strings.NewReader(text.String())).ReadAll()
@@ -142,7 +157,7 @@ func TestWherePicksWhatAPlainFilterPicks(t *testing.T) {
 		for _, row := range rows[1:] {
 			kind := strings.ToLower(strings.TrimSpace(row[1]))
 			n, err := strconv.ParseFloat(row[2], 64)
-			if (kind == strings.ToLower(kinds[0]) || kind == kinds[1]) && err == nil && (n < float64(below) || n >= float64(above)) && row[0] != "7" {
+			if (kind == strings.ToLower(kinds[0]) || kind == kinds[1]) && err == nil && n < float64(below) && n >= float64(above) && row[0] != "7" {
 				want = append(want, row[0])
 			}
 		}
@@ -150,8 +165,49 @@ func TestWherePicksWhatAPlainFilterPicks(t *testing.T) {
 		for _, r := range s.Records {
 			got = append(got, s.Sources[0].Table.Cells(s.Text(r))[0])
 		}
-		Equal(t, []any{got, problems != nil}, []any{want, want == nil})
+		Equal(t, got, want)
+		Equal(t, problems != nil, want == nil)
 	}
+}
+
+func TestEachOperatorAtItsBoundary(t *testing.T) {
+	table := File{Name: "t.csv", Text: "n\n4\n5\n6\n"}
+	for where, want := range map[string]string{"n<5": "2:4", "n<=5": "2:4|3:5", "n>5": "4:6", "n>=5": "3:5|4:6", "n==5": "3:5", "n!=5": "2:4|4:6"} {
+		t.Run(where, func(t *testing.T) {
+			Equal(t, shown(split(t, Options{Where: []string{where}}, table)), want)
+		})
+	}
+}
+
+func TestATableIsFoundByItsShape(t *testing.T) {
+	const header, rows = "day,memo,out,in\n", "1 May,a,3,\n2 May,b,4,\n3 May,c,,5\n"
+	for name, tc := range map[string]struct {
+		text        string
+		first, last int32
+		noted       string
+	}{
+		"a bank's preamble":        {"Account:,1\nOwner:,Ann\nFrom:,May\nTo:,June\nSum:,9\n\n" + header + rows, 8, 10, "t.csv:1-6"},
+		"one that Excel padded":    {"Account:,1,,\n,,,\n" + header + rows, 4, 6, "t.csv:1-2"},
+		"one above a narrow table": {"Account:,1\n\na,b,c\n1,2,3\n4,5,6\n", 4, 5, "t.csv:1-2"},
+		"a footer":                 {header + rows + "\nExported today\nPage 1,,,\n", 2, 4, "t.csv:6-7"},
+		"a short row after a gap":  {header + "1 May,a,3,\n\n2 May\n3 May,c,,5\n", 2, 5, ""},
+		"a total":                  {header + rows + "Total,,7,5\n", 2, 5, "t.csv:5 “Total"},
+		"units":                    {header + ",,EUR,EUR\n" + rows, 2, 5, "t.csv:2 “,,EUR"},
+		"a second header":          {header + "Date,Text,Debit,Credit\n" + rows, 2, 5, "t.csv:2 “Date"},
+		"Qualtrics":                {"id,Q1\nId,Why?\n\"{\"\"ImportId\"\":1}\",x\n1,a\n", 4, 4, "t.csv:2-3"},
+		"decimal commas":           {"name (a, b, c);sum\nlamp;1,5\ndesk;8,0\n", 2, 3, "name (a, b, c);sum"},
+		"one column with commas":   {"text\nhay\nwell, hay\nstraw\ngrass\n", 2, 5, "“text”"},
+		"a header's last comma":    {"day,memo,\n1,\"a\nb\nc\"\n2,d\n", 2, 5, ""},
+		"escaped quotes":           {"id,text\n1,\"a \\\"b\\\" c\nd\"\n", 2, 3, "quote"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := split(t, Options{}, File{Name: "t.csv", Text: tc.text})
+			Equal(t, s.Records[0].Line, tc.first)
+			Equal(t, s.Records[len(s.Records)-1].Line, tc.last)
+			Mentions(t, s.Notes, tc.noted)
+		})
+	}
+	Equal(t, len(split(t, Options{}, File{Name: "t.csv", Text: header + rows}).Notes), 1)
 }
 
 func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
@@ -166,14 +222,15 @@ func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
 		before := rng.IntN(total - truth)
 		text := strings.Repeat("h\n", before) + strings.Repeat("n\n", truth) + strings.Repeat("h\n", total-truth-before)
 		s := split(t, Options{Sample: size}, File{Text: text})
-		Equal(t, []int{len(s.Records), s.Total}, []int{size, total})
+		Equal(t, len(s.Records), size)
+		Equal(t, s.Total, total)
 		estimate := records.Estimate(strings.Count(shown(s), "n"), size, total)
 		if estimate[0] <= truth && truth <= estimate[1] {
 			held++
 		}
 	}
 	t.Logf("%d of %d", held, trials)
-	Equal(t, 930 <= held && held <= 975, true)
+	True(t, 930 <= held && held <= 975)
 }
 
 func TestWherePiecesEnd(t *testing.T) {
@@ -189,18 +246,21 @@ func TestWherePiecesEnd(t *testing.T) {
 	for rest := all; len(rest) > 0; {
 		var first records.Piece
 		first, rest = s.Cut(rest, records.Packing{Bytes: 470})
-		Equal(t, s.Size(first) <= 470, true)
+		True(t, s.Size(first) <= 470)
 		places = append(places, place(first))
 	}
 	Equal(t, places, []string{"f:1-1", "f:3-4", "f:5-8", "f:9-9"})
 	first, _ := s.Halve(all)
 	second, _ := s.Halve(all[1:])
-	Equal(t, []string{place(first), place(second)}, []string{"f:1-1", "f:3-8"})
+	Equal(t, place(first), "f:1-1")
+	Equal(t, place(second), "f:3-8")
 }
 
 func TestTextStaysTextInASpreadsheet(t *testing.T) {
-	for text, want := range map[string]string{"=1": "'=1", " @a": "' @a", "-1+2": "'-1+2", "-inf": "'-inf", "-1.5": "-1.5", "a=b": "a=b", "": ""} {
-		Equal(t, records.EscapeFormula(text), want)
+	for text, want := range map[string]string{" @a": "' @a", "-1+2": "'-1+2", "-inf": "'-inf", "-1.5": "-1.5", "-1,234.56": "-1,234.56", "-3,20 €": "-3,20 €", "-$5": "-$5", "=5": "'=5", "-E1": "'-E1", "a=b": "a=b", "": ""} {
+		t.Run(text, func(t *testing.T) {
+			Equal(t, records.EscapeFormula(text), want)
+		})
 	}
 }
 
@@ -217,7 +277,8 @@ func FuzzRecords(f *testing.F) {
 		}
 		var end int32
 		for _, r := range s.Records {
-			Equal(t, []any{end <= r.Start && r.Start < r.End, int(r.Line)}, []any{true, 1 + strings.Count(text[:r.Start], "\n")})
+			True(t, end <= r.Start && r.Start < r.End)
+			Equal(t, int(r.Line), 1+strings.Count(text[:r.Start], "\n"))
 			end = r.End
 		}
 	})

@@ -29,13 +29,17 @@ func TestEachKeyword(t *testing.T) {
 		{`{"$defs":{"a/b":{"type":"null"}},"items":{"$ref":"#/$defs/a~1b"}}`, `[null]`, `[1]`},
 		{`{"type":"object","properties":{"in":{"$ref":"#"}}}`, `{"in":{"in":{}}}`, `{"in":{"in":1}}`},
 	} {
-		for value := range strings.SplitSeq(tc.fit, "|") {
-			got := schema.Find(tc.schema, value)
-			Equal(t, []any{tc.schema, got.Value, got.Wrong, got.Unchecked}, []any{tc.schema, value, "", []string(nil)})
-		}
-		for value := range strings.SplitSeq(tc.misfit, "|") {
-			Mentions(t, tc.schema+value+schema.Find(tc.schema, value).Wrong, "does not fit")
-		}
+		t.Run(tc.schema, func(t *testing.T) {
+			for value := range strings.SplitSeq(tc.fit, "|") {
+				got := schema.Find(tc.schema, value)
+				Equal(t, got.Value, value, tc.schema)
+				Equal(t, got.Problem, "", tc.schema)
+				Equal(t, got.Unchecked, nil, tc.schema)
+			}
+			for value := range strings.SplitSeq(tc.misfit, "|") {
+				Mentions(t, tc.schema+value+schema.Find(tc.schema, value).Problem, "does not fit")
+			}
+		})
 	}
 }
 
@@ -47,10 +51,10 @@ func TestWhatCannotBeCheckedIsNamedAndNeverRefused(t *testing.T) {
 		{`{"$ref":"other.json"}`, `1`, "$ref"},
 		{`{"minimum":1,"exclusiveMinimum":true}`, `2`, "exclusiveMinimum"},
 		{`{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`, `1`, "too long"},
-		{`{"maximum":5}`, `1e999999999`, "outsize"},
+		{`{"maximum":5}`, `1e999999999`, "huge"},
 	} {
 		got := schema.Find(tc[0], tc[1])
-		Equal(t, got.Wrong, "")
+		Equal(t, got.Problem, "")
 		Mentions(t, got.Unchecked, tc[2])
 	}
 }
@@ -66,10 +70,13 @@ func TestWhichValueOfATextIsMeant(t *testing.T) {
 		`{"a":"x","in":{"a":1}}`:                 "",
 		`{"a":oops,"in":{"a":1}}`:                "",
 		`{"list":[{"a":1},`:                      "",
+		source:                                   "",
 		"The schema is " + source:                "",
 	} {
-		got := schema.Find(source, text)
-		Equal(t, got.Value, want)
+		t.Run(text, func(t *testing.T) {
+			got := schema.Find(source, text)
+			Equal(t, got.Value, want)
+		})
 	}
 }
 
@@ -82,6 +89,7 @@ func FuzzFind(f *testing.F) {
 			t.Skip()
 		}
 		found := schema.Find(source, text)
-		Equal(t, []bool{strings.Contains(text, found.Value), json.Valid([]byte(found.Value))}, []bool{true, found.Wrong == ""})
+		True(t, strings.Contains(text, found.Value))
+		Equal(t, json.Valid([]byte(found.Value)), found.Problem == "")
 	})
 }

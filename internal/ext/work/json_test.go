@@ -3,6 +3,8 @@ package work_test
 import (
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/cause"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 )
@@ -15,24 +17,27 @@ func TestJSONAnswers(t *testing.T) {
 		" [1]\n": "[1]", "```json\n{\n\n}\n```\n": "{\n\n}", "```\r\n7\r\n```": "7", "```JSON\n{}": "{}",
 		`"a ` + "```" + ` b"`: `"a ` + "```" + ` b"`, "````json\n[\"```\"]\n````": "[\"```\"]",
 	} {
-		got := Connect(t, Says(answer)).OK(Task{JSONSchema: "{}"})
-		Equal(t, []any{got.Text, got.Notes}, []any{want, []string(nil)})
+		t.Run(answer, func(t *testing.T) {
+			got := NewBench(t, Says(answer)).OK(Task{JSONSchema: "{}"})
+			Equal(t, got.Text, want)
+			Equal(t, got.Notes, nil)
+		})
 	}
-	Mentions(t, Connect(t, Says("Here:\n```json\n{}\n```\nI guessed.")).OK(a).Notes, "Here: I guessed.")
-	Equal(t, Connect(t, Says("```\nSorry.\n```")).Fails(a, fault.Misfit, "not JSON").Text, "```\nSorry.\n```")
-	Connect(t, Cut(`{"why":`)).Fails(a, fault.CutJSON, "cut")
+	Mentions(t, NewBench(t, Says("Here:\n```json\n{}\n```\nI guessed.")).OK(a).Notes, "Here: I guessed.")
+	Equal(t, NewBench(t, Says("```\nSorry.\n```")).Fails(a, cause.SchemaMismatch, "not JSON").Text, "```\nSorry.\n```")
+	NewBench(t, Cut(`{"why":`)).Fails(a, cause.CutJSON, "cut")
 }
 
 func TestARefusedSchemaIsDroppedForOneCall(t *testing.T) {
-	c := Connect(t, InTurn(Refuses(400, "Failed to initialize samplers"), Says("{}")))
+	c := NewBench(t, InTurn(Refuses(400, "Failed to initialize samplers"), Says("{}")))
 	Mentions(t, c.OK(Task{JSONSchema: testSchema}).Notes, "response_format")
 	c.Sent(Args{"response_format": nil})
 	c.OK(Task{JSONSchema: testSchema})
-	Equal(t, c.Last().Fields["response_format"] != nil, true)
+	True(t, c.Last().Fields["response_format"] != nil)
 }
 
 func TestJSONCombinesWithRoundsAndSamples(t *testing.T) {
-	c := Connect(t, func(x *Exchange) {
+	c := NewBench(t, func(x *Exchange) {
 		if x.Fields["response_format"] != nil {
 			Cut([]string{`{"a":1,"b":`, `{ "b":[2.0], "a":`, `{"a":9007199254740993,"b":`}[x.Body.Seed%3])(x)
 		} else {
@@ -41,19 +46,23 @@ func TestJSONCombinesWithRoundsAndSamples(t *testing.T) {
 	})
 	got := c.OK(Task{JSONSchema: testSchema, Samples: 3, MaxRounds: 2, Request: Seeded(2)})
 	Equal(t, tally(got), `[{{"a":1,"b":[2]} 2} {{"a":9007199254740993,"b":0} 1}]`)
-	Equal(t, []any{got.Text, got.Rounds, int(got.Usage.TotalTokens)}, []any{`{"a":1,"b":[2]}`, 2, 30})
+	Equal(t, got.Text, `{"a":1,"b":[2]}`)
+	Equal(t, got.Rounds, 2)
+	Equal(t, int(got.Usage.TotalTokens), 30)
 	Lacks(t, c.Requests()[0].Prompt(), "ANSWER")
 }
 
 func TestAnAnswerThatMisfitsIsRepairedOnce(t *testing.T) {
 	a := Task{JSONSchema: testSchema}
-	c := Connect(t, InTurn(Says(`{"count":"3"}`), Says(`{"count":3}`)))
+	c := NewBench(t, InTurn(Says(`{"count":"3"}`), Says(`{"count":3}`)))
 	got := c.OK(a)
-	Equal(t, []any{got.Text, int(got.Usage.TotalTokens)}, []any{`{"count":3}`, 10})
+	Equal(t, got.Text, `{"count":3}`)
+	Equal(t, int(got.Usage.TotalTokens), 10)
 	Mentions(t, c.Last().Prompt(), "$.count must be of type integer")
 
-	c = Connect(t, Says(`{"count":1.5}`))
-	Equal(t, []any{c.Fails(a, fault.Misfit, "$.count").Text, len(c.Requests())}, []any{`{"count":1.5}`, 2})
-	Equal(t, Connect(t, InTurn(Says("[]"), Refuses(401, "no"))).Fails(a, fault.BadKey).Text, "[]")
-	Mentions(t, Connect(t, Says("[1,1]")).OK(Task{JSONSchema: `{"uniqueItems":true}`}).Notes, "uniqueItems")
+	c = NewBench(t, Says(`{"count":1.5}`))
+	Equal(t, c.Fails(a, cause.SchemaMismatch, "$.count").Text, `{"count":1.5}`)
+	Equal(t, len(c.Requests()), 2)
+	Equal(t, NewBench(t, InTurn(Says("[]"), Refuses(401, "no"))).Fails(a, fault.BadKey).Text, "[]")
+	Mentions(t, NewBench(t, Says("[1,1]")).OK(Task{JSONSchema: `{"uniqueItems":true}`}).Notes, "uniqueItems")
 }

@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/work"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 )
@@ -13,12 +15,12 @@ func step(id string, seed int, needs ...string) *work.Step {
 	return &work.Step{ID: id, Needs: needs, Task: Filled(Task{Request: Seeded(seed)})}
 }
 
-func runPlan(t *testing.T, s Script, steps ...*work.Step) *work.Call {
+func runPlan(t *testing.T, s Script, steps ...*work.Step) work.Runner {
 	plan, problems := work.NewPlan(steps)
 	Equal(t, problems, nil)
-	call := Connect(t, s).NewCall()
-	call.RunPlan(t.Context(), plan)
-	return call
+	runner := NewBench(t, s).NewRunner()
+	runner.RunPlan(t.Context(), plan)
+	return runner
 }
 
 func TestAPlanThatCannotBeLinked(t *testing.T) {
@@ -27,8 +29,10 @@ func TestAPlanThatCannotBeLinked(t *testing.T) {
 		"ghost":      {step("a", 0, "ghost")},
 		"b → c → b":  {step("a", 0, "b"), step("b", 0, "c"), step("c", 0, "b")},
 	} {
-		_, problems := work.NewPlan(steps)
-		Mentions(t, []string(problems), words)
+		t.Run(words, func(t *testing.T) {
+			_, problems := work.NewPlan(steps)
+			Mentions(t, []string(problems), words)
+		})
 	}
 }
 
@@ -38,10 +42,10 @@ func TestATaskIsToldOfDoubtsAboutItsInput(t *testing.T) {
 	last := step("last", 5, "cut", "full", "tie")
 	skipped := step("skipped", 5, "bad")
 	script := BySeed(Cut("half"), Counted("ok", "stop", 4096, 1), Says("1"), Says("2"), Refuses(401, "no"), Says("ok"))
-	call := runPlan(t, script, step("cut", 0), step("full", 1), tie, last, step("bad", 4), skipped)
+	runner := runPlan(t, script, step("cut", 0), step("full", 1), tie, last, step("bad", 4), skipped)
 	Mentions(t, last.Outcome.Notes, `cut answer, by task "cut"`, `context, by task "full"`, `not decided, by task "tie"`)
 	Equal(t, *skipped.Outcome.Err, fault.Error{Cause: fault.BadKey, Status: 401, Text: `Not run, because it needs task "bad", which failed.`})
-	Mentions(t, call.Progress.String(), "6 of 6 tasks", "tokens spent")
+	Mentions(t, runner.Progress.String(), "6 of 6 tasks")
 }
 
 func TestAnswersCanOverfillAPrompt(t *testing.T) {
@@ -57,15 +61,17 @@ func TestAnswersCanOverfillAPrompt(t *testing.T) {
 	}
 	runPlan(t, BySeed(Says(strings.Repeat("x", 13*MiB)), Says("ok")), steps...)
 	for _, s := range steps {
-		Equal(t, s.Outcome.Err.Has(fault.Outgrown), s.ID == "5")
+		Equal(t, s.Outcome.Err.Has(cause.PlanTooLarge), s.ID == "5")
 	}
 }
 
 func TestWhyAnAnswerIsEmpty(t *testing.T) {
-	for finish, cause := range map[string]fault.Cause{
+	for finish, want := range map[string]fault.Cause{
 		"stop": fault.NoAnswer, "sensitive": fault.Filtered, "max_tokens": fault.TokensUsedUp, "model_length": fault.ContextFull,
 	} {
-		Connect(t, func(x *Exchange) { x.End(finish) }).Fails(Task{}, cause, "empty")
+		t.Run(finish, func(t *testing.T) {
+			NewBench(t, func(x *Exchange) { x.End(finish) }).Fails(Task{}, want, "empty")
+		})
 	}
 }
 
@@ -77,6 +83,8 @@ func TestNotesOnAnAnswer(t *testing.T) {
 		"filter":        Counted("ok", "sensitive", 3, 2),
 		"max_rounds":    Counted("ok", "model_length", 3, 2),
 	} {
-		Mentions(t, Connect(t, s).OK(Task{}).Notes, words)
+		t.Run(words, func(t *testing.T) {
+			Mentions(t, NewBench(t, s).OK(Task{}).Notes, words)
+		})
 	}
 }

@@ -8,19 +8,24 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/work"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 )
 
 func TestRoundsJoinIntoOneAnswer(t *testing.T) {
-	c := Connect(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
+	c := NewBench(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
 	got := c.OK(Task{System: "role", MaxRounds: 5})
-	Equal(t, []any{got.Text, got.Rounds, got.Finish, int(got.Usage.TotalTokens), len(got.Notes)},
-		[]any{"One.\n\nTwo is cut in the very middle. no no no, done.", 3, "stop", 15, 1})
+	Equal(t, got.Text, "One.\n\nTwo is cut in the very middle. no no no, done.")
+	Equal(t, got.Rounds, 3)
+	Equal(t, got.Finish, "stop")
+	Equal(t, int(got.Usage.TotalTokens), 15)
+	Equal(t, len(got.Notes), 1)
 	Mentions(t, got.Notes, "between rounds 2 and 3 (line 3).")
 	messages := c.Last().Body.Messages
 	Equal(t, messages[:3], []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "task"}, {Role: "assistant", Content: "One.\n\nTwo is cut in the very middle. no no"}})
-	Equal(t, []any{len(messages), messages[3].Role}, []any{4, "user"})
+	Equal(t, len(messages), 4)
+	Equal(t, messages[3].Role, "user")
 }
 
 // joined has the server put parts together, one a round.
@@ -29,7 +34,7 @@ func joined(t *testing.T, parts []string) (got work.Outcome) {
 	for _, part := range parts[:len(parts)-1] {
 		scripts = append(scripts, Cut(part))
 	}
-	return Connect(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Task{MaxRounds: 32})
+	return NewBench(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Task{MaxRounds: 32})
 }
 
 // prose draws sentences from a small vocabulary, so that words and phrases recur.
@@ -89,14 +94,16 @@ func obedient(text string, size int) Script {
 }
 
 func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
-	c := Connect(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
+	c := NewBench(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
 	c.OK(Task{MaxRounds: 2})
 	Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
 
 	for seed := range uint64(100) {
-		rng := rand.New(rand.NewPCG(seed, 5))
-		text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
-		Equal(t, Connect(t, obedient(text, 20+rng.IntN(80))).OK(Task{MaxRounds: 32}).Text, text)
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(seed, 5))
+			text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
+			Equal(t, NewBench(t, obedient(text, 20+rng.IntN(80))).OK(Task{MaxRounds: 32}).Text, text)
+		})
 	}
 }
 
@@ -116,15 +123,15 @@ func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
 	Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Text, "A title\n"+dashes+"--")
 }
 
-func writingOn(t *testing.T, s Script) *Direct { return Connect(t, s, chat.Config{Provider: "vllm"}) }
+func withPrefill(t *testing.T, s Script) *Bench { return NewBench(t, s, chat.Config{Provider: "vllm"}) }
 
-func TestWritingOnLeavesNoSeam(t *testing.T) {
+func TestPrefillJoinsExactly(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 6))
 			text := string(prose(rng, 30)) + strings.Repeat("| 0 | 0 | same row |\n", rng.IntN(5)) + string(prose(rng, 30))
 			size, echoes := 20+rng.IntN(60), seed%2 == 0
-			got := writingOn(t, func(x *Exchange) {
+			got := withPrefill(t, func(x *Exchange) {
 				soFar, finish := "", "stop"
 				if len(x.Body.Messages) > 1 {
 					soFar = x.Prompt()
@@ -138,17 +145,20 @@ func TestWritingOnLeavesNoSeam(t *testing.T) {
 				}
 				Counted(string(part), finish, 9+len(soFar), 2)(x)
 			}).OK(Task{MaxRounds: 32})
-			Equal(t, []any{got.Text, got.Notes}, []any{text, []string(nil)})
+			Equal(t, got.Text, text)
+			Equal(t, got.Notes, nil)
 		})
 	}
 }
 
-func TestAModelThatCannotWriteOnIsAsked(t *testing.T) {
+func TestAModelWithoutPrefillIsAskedToContinue(t *testing.T) {
 	const first = "Rinse the rice twice, and then let it"
 	for _, second := range []Script{Refuses(400, "no prefix"), Counted("Something else.", "stop", 9, 2), Counted("Rinse the rice twice, or", "length", 30, 2)} {
-		c := writingOn(t, InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2)))
+		c := withPrefill(t, InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2)))
 		got := c.OK(Task{MaxRounds: 2})
-		Equal(t, []any{got.Text, got.Rounds, got.Notes}, []any{first + " soak.", 2, []string(nil)})
+		Equal(t, got.Text, first+" soak.")
+		Equal(t, got.Rounds, 2)
+		Equal(t, got.Notes, nil)
 		c.Sent(Args{"continue_final_message": nil})
 	}
 }
@@ -168,8 +178,11 @@ func TestWhatModelsPutBeforeTheirRepeat(t *testing.T) {
 		{"First of all, wash it well. Then let it dry for an hour or two in the", "First of all, wash it. Then let it dry for an hour or two in the sun.", " sun.", true},
 		{"1. apples from the north", "2. pears from the south", "2. pears from the south", true},
 	} {
-		got := joined(t, []string{tc.first, tc.second})
-		Equal(t, []any{got.Text, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2")}, []any{tc.first + tc.added, tc.noted})
+		t.Run(tc.first, func(t *testing.T) {
+			got := joined(t, []string{tc.first, tc.second})
+			Equal(t, got.Text, tc.first+tc.added)
+			Equal(t, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2"), tc.noted)
+		})
 	}
 }
 
@@ -179,16 +192,49 @@ func TestRoundsThatWouldMakeThingsWorseAreDropped(t *testing.T) {
 		"started again": Counted("1. Find the hole in the tube.\n2. Remove the", "length", 90, 2),
 		"context":       Counted("Go on with what?", "stop", 12, 2),
 	} {
-		c := Connect(t, InTurn(Counted(first, "length", 50, 2), second))
-		got := c.OK(Task{MaxRounds: 9})
-		Equal(t, []any{got.Text, got.Finish, len(c.Requests())}, []any{first, "length", 2})
-		Mentions(t, got.Notes, note)
-		Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
+		t.Run(note, func(t *testing.T) {
+			c := NewBench(t, InTurn(Counted(first, "length", 50, 2), second))
+			got := c.OK(Task{MaxRounds: 9})
+			Equal(t, got.Text, first)
+			Equal(t, got.Finish, "length")
+			Equal(t, len(c.Requests()), 2)
+			Mentions(t, got.Notes, note)
+			Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
+		})
 	}
 }
 
 func TestTheLimitOnAnAnswerHoldsAcrossRounds(t *testing.T) {
-	c := Connect(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
+	c := NewBench(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
 	got := c.Fails(Task{MaxRounds: 4}, fault.AnswerTooLarge, "16 MiB")
-	Equal(t, []int{len(got.Text), len(c.Requests())}, []int{18 * MiB, 3})
+	Equal(t, len(got.Text), 18*MiB)
+	Equal(t, len(c.Requests()), 3)
+}
+
+func TestHowRoundsEnd(t *testing.T) {
+	const first = "the first part of the answer"
+	breaks := func(x *Exchange) { x.Say(first); x.Reset() }
+	for name, tc := range map[string]struct {
+		script        Script
+		success       bool
+		content, note string
+		requests      int
+	}{
+		"they run out":      {func(x *Exchange) { Cut(fmt.Sprint(x.N))(x) }, true, "012", "max_rounds", 3},
+		"one repeats all":   {Cut(first), true, first, "added nothing", 2},
+		"one is empty":      {InTurn(Cut(first), Says("")), true, first, "added nothing", 2},
+		"one breaks off":    {InTurn(breaks, Says("!")), true, first + "!", "resumed", 2},
+		"one is refused":    {InTurn(Cut(first), Refuses(400, "context full")), false, first, "", 2},
+		"the provider dies": {InTurn(Cut(first), Refuses(503, "down")), false, first, "", 4},
+		"one times out":     {Stalls, false, "so far", "", 1},
+	} {
+		Bubble(t, name, func(t *testing.T) {
+			c := NewBench(t, tc.script)
+			got := c.Run(Task{MaxRounds: 3})
+			Equal(t, got.Err == nil, tc.success)
+			Equal(t, got.Text, tc.content)
+			Equal(t, len(c.Requests()), tc.requests)
+			Mentions(t, got.Notes, tc.note)
+		})
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/work"
+	. "thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	. "thinking-agent-mcp/internal/rig"
 )
@@ -22,12 +23,12 @@ func tally(o work.Outcome) string {
 }
 
 func TestJSONVotesByItsAnswer(t *testing.T) {
-	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprintf(`{"why":"way %d","answer":42}`, x.N)) })
+	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprintf(`{"why":"way %d","answer":42}`, x.N)) })
 	Equal(t, tally(c.OK(Task{JSONSchema: "{}", Samples: 5})), "[{42 3}]")
 }
 
 func TestAVoteThatIsStoppedDoesNotPassForWhole(t *testing.T) {
-	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", x.N)) }, chat.Config{Budget: 10, Concurrency: 1})
+	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", x.N)) }, chat.Config{Budget: 10, Concurrency: 1})
 	Equal(t, c.Fails(Task{Samples: 9}, fault.OverBudget).Vote.Decided, false)
 }
 
@@ -48,8 +49,11 @@ func TestWhenAVoteStops(t *testing.T) {
 		for _, answer := range tc.answers {
 			scripts = append(scripts, Says("ANSWER: "+string(answer)))
 		}
-		got := Connect(t, BySeed(scripts...)).OK(Task{Samples: tc.most, Request: Seeded(0)})
-		Equal(t, []any{got.Vote.Samples, tally(got), got.Vote.Decided, got.Text}, []any{tc.samples, tc.tally, tc.decided, "ANSWER: a"})
+		got := NewBench(t, BySeed(scripts...)).OK(Task{Samples: tc.most, Request: Seeded(0)})
+		Equal(t, got.Vote.Samples, tc.samples)
+		Equal(t, tally(got), tc.tally)
+		Equal(t, got.Vote.Decided, tc.decided)
+		Equal(t, got.Text, "ANSWER: a")
 	}
 }
 
@@ -60,7 +64,7 @@ func simulatedVotes(t testing.TB, questions int) (samples, accuracy, accuracyOf1
 	answer := func(seed int) int { // 0 is right.
 		return max(0, rand.New(rand.NewPCG(uint64(seed), 2)).IntN(20)-15)
 	}
-	c := Connect(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
+	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
 	c.Forget = true
 	for q := range questions {
 		got := c.OK(Task{Samples: 16, Request: Seeded(q * 16)})
@@ -107,7 +111,7 @@ func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 		}
 		return text
 	}
-	c, votes := Connect(t, func(x *Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
+	c, votes := NewBench(t, func(x *Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
 	for seed := 0; seed < 1500; seed += 3 {
 		got := c.Run(Task{Samples: 3, Request: Seeded(seed)})
 		if got.Vote == nil {
@@ -119,5 +123,5 @@ func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 			votes++
 		}
 	}
-	Equal(t, votes > 500, true)
+	True(t, votes > 500)
 }

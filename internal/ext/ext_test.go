@@ -1,0 +1,221 @@
+package ext_test
+
+// The extension's tools from end to end: these tests speak MCP to the built binary.
+// The details of each feature are tested beside its package.
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"thinking-agent-mcp/internal/ext"
+	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/fault"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/settings"
+	"thinking-agent-mcp/internal/tool"
+	"thinking-agent-mcp/internal/wire"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestToolListIsSmallAndPortable(t *testing.T) {
+	for _, tc := range []struct {
+		setup       Setup
+		tools, most int
+	}{
+		{Setup{}, 3, 4500},
+		{Setup{Env: Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
+		{Setup{Args: []string{"-root", Folder(t)}}, 4, 8000},
+		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 8000},
+	} {
+		t.Run("", func(t *testing.T) {
+			c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2
+			c.Send("initialize", nil)
+			var hello struct{ Result struct{ Instructions string } }
+			json.Unmarshal([]byte(c.Next()), &hello)
+			True(t, len(hello.Result.Instructions) < 2000)
+			Equal(t, strings.Contains(hello.Result.Instructions, "chat_agent_map"), tc.tools == 4)
+			c.Send("tools/list", nil)
+			line := c.Next()
+			True(t, len(line) < tc.most)
+			Equal(t, strings.Contains(line, `"files"`), tc.tools == 4)
+			Equal(t, strings.Contains(line, `"save_to"`), saves)
+			Lacks(t, line, "oneOf", "anyOf", "$ref", "additionalProperties", `"destructiveHint":true`)
+			Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
+			var listed struct{ Result struct{ Tools []tool.Tool } }
+			json.Unmarshal([]byte(line), &listed)
+			Equal(t, len(listed.Result.Tools), tc.tools)
+			for _, one := range listed.Result.Tools {
+				True(t, len(one.Description) < 2000)
+				Equal(t, one.Annotations.ReadOnlyHint, !saves || one.Name == "chat_agent_wait")
+			}
+		})
+	}
+}
+
+// obliging gives a call whatever it asks for.
+func obliging(x *Exchange) {
+	if strings.Contains(x.Prompt(), "ANSWER:") {
+		x.Answer("Some working.\nANSWER: 1")
+		return
+	}
+	var asked struct {
+		Schema struct {
+			Schema struct {
+				Defs struct {
+					V struct {
+						Required   []string
+						Properties struct{ Label struct{ Enum []string } }
+					}
+				} `json:"$defs"`
+			}
+		} `json:"json_schema"`
+	}
+	json.Unmarshal(x.Fields["response_format"], &asked)
+	shape := asked.Schema.Schema.Defs.V
+	labels := shape.Properties.Label.Enum
+	switch {
+	case labels != nil:
+		Doubter(func(text string) (string, float64) {
+			return labels[len(text)%len(labels)], float64(50+len(text)%50) / 100
+		})(x)
+	case shape.Required != nil:
+		verdicts := map[int]Args{}
+		for _, line := range Shown(x) {
+			verdicts[line.N] = Args{}
+			for _, name := range shape.Required {
+				verdicts[line.N][name] = ""
+			}
+		}
+		Worker(func(*Exchange) string { return string(wire.Encode(verdicts)) })(x)
+	case Shown(x) != nil:
+		Worker(func(x *Exchange) string { return fmt.Sprint(Shown(x)[0].N) })(x)
+	default:
+		Worker(func(x *Exchange) string { return strings.ReplaceAll(Piece(x), "our ", "OUR ") })(x)
+	}
+}
+
+func TestEveryCauseHasARemedy(t *testing.T) {
+	remedies := ext.New(settings.Dirs{}).Remedies
+	for _, match := range regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(ReadFile(t, "cause/cause.go"), -1) {
+		True(t, remedies[fault.Cause(match[1])].Action != "", match[1])
+	}
+}
+
+// Each call in the README and the recipes is run. One that has files is a map.
+func TestTheCallsInTheDocsWork(t *testing.T) {
+	examples, _ := filepath.Abs("../../docs/examples")
+	for page, calls := range map[string]int{"README.md": 3, "README.zh-CN.md": 3, "docs/recipes.md": 10} {
+		t.Run(page, func(t *testing.T) {
+			out := Folder(t)
+			c := Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
+			found := 0
+			for _, block := range strings.Split(ReadFile(t, "../../"+page), "```json\n")[1:] {
+				text, _, _ := strings.Cut(block, "```")
+				call, _ := wire.Decode[Args]([]byte(text))
+				if call["input_text"] == nil {
+					continue
+				}
+				found++
+				if call["files"] != nil {
+					c.Begin("chat_agent_map", call)
+				} else {
+					c.Begin("chat_agent", call)
+				}
+				got := c.Outcome()
+				Equal(t, got.Error, "", text)
+				Equal(t, got.Missed, nil, text)
+				True(t, got.Saved != nil || got.Content != "", text)
+				Lacks(t, got.Text, "Ignored")
+			}
+			Equal(t, found, calls)
+		})
+	}
+}
+
+func TestFolders(t *testing.T) {
+	home := Folder(t, "notes/a.txt", "inside")
+	s := Setup{Env: Env{"HOME": home, "USERPROFILE": home}, Args: []string{"-root", "~/notes", "-out", "~/new"}}
+	Equal(t, s.Start(t).OK(Args{"files": "a.txt", "save_to": "b"}).Saved.Path, filepath.Join(home, "new", "b"))
+	_, stdout, _, _ := s.Command(t, "", append(s.Args, "check")...)
+	Mentions(t, stdout, "notes may be sent to 127.0.0.1")
+
+	for _, bad := range [][]string{{"-root", "gone"}, {"-root", "~"}, {"-root", home + "/notes/.."}, {"-root", "/"}, {"-out", "~/no/parent"}} {
+		s.Args = bad
+		s.Start(t).Fails(nil, "config/report", bad[0])
+	}
+	for name, value := range map[string]string{"THINKING_AGENT_PAGE": "1999", "THINKING_AGENT_WAIT": "never"} {
+		Setup{Env: Env{name: value}}.Start(t).Fails(nil, "config/report", name)
+	}
+}
+
+func TestTheCommandLineSpeaksToAPerson(t *testing.T) {
+	s := Setup{WorkDir: Folder(t, "a.txt", "a", "b.txt", "b")}
+	for command, want := range map[string]struct {
+		status int
+		words  string
+	}{
+		"map -files a.txt x":                    {1, "add -root"},
+		"call -save_to a x":                     {1, "add -out"},
+		"-root . map -files a.txt b.txt Sum up": {2, `"b.txt" is a file`},
+	} {
+		t.Run(command, func(t *testing.T) {
+			status, _, stderr, provider := s.Command(t, "", strings.Fields(command)...)
+			Equal(t, status, want.status)
+			Mentions(t, stderr, want.words)
+			Equal(t, len(provider.Requests()), 0)
+		})
+	}
+	for _, command := range []string{"call", "map"} {
+		_, help, _, _ := s.Command(t, "", command, "-h")
+		Lacks(t, help, "\t (")
+	}
+}
+
+func TestJobs(t *testing.T) {
+	start := func(t *testing.T) (c *Client, next string) {
+		c = Setup{Script: Stalls, Env: Env{"THINKING_AGENT_WAIT": "0.05"}}.Start(t)
+		got := c.OK(nil)
+		for !strings.Contains(got.Progress, "characters") {
+			got = c.OK(Args{"next": got.Next})
+		}
+		return c, got.Next
+	}
+	t.Run("give back what they have when cancelled", func(t *testing.T) {
+		c, next := start(t)
+		Equal(t, c.Fails(Args{"next": next, "cancel": true}, "network/retry", "cancelled").Content, "so far")
+	})
+	t.Run("end with the server", func(t *testing.T) {
+		c, _ := start(t)
+		c.Stdin.Close()
+		Equal(t, <-c.Exited, 0)
+	})
+	t.Run("count as in flight", func(t *testing.T) {
+		c, next := start(t)
+		for range 1023 {
+			c.Send("tools/call", Args{"name": "chat_agent", "arguments": Args{"input_text": "x"}})
+		}
+		for range 1023 {
+			c.Outcome()
+		}
+		got := c.Follow(c.Call(nil))
+		Mentions(t, got[len(got)-1].Error, "1024")
+		c.Follow(c.Call(Args{"next": next, "cancel": true}))
+	})
+}
+
+func TestFilesCountAgainstTheLimitOnMemory(t *testing.T) {
+	c := Setup{
+		Script: (*Exchange).Hang,
+		Args:   []string{"-root", Folder(t, "big", strings.Repeat("x", 15*MiB))},
+		Env:    Env{"THINKING_AGENT_CONCURRENCY": "1", "THINKING_AGENT_BUDGET": "0"},
+	}.Start(t)
+	for range 18 {
+		c.Send("tools/call", Args{"name": "chat_agent", "arguments": Args{"input_text": "x", "files": "big"}})
+	}
+	Mentions(t, c.Outcome().Error, "256 MiB")
+}

@@ -1,0 +1,126 @@
+package mapper_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/fault"
+	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// swayed gives no probabilities. It is right about a record that comes alone, and in company
+// it is wrong about entry 7 if the labels are in their usual order.
+func swayed(x *Exchange) {
+	reply := ""
+	for _, line := range Shown(x) {
+		label := Kind(line.Text)
+		if strings.HasPrefix(line.Text, "entry 7 ") && len(Shown(x)) > 1 && strings.Contains(x.Prompt(), `["sharp","soft"]`) {
+			label = "sharp"
+		}
+		reply += fmt.Sprintf("%d: %s\n", line.N, label)
+	}
+	x.Answer(reply)
+}
+
+func TestADoubtfulLabelGetsASecondLook(t *testing.T) {
+	b := newFixture(t, func(x *Exchange) {
+		Doubter(func(text string) (string, float64) {
+			if len(Shown(x)) > 1 && strings.HasPrefix(text, "entry 7 ") {
+				return "sharp", 0.4
+			}
+			return Kind(text), 0.95
+		})(x)
+	}, "f", Haystack(50, 25))
+	got := b.ok(counting)
+	Equal(t, got.Counts["sharp"], 2)
+	Equal(t, got.Unsure, nil)
+	Equal(t, len(b.Requests()), 11)
+}
+
+func TestWithoutProbabilitiesASecondPassFindsTheDoubtful(t *testing.T) {
+	b := newFixture(t, swayed, "f", Haystack(50, 25))
+	got := b.ok(Spec{Labels: Kinds, Returns: "table"})
+	Equal(t, got.Counts["sharp"], 2)
+	Equal(t, got.Unsure, []string{"f:7: soft, 50%: entry 7 is only hay, and more hay"})
+	Equal(t, strings.Count(got.text, ",90,"), 49)
+	Mentions(t, got.Notes, "asked about twice")
+
+	neighbours := map[[2]string]int{}
+	for _, x := range b.Requests() {
+		for _, a := range Shown(x) {
+			for _, b := range Shown(x) {
+				neighbours[[2]string{a.Text, b.Text}]++
+			}
+		}
+	}
+	for pair, times := range neighbours {
+		True(t, pair[0] == pair[1] || times == 1, pair)
+	}
+
+	before := len(b.Requests())
+	Equal(t, b.ok(Spec{Labels: Kinds, Review: noReview}).Counts["sharp"], 3)
+	Equal(t, len(b.Requests())-before, 10)
+}
+
+// An undisturbed map has 10 requests in the first pass, 10 in the second and one second look.
+func TestAMapThatStopsInAnyPassRepeatsNothing(t *testing.T) {
+	want := newFixture(t, swayed, "f", Haystack(50, 25)).ok(counting)
+	for stopAt := range 21 {
+		Bubble(t, fmt.Sprint("after ", stopAt), func(t *testing.T) {
+			b := newFixture(t, unless(func(x *Exchange) bool { return x.N == stopAt }, Refuses(402, "no credit"), slowly(swayed)), "f", Haystack(50, 25)).narrow()
+			b.journal = &memoryStore{}
+			WantError(t, b.run(counting).Err, fault.NoCredit)
+			got := b.ok(counting)
+			Equal(t, got.Counts, want.Counts)
+			Equal(t, got.Unsure, want.Unsure)
+			True(t, len(b.Requests()) <= 21+2, len(b.Requests())) // The one that failed, and one in flight.
+		})
+	}
+}
+
+func TestEqualRecordsArePaidForOnce(t *testing.T) {
+	table := "id,what\n"
+	for n := range 1000 {
+		table += fmt.Sprintf("%d,%s\n", n, []string{"hay", "a needle", "straw", "hay"}[n%4])
+	}
+	b := newFixture(t, Worker(Labeller), "t.csv", table)
+	got := b.ok(Spec{Labels: Kinds, Records: Options{Columns: []string{"what"}}, Known: []string{"t.csv:2: sharp"}})
+	Equal(t, got.Counts, map[string]int{"sharp": 251, "soft": 749}) // A known label is for its own record alone.
+	Equal(t, len(b.Requests()), 1)
+	Equal(t, len(Shown(b.Last())), 3)
+}
+
+func TestWhichValuesARecordHolds(t *testing.T) {
+	for _, tc := range []struct {
+		record, value string
+		held          bool
+	}{
+		{"Bill for $1,200.00", "1200", true},
+		{"Rechnung über 1.200,50 €", "1200.5", true},
+		{"Bill for $1,234.50", "234.50", false},
+		{"Bill for $1,234.50", "1", false},
+		{"order 12345678901234567891", "12345678901234567892", false},
+		{"From  ANN Lee.", "ann lee", true},
+		{"From Joanna", "Ann", false},
+		{"请送到北京市朝阳区", "北京", true},
+		{`{"name":"Ren\u00e9 \"R\""}`, `René "R"`, true},
+		{"at 7pm", "19:00", false},
+		{"anything", "", true},
+	} {
+		t.Run(tc.record, func(t *testing.T) {
+			reply := string(wire.Encode(Args{"1": Args{"v": tc.value}}))
+			got := newFixture(t, Says(reply), "f", tc.record).ok(Spec{Fields: []string{"v"}})
+			Equal(t, got.Unsure == nil, tc.held, tc.record)
+		})
+	}
+}
+
+func TestTheFieldThatIsMostlyCopiedIsListedFirst(t *testing.T) {
+	const reply = `{"1":{"gist":"x","n":"1"},"2":{"gist":"x","n":"9"},"3":{"gist":"x","n":"3"}}`
+	got := newFixture(t, Says(reply), "t.csv", "id,n\na,1\nb,2\nc,3\n").ok(Spec{Fields: []string{"gist", "n"}, Review: 1})
+	Equal(t, got.Unsure, []string{"t.csv:3: n “9”, gist “x” not in: b,2"})
+	Mentions(t, got.Notes, "3 of gist, 1 of n", "1 of 3 in all")
+}
