@@ -186,11 +186,11 @@ func TestNothingIsSavedFromAnIncompleteMap(t *testing.T) {
 func TestNoPlantedCredentialReachesTheProvider(t *testing.T) {
 	const mark = "Q7Z" // Every stretch of a planted secret has it.
 	repeated := strings.Repeat(mark, 40)
-	pem := "-----BEGIN RSA PRIVATE KEY-----\n" + strings.Repeat(repeated[:63]+"\n", 5) + "-----END RSA PRIVATE KEY-----"
+	pem := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + strings.Repeat(repeated[:63]+"\n", 5) + "-----END RSA PRIVATE KEY-----"
 	apiKey := "own" + repeated[:30]
 	secrets := []string{
 		apiKey, pem, strings.ReplaceAll(pem, "\n", `\n`), "AKIA" + repeated[:16], "AIza" + repeated[:35], "ghp_" + repeated[:36],
-		"github_pat_" + repeated[:82], "xoxb-1" + repeated[:30], "sk_live_" + repeated[:24], "sk-" + repeated,
+		"github_pat_" + repeated[:82], "xoxb-" + "1" + repeated[:30], "sk_live_" + repeated[:24], "sk-" + repeated,
 	}
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

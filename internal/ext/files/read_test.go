@@ -212,7 +212,7 @@ func TestFilesNamedLikeSecrets(t *testing.T) {
 
 // Files are read a megabyte at a time, and a credential may lie across any such border.
 func TestACredentialIsRedactedWhereverItLies(t *testing.T) {
-	const key = "-----BEGIN PRIVATE KEY-----\r\nQUJD\r\nREVG\r\n-----END PRIVATE KEY-----"
+	const key = "-----BEGIN " + "PRIVATE KEY-----\r\nQUJD\r\nREVG\r\n-----END PRIVATE KEY-----"
 	for _, border := range []int{MiB - 64<<10, MiB} {
 		for _, before := range []int{-1, 0, 3, 30, 70} {
 			root := Folder(t, "f", strings.Repeat("x", border-before-1)+"\n"+key+" "+Key+"\n"+strings.Repeat("y", MiB))

@@ -5,6 +5,7 @@ package records
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"iter"
 	"strings"
 
@@ -12,8 +13,8 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
-const notJSONNote = "Each line was taken for a record in %s, which is not valid JSON or has no array of records. " +
-	"If that is wrong, fix the file or give record."
+const notJSONNote = "Each line was taken for a record in %s, which has no array of records. " +
+	"If that is wrong, give record."
 
 // items returns the items of a file's array, or of some lines of it.
 func (s *Set) items(i int) iter.Seq[Record] {
@@ -66,6 +67,7 @@ func (s *Set) findItems(source Source) (offset int, found bool) {
 	}
 	data := []byte(value)
 	if !json.Valid(data) {
+		s.checkJSONLines(source)
 		return 0, false
 	}
 	if isArray {
@@ -87,6 +89,22 @@ func (s *Set) findItems(source Source) (offset int, found bool) {
 		return 0, false
 	}
 	return arrays[0].Offset + 1, true
+}
+
+// checkJSONLines refuses a file that is not one JSON value, unless each of its lines is one.
+// Counting the lines of a broken array would pass for counting its items.
+func (s *Set) checkJSONLines(source Source) {
+	for line := range source.lines(0) {
+		if json.Valid([]byte(source.Text[line.Start:line.End])) {
+			continue
+		}
+		var syntax *json.SyntaxError
+		errors.As(json.Unmarshal([]byte(source.Text), new(json.RawMessage)), &syntax)
+		number := 1 + strings.Count(source.Text[:syntax.Offset], "\n")
+		const text = `files: “%s” is not valid JSON near line %d (%v); fix it, or give record "^" to judge each line`
+		s.problems.Add(text, source.Name, number, syntax)
+		return
+	}
 }
 
 // findArrays returns the members of an object, down to depth, that are arrays of objects.
