@@ -289,12 +289,12 @@ func (s *server) envelopeFor(r *request) (envelope, *rpcError) {
 
 // cacheable lets a stateless client keep a result for a while. Our lists change
 // only with the user's settings, at a restart.
-func (s envelope) cacheable() envelope {
-	if s.ResultType != "" {
-		s.TTLMs = time.Minute.Milliseconds()
-		s.CacheScope = "private"
+func (e envelope) cacheable() envelope {
+	if e.ResultType != "" {
+		e.TTLMs = time.Minute.Milliseconds()
+		e.CacheScope = "private"
 	}
-	return s
+	return e
 }
 
 type acknowledgedParams struct {
@@ -367,7 +367,7 @@ type message struct {
 
 // A conn is the connection to one client.
 type conn struct {
-	// These are called for each message in write, so they must not block.
+	// These are called for each message in turn, so they must not block.
 	onRequest      func(*request) reply
 	onNotification func(method string, params wire.Object)
 
@@ -604,7 +604,7 @@ func newOutbox(to io.Writer, onDisconnect func()) *outbox {
 	return o
 }
 
-// post queues a function that writes. It runs at the last moment, and so can still handleNotification a
+// post queues a function that writes. It runs at the last moment, and so can still see a
 // cancellation. A client that leaves a full outbox unread counts as disconnected.
 func (o *outbox) post(write func()) {
 	for {

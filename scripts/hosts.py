@@ -8,7 +8,7 @@ Each host gets an empty home folder, and a network that has only loopback. A
 script plays both its model and the worker, so no key is needed. Where a host
 cannot be confined so (it takes Linux, unshare and ip), nothing is run.
 
-The entries are used as they stand, but for the paths, the worker's URL and the
+The entries are used as they stand, except for the paths, the worker's URL and the
 clock: the host's timeout and THINKING_AGENT_WAIT are both made shorter.
 """
 

@@ -1,6 +1,6 @@
 package trials
 
-// The figures on maps and parsers in docs/performance.md.
+// The figures on maps and parsers in docs/measurements.md.
 
 import (
 	"bufio"

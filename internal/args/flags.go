@@ -2,7 +2,6 @@ package args
 
 import (
 	"flag"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -20,10 +19,13 @@ func (f Flags) Declare(flags *flag.FlagSet, all Set) {
 			f[a.Name] = append(f[a.Name], value)
 			return nil
 		}
-		if a.Schema.Type == "boolean" {
+		switch a.Schema.Type {
+		case "boolean":
 			flags.BoolFunc(a.Name, a.Schema.Description, add)
-		} else {
-			flags.Func(a.Name, fmt.Sprintf("%s (`%s`)", a.Schema.Description, a.Schema.Type), add)
+		case "array":
+			flags.Func(a.Name, a.Schema.Description+" May be repeated.", add)
+		default:
+			flags.Func(a.Name, a.Schema.Description, add)
 		}
 	}
 }

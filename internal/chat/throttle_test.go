@@ -84,7 +84,7 @@ func rationed(most int, period, takes time.Duration, saysWhen bool) Script {
 	})
 }
 
-// With -v, this prints the figures in docs/performance.md.
+// With -v, this prints the figures in docs/measurements.md.
 func TestABurstKeepsPaceWithALimit(t *testing.T) {
 	for name, ration := range rations {
 		for _, takes := range []time.Duration{200 * time.Millisecond, time.Second, 5 * time.Second} {

@@ -73,7 +73,7 @@ func (t *task) extraArgs() args.Set {
 	const filesHelp = "Paths, globs (src/**/*.go) or ranges (a.log:10-90), put whole before input_text."
 	const saveHelp = "A new file for the answer, so that you need not read or retype it."
 	return args.Set{
-		boolArg(&t.step.Brief, "brief", "Return only the conclusion, and a handle to the working."),
+		boolArg(&t.step.Brief, "brief", "Only the conclusion, and a handle to the working."),
 		enumArg(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
 		args.Int(&t.rounds, "max_rounds", 1, 32, "Continue past max_tokens, in up to this many requests."),
 		args.Int(&t.samples, "samples", 1, 32, "For one short answer: vote among up to so many tries."),

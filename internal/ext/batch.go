@@ -18,8 +18,7 @@ import (
 
 const batchDescription = `Run up to 128 worker tasks in one call, side by side. A task takes chat_agent's arguments.
 It sees only context, its own arguments, and the answers of the tasks in its needs.
-Returns results in order; an answer that another task used is left out unless keep is true.
-A failure stops only the tasks that need it.`
+Returns results in order; an answer that another task used is left out unless keep is true.`
 
 const maxTasks = 128
 

@@ -21,7 +21,7 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
-const mapDescription = `Have a cheap worker model read big files for you, and judge each line or row by its meaning.
+const mapDescription = `Have a cheap model read big files for you, and judge each line or row by meaning.
 Where is X: {"files":["src/**"],"input_text":"Which lines retry a request?","returns":"lines"}
 Count: {"files":["a.csv"],"input_text":"What is each row about?","labels":["bug","billing","other"]}
 Add a column: the same with "returns":"table"
@@ -78,10 +78,10 @@ func (h *mapHandler) Args() args.Set {
 	s := &h.spec
 	o := &s.Records
 	core := pick(h.ext.host.TaskArgs(&h.core), "system_prompt", "temperature", "max_tokens")
-	return append(terse(core, "As in chat_agent."),
+	return append(terse(core, "For each request."),
 		required(args.Strings(&h.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.")),
 		args.RequiredString(&h.core.Input, "input_text", "What to do with each piece, or ask of each record. No totals."),
-		namesArg(&s.Labels, "labels", "Every kind that a record can be, in plain words. Each gets one."),
+		namesArg(&s.Labels, "labels", "Every kind that a record can be, in plain words."),
 		namesArg(&s.Fields, "fields", "What to extract from each record."),
 		enumArg(&s.Returns, "returns", mapper.Returns(), returnsHelp),
 		args.String(&o.Record, "record", recordHelp),
@@ -91,10 +91,10 @@ func (h *mapHandler) Args() args.Set {
 		args.Strings(&s.Known, "known", "Your corrections, as in a.csv:30: bug. Free on a saved table."),
 		unbounded(args.Int(&h.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.")),
 		args.Int(&h.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
-		args.String(&s.Combine, "combine", "An instruction that merges the answers into one."),
+		args.String(&s.Combine, "combine", "An instruction that merges the answers."),
 		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout."),
 		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")),
-		args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request.").Default(mapper.DefaultPerRequest),
+		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request, up to 50.")),
 		listedIf(h.ext.out != nil, args.String(&s.SaveTo, "save_to", "A new file for content; for text, also a folder/.")),
 	)
 }

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Has a local model write four texts in five rounds each, and shows every seam.
+"""Has a local model write four texts in five rounds each, and shows where the rounds join.
 
-    scripts/seams.py BINARY http://127.0.0.1:11434/v1 MODEL          # the model writes on
-    scripts/seams.py BINARY http://127.0.0.1:11434/v1 MODEL --ask    # it is asked to go on
+    scripts/joins.py BINARY http://127.0.0.1:11434/v1 MODEL          # with prefill
+    scripts/joins.py BINARY http://127.0.0.1:11434/v1 MODEL --ask    # the model is asked to continue
 
 A proxy between the server and the model records what each round was given. In
-the output, ‖ marks a seam. The one-round answer is there to compare with.
+the output, ‖ marks a join. The one-round answer is there to compare with.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("binary", "base_url", "model"):
         parser.add_argument(name)
-    parser.add_argument("--ask", action="store_true", help="use a dialect that cannot write on")
+    parser.add_argument("--ask", action="store_true", help="use a dialect that has no prefill")
     args = parser.parse_args()
 
     given: list[str] = []
