@@ -99,7 +99,7 @@ func TestExitStatus(t *testing.T) {
 	}{
 		{"-version", "", 0, version},
 		{"-h", "", 0, "MCP server"},
-		{"call -h", "", 0, "-max_tokens integer"},
+		{"call -h", "", 0, "Output limit of each request"},
 		{"call x", "", 1, "Invalid token"},
 		{"check", "", 1, "Invalid token"},
 		{"call -top_p 2 x", "", 1, "top_p"},

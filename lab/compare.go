@@ -194,7 +194,7 @@ func (c *compareCommand) run(l *lab) error {
 	stopped := c.attemptAll(l, todo, book)
 
 	r := c.newReport(l, slices.DeleteFunc(all, func(a attempt) bool { return a.Verdict == "" }))
-	fmt.Fprint(l.stdout, console.Printable(l.blank(r.table())))
+	fmt.Fprint(l.stdout, console.Printable(l.redact(r.table())))
 	if err := errors.Join(l.saveJSON(filepath.Join(c.out, "report.json"), r), r.savePage(l, filepath.Join(c.out, "report.html"))); err != nil {
 		return err
 	}
@@ -240,10 +240,10 @@ func (c *compareCommand) attemptAll(l *lab, todo []*attempt, book *ledger) error
 		done++
 		left := time.Since(began) / time.Duration(done) * time.Duration(len(todo)-done)
 		line := fmt.Sprintf("%d of %d, about %v left: task %d, %s, %s %s", done, len(todo), left.Round(time.Second), a.Task, a.Arm, a.Verdict, a.Error)
-		fmt.Fprintln(l.stderr, console.Printable(l.blank(strings.TrimSpace(line))))
+		fmt.Fprintln(l.stderr, console.Printable(l.redact(strings.TrimSpace(line))))
 	}
 	if why := l.gate.closed(); why != nil && unsaved == nil {
-		return fmt.Errorf("stopped, as more attempts would fail too; once it is mended, the same command resumes. The cause: %w", why)
+		return fmt.Errorf("stopped, as more attempts would fail too; once it is fixed, the same command resumes. The cause: %w", why)
 	}
 	if unsaved == nil && done < len(todo) {
 		return fmt.Errorf("interrupted with %d attempts to go; the same command resumes", len(todo)-done)

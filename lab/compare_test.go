@@ -246,9 +246,9 @@ func TestRetryAfterHoldsEveryRequestBack(t *testing.T) {
 }
 
 func TestAnAttemptWhoseToolsWereDownIsFailedAndRedone(t *testing.T) {
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	r := newRig(t, leansOnTheTool, func(x *exchange) {
-		if !mended.Load() {
+		if !fixed.Load() {
 			x.delta(members{"content": "half"}, nil)
 			panic(http.ErrAbortHandler)
 		}
@@ -256,7 +256,7 @@ func TestAnAttemptWhoseToolsWereDownIsFailedAndRedone(t *testing.T) {
 	})
 	command := []string{"compare", "-arms", "with-tool", "-n", "1", "-length", "2", "-out", "out"}
 	has(t, r.run(1, "", command...), "with-tool, failed")
-	mended.Store(true)
+	fixed.Store(true)
 	has(t, r.run(0, "", command...), "with-tool, right")
 
 	// An older lab saved such an attempt as wrong.

@@ -59,7 +59,7 @@ func (b *ledger) read(name string) error {
 func (b *ledger) add(a attempt) error {
 	line, err := json.Marshal(a)
 	if err == nil {
-		_, err = b.file.WriteString(b.lab.blank(string(line)) + "\n")
+		_, err = b.file.WriteString(b.lab.redact(string(line)) + "\n")
 	}
 	return err
 }

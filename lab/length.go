@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A lengthScore is one arm's on the tasks of one length, but for those that failed.
+// A lengthScore is one arm's on the tasks of one length, except for those that failed.
 type lengthScore struct {
 	Arm      string `json:"arm"`
 	Length   int    `json:"length"` // In lines.

@@ -129,7 +129,7 @@ func run(p process) int {
 		return 2
 	}
 	if err := l.run(cmd); err != nil {
-		fmt.Fprintln(p.stderr, "lab:", console.Printable(l.blank(err.Error())))
+		fmt.Fprintln(p.stderr, "lab:", console.Printable(l.redact(err.Error())))
 		return 1
 	}
 	return 0
@@ -246,7 +246,7 @@ func (l *lab) readSettings(serverDir string) error {
 	return nil
 }
 
-// blank hides both keys.
-func (l *lab) blank(text string) string {
+// redact hides both keys.
+func (l *lab) redact(text string) string {
 	return settings.Redact(settings.Redact(text, l.workerKey), l.thinker.key)
 }

@@ -118,7 +118,7 @@ func (c *reviewCommand) run(l *lab) error {
 		return err
 	}
 
-	fmt.Fprint(l.stdout, console.Printable(l.blank(r.table())))
+	fmt.Fprint(l.stdout, console.Printable(l.redact(r.table())))
 	page := filepath.Join(c.out, "review.html")
 	if err := errors.Join(l.saveJSON(filepath.Join(c.out, "review.json"), r), l.saveHTML(page, "review", r)); err != nil {
 		return err
@@ -215,7 +215,7 @@ func (c *reviewCommand) correct(ctx context.Context, l *lab, r *reviewReport, re
 		both.Right += one(findLabel(c.labels, strings.TrimPrefix(cells[len(c.data.columns)], "'")) == c.answers[i])
 	}
 	both.Interval = wilson(both.Right, len(corrected.cells))
-	return writeFile(l.path(filepath.Join(c.out, "corrected.csv")), l.blank(text))
+	return writeFile(l.path(filepath.Join(c.out, "corrected.csv")), l.redact(text))
 }
 
 var labelLine = regexp.MustCompile(`(?m)^[^\w\n]*(\d+)[*_]*\s*[:|]\s*(.+)$`)

@@ -34,7 +34,7 @@ func newScreen(l *lab) *screen {
 }
 
 func (s *screen) write(look style, text string) {
-	if text = console.Printable(s.lab.blank(text)); text == "" {
+	if text = console.Printable(s.lab.redact(text)); text == "" {
 		return
 	}
 	s.midLine = !strings.HasSuffix(text, "\n")

@@ -166,7 +166,7 @@ func statedAnswer(text string, cut bool) string {
 }
 
 // isRight compares a number with the last number stated, by value, and other
-// answers as text, but for letter case, spaces, Markdown and a full stop.
+// answers as text, except for letter case, spaces, Markdown and a full stop.
 func isRight(stated, want string) bool {
 	value := func(text string) *big.Rat {
 		r, _ := new(big.Rat).SetString(strings.ReplaceAll(text, ",", ""))

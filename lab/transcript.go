@@ -86,7 +86,7 @@ func (l *lab) saveJSON(name string, value any) error {
 	return l.save(name, string(data)+"\n")
 }
 
-func (l *lab) save(name, text string) error { return writeFile(l.path(name), l.blank(text)) }
+func (l *lab) save(name, text string) error { return writeFile(l.path(name), l.redact(text)) }
 
 // writeFile replaces a file in one step, so that a crash leaves the old one whole.
 func writeFile(path, text string) error {

@@ -66,13 +66,13 @@ def output(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | 
 
 
 def what_is_missing(args: argparse.Namespace) -> list[str]:
-    cures = {
+    fixes = {
         "go": "install Go 1.25 or later",
         "llama-server": "install llama.cpp, for example with: micromamba install -c conda-forge llama.cpp",
         "node": "install Node.js 22.19 or later",
         "npm": "it comes with Node.js",
     }
-    missing = [f"{program}: {cure}" for program, cure in cures.items() if not shutil.which(program)]
+    missing = [f"{program}: {fix}" for program, fix in fixes.items() if not shutil.which(program)]
     if shutil.which("node") and [int(n) for n in output("node", "-v")[1:].split(".")[:2]] < [22, 19]:
         missing.append("a newer node: the Inspector needs 22.19 or later")
     if not any(path and path.is_file() for path in (args.gguf, args.converter)):

@@ -143,7 +143,7 @@ var awkward = map[string]struct {
 	"values":        {"{} ", Args{"json_schema": `{"type":"array"}`}},
 	"circular refs": {"{}\n", Args{"json_schema": `{"allOf":[{"$ref":"#"},{"$ref":"#"}]}`}},
 	"tags":          {"<think></thin", Args{}},
-	"seams":         {"ab", Args{"max_rounds": 2}},
+	"joins":         {"ab", Args{"max_rounds": 2}},
 	"ranges":        {"1-999999999,", Args{"files": "f", "returns": "lines"}},
 	"line labels":   {"1: line ", Args{"files": "f", "labels": Kinds}},
 }

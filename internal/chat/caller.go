@@ -96,7 +96,9 @@ func pastDeadline(ctx context.Context, wait time.Duration) bool {
 }
 
 // pacedAttempt makes one attempt, when the pacer lets it and if the budget does.
-func (c *Caller) pacedAttempt(ctx context.Context, t *ticket, b body, onText func(string)) (r Reply, next retryDecision) {
+func (c *Caller) pacedAttempt(
+	ctx context.Context, t *ticket, b body, onText func(string),
+) (r Reply, next retryDecision) {
 	slot, err := c.client.pacer.acquire(ctx, t)
 	if err != nil {
 		return Reply{Err: err}, giveUp

@@ -96,7 +96,8 @@ func required(a args.Arg) args.Arg {
 	return a
 }
 
-// listedIf leaves a out of the schema unless listed is true. It is still accepted, so that a call can say why it is off.
+// listedIf leaves a out of the schema unless listed is true. It is still accepted,
+// so that the error can say why it is off.
 func listedIf(listed bool, a args.Arg) args.Arg {
 	a.Unlisted = !listed
 	return a

@@ -72,7 +72,8 @@ func New(dirs settings.Dirs) tool.Extension {
 func (e *extension) declareFlags(flags *flag.FlagSet, taskArgs func(*tool.Task) args.Set) map[string]tool.Command {
 	e.host.TaskArgs = taskArgs
 	flags.StringVar(&e.outFlag, "out", "", "Allow new files, and the progress of maps, to be saved below this `DIR`.")
-	flags.Func("root", "Allow files below this `DIR` to be sent to the provider. May be repeated.", func(dir string) error {
+	const rootHelp = "Allow files below this `DIR` to be sent to the provider. May be repeated."
+	flags.Func("root", rootHelp, func(dir string) error {
 		e.rootFlags = append(e.rootFlags, dir)
 		return nil
 	})

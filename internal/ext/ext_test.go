@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,8 +49,10 @@ func TestToolListIsSmallAndPortable(t *testing.T) {
 			Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
 			var listed struct{ Result struct{ Tools []tool.Tool } }
 			json.Unmarshal([]byte(line), &listed)
-			Equal(t, len(listed.Result.Tools), tc.tools)
-			for _, one := range listed.Result.Tools {
+			isALearners := func(one tool.Tool) bool { return !strings.HasPrefix(one.Name, "chat_agent") } // See docs/learn-mcp.md.
+			ours := slices.DeleteFunc(listed.Result.Tools, isALearners)
+			Equal(t, len(ours), tc.tools)
+			for _, one := range ours {
 				True(t, len(one.Description) < 2000)
 				Equal(t, one.Annotations.ReadOnlyHint, !saves || one.Name == "chat_agent_wait")
 			}

@@ -101,10 +101,10 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 			}
 			spec.Records.Record = record
 			context, silent, flaky := 900+rng.IntN(4000), rng.IntN(2) == 0, rng.IntN(3)
-			var mended atomic.Bool
+			var fixed atomic.Bool
 			b := newFixture(t, func(x *Exchange) {
 				switch fate := crc32.ChecksumIEEE([]byte(x.Prompt())) % 24; {
-				case mended.Load():
+				case fixed.Load():
 					Worker(honest)(x)
 				case len(x.Prompt()) > context && silent:
 					x.Raw(ollamaEvent)
@@ -122,7 +122,7 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 
 			got := b.run(spec)
 			content := got.text
-			mended.Store(true)
+			fixed.Store(true)
 			if got.Missed != nil {
 				again := b.ok(spec, got.Missed...)
 				content += again.text
