@@ -62,7 +62,7 @@ def main() -> None:
 
     def call(task: str, tokens: int, rounds: int) -> dict[str, Any]:
         flags = ["-json", "-temperature=0", f"-max_tokens={tokens}", f"-max_rounds={rounds}"]
-        result: dict[str, Any] = json.loads(subprocess.run([args.binary, "call", *flags, task], env=env, capture_output=True, check=False).stdout)
+        result: dict[str, Any] = json.loads(subprocess.run([args.binary, "call", *flags, task], env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout)
         return result
 
     for name, task in TASKS.items():

@@ -27,7 +27,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 MODELS = ["Qwen/Qwen3-0.6B", "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
 NODE_PACKAGES = ["@modelcontextprotocol/sdk", "@modelcontextprotocol/client", "@modelcontextprotocol/inspector"]
 QUESTION = {"input_text": "What is the capital of France?", "temperature": 0, "max_tokens": 24}
-ENDLESS = {"input_text": "Write a very long story about a lighthouse keeper.", "max_tokens": 900, "stop": [], "seed": 3}
+ENDLESS = {"input_text": "Write a very long story about a lighthouse keeper.", "max_tokens": 900, "seed": 3}
 
 # One program for both generations of the TypeScript SDK. It prints what it saw as JSON.
 NODE_CLIENT = """
@@ -135,7 +135,7 @@ class Live:
     def start_call(self, arguments: JSON, *flags: str, **settings: str) -> subprocess.Popen[str]:
         flags += tuple(f"-{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in arguments.items())
         return subprocess.Popen([self.binary, "call", *flags], env=self.env | settings, cwd=self.work, text=True,
-                                stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     def call(self, arguments: JSON, **settings: str) -> JSON:
         return dict(json.loads(self.start_call(arguments, "-json", **settings).communicate()[0]))
