@@ -29,7 +29,7 @@ const (
 
 // An outline is all of a text that a rewrite must keep.
 type outline struct {
-	paragraphs, fences, headings, items, rows int
+	paragraphs, fences, headings, items, rows, rules int
 
 	links, placeholders, timings, keys []string
 	punctuation                        string // Of JSON, outside its strings.
@@ -57,6 +57,7 @@ func Differences(oldText, newText string, syntax Syntax) (found []string) {
 	compareCounts("headings", before.headings, after.headings)
 	compareCounts("list items", before.items, after.items)
 	compareCounts("table rows", before.rows, after.rows)
+	compareCounts("lines such as ---", before.rules, after.rules)
 	compareLists("a key", before.keys, after.keys)
 	compareLists("a timing", before.timings, after.timings)
 	compareLists("a link", before.links, after.links)
@@ -97,6 +98,7 @@ var verbatim = sync.OnceValue(func() *regexp.Regexp {
 		`^\s*\[[^\]^]+\]:\s*(\S*[/.#]\S+)`,                      // [name]: target
 		`\b(?:href|src)=\\?["']([^"'\\]+)`,                      // <a href="target">
 		`(https?://[\w\-./?=&%#~+:@]*[\w/=#~])`,                 // A bare URL, without the punctuation after it.
+		`\[\^\w+\]`,                                             // The mark of a footnote: [^1]
 		`\{\{[^{}]*\}\}`,                                        // {{name}}
 		`[$%]?\{[\w.]+(?::[^{}\s]*)?\}`,                         // {name}, {0:.2f}, ${name}, %{name}
 		`%(?:\d+\$|\(\w+\))?[-+#]?[\d.]*(?:l{0,2}[sdfvqx]\b|@)`, // %s, %1$d, %(name)s, %@
@@ -161,6 +163,9 @@ func (o *outline) addBlocks(text string) {
 			o.items++
 		case previous != "text":
 			o.paragraphs++
+		}
+		if open == "" && len(words) >= 3 && strings.Trim(words, "-*_") == "" { // Front matter ends with one.
+			o.rules++
 		}
 		previous = kind
 		lastNumber = cmp.Or(number, lastNumber)

@@ -30,6 +30,8 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"lines of code fences: 1, where there were 2": {outline.Prose, "```\na\n```\nb", "```\na\n\nc"},
 		"headings: 0, where there were 1":             {outline.Prose, "# a\n\nb", "b"},
 		"list items: 1, where there were 3":           {outline.Prose, "1. a\n2. b\n3. c", "1. a\n3. c"},
+		"lines such as ---: 1, where there were 2":    {outline.Prose, "---\na: b\n---\n\nc", "---\na: b\n\nc"},
+		"a placeholder is missing: [^1]":              {outline.Prose, "a[^1]\n\n[^1]: b", "a\n\n[^1]: b"},
 		"table rows: 1, where there were 2":           {outline.Prose, "| a |\n| b |", "| a |"},
 		"table rows: 2, where there were 3":           {outline.CSV, "a\n\"b\nc\"\nd", "a\n\"b c\""},
 		"a timing is missing: 00:01 --> 00:02":        {outline.Prose, "00:01 --> 00:02\na", "00:01 --> 00:03\na"},
