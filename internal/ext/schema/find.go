@@ -24,7 +24,7 @@ type Found struct {
 // Find returns the last value in text that fits schema, which must be valid JSON.
 func Find(schema, text string) (found Found) {
 	c := &checker{root: decode(schema), patterns: map[string]*regexp.Regexp{}}
-	c.steps = 100_000 + 100*(len(schema)+len(text))
+	c.steps = 1_000_000 + 20*(len(schema)+len(text))
 	echo := canonical(c.root) // Models repeat the schema, which may well fit itself.
 	for _, at := range slices.Backward(Values(text)) {
 		source := text[at[0]:at[1]]
