@@ -78,6 +78,7 @@ type Reply struct {
 	PromptTokens    int64    // Of the last attempt, or 0.
 	PromptTruncated bool     // The provider seems to have dropped a part of the prompt.
 	Thought         bool     // The model thought, though it was told not to.
+	Gap             string   // The white space between a block of thinking and Text.
 	StopSent        bool     // The request had stop sequences.
 	Dropped         []string // Refused fields that would have shaped the answer.
 	ContentBytes    int      // The size of Text, with any thinking that was removed from its start.

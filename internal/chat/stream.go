@@ -114,6 +114,7 @@ func (s *stream) read(ctx context.Context, body io.Reader) {
 	}
 	s.emit(s.filter.flush())
 	s.Text = s.filter.withoutUnopenedBlock(s.text.String())
+	s.Gap = s.filter.gap.String()
 	s.Thought = s.Thought || s.filter.thought || s.Usage != nil && s.Usage.ThinkingTokens > 0
 
 	switch {

@@ -16,6 +16,7 @@ type thinkFilter struct {
 	held    string          // What may turn out to be a tag.
 	endTag  string          // Of the block, once it has opened.
 	thought bool            // The block was not empty.
+	gap     strings.Builder // The white space that was removed after it.
 }
 
 type thinkState int
@@ -61,7 +62,9 @@ func (f *thinkFilter) write(part string) string {
 		f.state = afterBlock
 		return f.write(answer)
 	case afterBlock:
-		text = strings.TrimLeft(text, whiteSpace)
+		answer := strings.TrimLeft(text, whiteSpace)
+		f.gap.WriteString(text[:len(text)-len(answer)])
+		text = answer
 		if text != "" {
 			f.state = inAnswer
 		}

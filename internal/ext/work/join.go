@@ -23,7 +23,8 @@ type join struct {
 }
 
 // joinPrefilled joins a part that the model wrote from the middle of its own answer.
-func joinPrefilled(text, part string) join {
+// gap is the white space that was removed from the part's start, with a block of thinking.
+func joinPrefilled(text, gap, part string) join {
 	rest, echoed := strings.CutPrefix(part, text) // Newer llama-servers send the prefix back.
 	if echoed && isLong(text) {
 		if _, ambiguous := overlap(text, part); ambiguous {
@@ -34,7 +35,10 @@ func joinPrefilled(text, part string) join {
 	if restarts(text, part) {
 		return join{restarted: true}
 	}
-	return join{added: part}
+	// llama-server may repeat its template's empty block of thinking, with one line break or two.
+	// The rest of the gap belongs to the answer, and a second line break could be either's.
+	gap = strings.TrimPrefix(gap, "\n")
+	return join{added: gap + part, doubtful: strings.HasPrefix(gap, "\n")}
 }
 
 // continuePrompt asks for the next part. Told only to continue, a model starts

@@ -79,7 +79,7 @@ func (c *continuation) nextRound(ctx context.Context, r Runner) string {
 	if supported && !c.prefillFailed {
 		part = r.Ask(ctx, prefilled, nil)
 		c.AddCost(part)
-		j = joinPrefilled(c.Text, part.Text)
+		j = joinPrefilled(c.Text, part.Gap, part.Text)
 		ignored := part.PromptTokens > 0 && part.PromptTokens == c.PromptTokens
 		c.prefillFailed = part.Refused() || ignored || j.restarted
 	}

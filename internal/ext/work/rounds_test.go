@@ -151,6 +151,24 @@ func TestPrefillJoinsExactly(t *testing.T) {
 	}
 }
 
+func TestAnEmptyBlockOfThinkingTakesNoSpaceFromAJoin(t *testing.T) {
+	for _, tc := range []struct {
+		name, rest string
+		notes      int
+	}{
+		{"half a word", "er dog.", 0},
+		{"a space", " dog.", 0},
+		{"a line break, which may be the template's", "\n\tdog.", 1},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			script := InTurn(Counted("A quick", "length", 9, 2), Counted("<think>\n\n</think>\n"+tc.rest, "stop", 11, 2))
+			got := withPrefill(t, script).OK(Task{MaxRounds: 2})
+			Equal(t, got.Text, "A quick"+tc.rest)
+			Equal(t, len(got.Notes), tc.notes)
+		})
+	}
+}
+
 func TestAModelWithoutPrefillIsAskedToContinue(t *testing.T) {
 	const first = "Rinse the rice twice, and then let it"
 	for _, second := range []Script{Refuses(400, "no prefix"), Counted("Something else.", "stop", 9, 2), Counted("Rinse the rice twice, or", "length", 30, 2)} {
