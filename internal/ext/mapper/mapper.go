@@ -27,9 +27,9 @@ const (
 	maxRecords      = 8_000_000
 )
 
-// DefaultPerRequest is how many records share a request for labels or fields.
+// defaultPerRequest is how many records share a request for labels or fields.
 // With more, a small model loses track of which record it is at.
-const DefaultPerRequest = 5
+const defaultPerRequest = 5
 
 // A Spec is what the caller asks for.
 type Spec struct {
@@ -218,7 +218,7 @@ func (m *Map) checkArguments() (problems fault.List) {
 	check("labels", s.Labels != nil)
 	check("fields", s.Fields != nil)
 	check("known", s.Known != nil)
-	check("per_request", s.PerRequest > 0 && s.PerRequest != DefaultPerRequest)
+	check("per_request", s.PerRequest > 0 && s.PerRequest != defaultPerRequest)
 	check("combine", s.Combine != "")
 	check("header", s.Records.Header != nil)
 	check("columns", s.Records.Columns != nil)
@@ -262,7 +262,7 @@ func (m *Map) checkSources() (problems fault.List) {
 
 func (m *Map) packing(size int) records.Packing {
 	if m.kind.perRecord {
-		return records.Packing{Bytes: size, Records: cmp.Or(m.spec.PerRequest, DefaultPerRequest), JoinFiles: true}
+		return records.Packing{Bytes: size, Records: cmp.Or(m.spec.PerRequest, defaultPerRequest), JoinFiles: true}
 	}
 	// An answer about several files could not be told apart.
 	return records.Packing{Bytes: size, Consecutive: true, JoinFiles: !m.kind.verbatim}

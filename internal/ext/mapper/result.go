@@ -64,8 +64,12 @@ func (r *run) finish(ctx context.Context, asked int) {
 
 	result.WriteContent = func(w io.Writer) { m.kind.write(m, w) }
 	save := result.WriteContent
-	if m.spec.Combine != "" && result.Err == nil && m.sections() != nil {
-		combined := r.combine(ctx, m.sections())
+	var toCombine []string
+	if m.spec.Combine != "" && result.Err == nil {
+		toCombine = m.sections()
+	}
+	if toCombine != nil {
+		combined := r.combine(ctx, toCombine)
 		if result.Err == nil {
 			result.WriteContent = func(w io.Writer) { io.WriteString(w, combined) }
 			text := result.FileText(m.spec.SaveTo, combined)
