@@ -23,13 +23,13 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/chat"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
 )
 
 func TestMain(m *testing.M) {
-	InProcess(func(ctx context.Context, p Process) int {
+	rig.InProcess(func(ctx context.Context, p rig.Process) int {
 		nowhere := filepath.Join("testdata", "no such folder")
 		return run(ctx, process{p.Args, func(name string) string { return p.Env[name] }, cmp.Or(p.Stdin, io.Reader(strings.NewReader(""))), p.Stdout, p.Stderr,
 			settings.Dirs{Work: cmp.Or(p.WorkDir, nowhere), Exe: cmp.Or(p.ExeDir, nowhere+"2"), Home: p.Env["HOME"]}, func(connections int) chat.Transport {
@@ -48,46 +48,46 @@ func TestMain(m *testing.M) {
 var lastTransport atomic.Pointer[http.Transport] // For the soak, which closes its idle connections.
 
 func TestCallCommand(t *testing.T) {
-	status, out, _, p := Setup{Script: Says("one\n\ntwo")}.Command(t, "", "call", "-system_prompt", "role", "-stop", "a", "-stop", "b", "two", "words")
-	Equal(t, status, 0)
-	Equal(t, out, "one\n\ntwo\n")
-	Equal(t, p.Last().Body.Messages, []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "two words"}})
-	Equal(t, p.Last().Body.Stop, []string{"a", "b"})
+	status, out, _, p := rig.Setup{Script: rig.Says("one\n\ntwo")}.Command(t, "", "call", "-system_prompt", "role", "-stop", "a", "-stop", "b", "two", "words")
+	rig.Equal(t, status, 0)
+	rig.Equal(t, out, "one\n\ntwo\n")
+	rig.Equal(t, p.Last().Body.Messages, []rig.Message{{Role: "system", Content: "role"}, {Role: "user", Content: "two words"}})
+	rig.Equal(t, p.Last().Body.Stop, []string{"a", "b"})
 
-	_, out, _, p = Setup{}.Command(t, BOM+"piped\n", "call", "-json")
-	Mentions(t, out, `{"success":true,`)
-	Equal(t, p.Last().Prompt(), "piped\n")
-	Equal(t, p.Last().Body.Stop, nil)
+	_, out, _, p = rig.Setup{}.Command(t, rig.BOM+"piped\n", "call", "-json")
+	rig.Mentions(t, out, `{"success":true,`)
+	rig.Equal(t, p.Last().Prompt(), "piped\n")
+	rig.Equal(t, p.Last().Body.Stop, nil)
 
-	_, _, _, p = Setup{}.Command(t, "piped\n", "call", "Sum this up.")
-	Equal(t, p.Last().Prompt(), "piped\n\nSum this up.")
+	_, _, _, p = rig.Setup{}.Command(t, "piped\n", "call", "Sum this up.")
+	rig.Equal(t, p.Last().Prompt(), "piped\n\nSum this up.")
 }
 
 func TestCallPrintsJustTheFinalContent(t *testing.T) {
 	for _, tc := range []struct {
-		script      Script
+		script      rig.Script
 		flags, want string
 	}{
-		{func(x *Exchange) { x.Say("a " + Key[:9]); x.Say(Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [redacted] sk\n"},
-		{func(x *Exchange) { x.Say("paid for"); x.Reset() }, "-seed=1", "paid for\n"},
+		{func(x *rig.Exchange) { x.Say("a " + rig.Key[:9]); x.Say(rig.Key[9:] + " sk"); x.End("stop") }, "-seed=1", "a [redacted] sk\n"},
+		{func(x *rig.Exchange) { x.Say("paid for"); x.Reset() }, "-seed=1", "paid for\n"},
 	} {
 		t.Run(tc.flags, func(t *testing.T) {
-			_, out, _, _ := Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")
-			Equal(t, out, tc.want)
+			_, out, _, _ := rig.Setup{Script: tc.script}.Command(t, "", "call", tc.flags, "x")
+			rig.Equal(t, out, tc.want)
 		})
 	}
 }
 
 func TestCallPrintsTextAsItArrives(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var out Buffer
-		p := Setup{Script: Stalls, Args: []string{"call", "x"}}.Process()
+		var out rig.Buffer
+		p := rig.Setup{Script: rig.Stalls, Args: []string{"call", "x"}}.Process()
 		p.Stdout = &out
 		status := make(chan int)
 		go func() { status <- p.Run(t.Context()) }()
 		synctest.Wait()
-		Equal(t, out.String(), "so far")
-		Equal(t, <-status, 1)
+		rig.Equal(t, out.String(), "so far")
+		rig.Equal(t, <-status, 1)
 	})
 }
 
@@ -104,33 +104,33 @@ func TestExitStatus(t *testing.T) {
 		{"check", "", 1, "Invalid token"},
 		{"call -top_p 2 x", "", 1, "top_p"},
 		{"call", "caf\xe9", 1, "UTF-8"},
-		{"call", strings.Repeat("é", (16*MiB)/2+1), 1, "16 MiB"},
+		{"call", strings.Repeat("é", (16*rig.MiB)/2+1), 1, "16 MiB"},
 		{"-nope", "", 2, "-nope"},
 		{"nope", "", 2, "nope"},
 		{"check more", "", 2, "more"},
 		{"call text -json", "", 2, "before the text"},
 	} {
 		t.Run(tc.command, func(t *testing.T) {
-			status, out, errs, _ := Setup{Script: Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)
-			Equal(t, status, tc.status)
-			Mentions(t, map[bool]string{true: out, false: errs}[status == 0], tc.words)
+			status, out, errs, _ := rig.Setup{Script: rig.Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)
+			rig.Equal(t, status, tc.status)
+			rig.Mentions(t, map[bool]string{true: out, false: errs}[status == 0], tc.words)
 		})
 	}
 }
 
 func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
-	c := Setup{Args: []string{"/old/build/index.js", "-config", filepath.Join(Folder(t, "a.env", "THINKING_AGENT_STOP=[\"END\"]"), "a.env")}}.Start(t)
+	c := rig.Setup{Args: []string{"/old/build/index.js", "-config", filepath.Join(rig.Folder(t, "a.env", "THINKING_AGENT_STOP=[\"END\"]"), "a.env")}}.Start(t)
 	c.OK(nil)
-	c.Sent(Args{"stop": []string{"END"}})
+	c.Sent(rig.Args{"stop": []string{"END"}})
 }
 
 func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
-	s := Setup{Env: Env{URLVar: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
+	s := rig.Setup{Env: rig.Env{rig.URLVar: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: rig.Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
 	status, out, errs, p := s.Command(t, "", "check")
-	Equal(t, status, 0)
-	Equal(t, len(p.Requests()), 1)
-	Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "SILICONFLOW_* variables are in use", "OK")
-	Lacks(t, out+errs, Key, "hush", "sesame")
+	rig.Equal(t, status, 0)
+	rig.Equal(t, len(p.Requests()), 1)
+	rig.Mentions(t, out, "asked", "127.0.0.1:1/v1", "from the environment", ".env", "from the default", "SILICONFLOW_* variables are in use", "OK")
+	rig.Lacks(t, out+errs, rig.Key, "hush", "sesame")
 }
 
 var soakCalls = flag.Int("soak", 1000, "the number of calls that TestSoak makes")
@@ -157,13 +157,13 @@ func TestSoak(t *testing.T) {
 		}
 		return "answered"
 	}
-	var c *Client
+	var c *rig.Client
 	var stdin sync.Mutex
 	places := make(chan struct{}, 32)
-	provider := httptest.NewUnstartedServer(&Provider{Forget: true, Script: func(x *Exchange) {
+	provider := httptest.NewUnstartedServer(&rig.Provider{Forget: true, Script: func(x *rig.Exchange) {
 		id := x.Body.Seed
 		if fateOf(id) == "refused" {
-			Refuses(403, "no")(x)
+			rig.Refuses(403, "no")(x)
 			return
 		}
 		x.Say(fmt.Sprint(id))
@@ -185,8 +185,8 @@ func TestSoak(t *testing.T) {
 	provider.Config.ErrorLog = log.New(io.Discard, "", 0)
 	provider.Start()
 	defer provider.Close()
-	c = Setup{Stderr: io.Discard, Sockets: true,
-		Env: Env{URLVar: provider.URL, idleTimeoutSetting: "1s", "THINKING_AGENT_CONCURRENCY": "32"}}.Start(t)
+	c = rig.Setup{Stderr: io.Discard, Sockets: true,
+		Env: rig.Env{rig.URLVar: provider.URL, idleTimeoutSetting: "1s", "THINKING_AGENT_CONCURRENCY": "32"}}.Start(t)
 
 	want := map[string]string{"answered": "/", "reset": "network/retry", "stalled": "network/retry", "refused": "api/report"}
 	replied, tally := make([]bool, *soakCalls), map[string]int{}
@@ -229,16 +229,16 @@ func TestSoak(t *testing.T) {
 			t.Fatalf("began at %+v, ended at %+v", before, after)
 		}
 	}
-	Equal(t, len(c.Lines), 0)
+	rig.Equal(t, len(c.Lines), 0)
 	t.Logf("%v; began at %+v, ended at %+v", tally, before, after)
 }
 
 const succeeded = `"text":"{\"success\":true`
 
 // benchClient starts a server whose provider answers with so many tokens after a delay.
-func benchClient(b *testing.B, tokens int, delay time.Duration) *Client {
+func benchClient(b *testing.B, tokens int, delay time.Duration) *rig.Client {
 	const chunk = `data: {"id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1,"model":"bench","choices":[{"index":0,"delta":{"content":"word "},"finish_reason":null}]}` + "\n\n"
-	stream := []byte(strings.Repeat(chunk, tokens) + Event(Args{}, "stop") + UsageEvent + "data: [DONE]\n\n")
+	stream := []byte(strings.Repeat(chunk, tokens) + rig.Event(rig.Args{}, "stop") + rig.UsageEvent + "data: [DONE]\n\n")
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		io.Copy(io.Discard, r.Body)
 		time.Sleep(delay)
@@ -246,15 +246,15 @@ func benchClient(b *testing.B, tokens int, delay time.Duration) *Client {
 		w.Write(stream)
 	}))
 	b.Cleanup(provider.Close)
-	s := OnSockets(provider.URL)
+	s := rig.OnSockets(provider.URL)
 	s.Stderr = io.Discard
 	s.Env["THINKING_AGENT_BUDGET"] = "0"
 	return s.Start(b)
 }
 
 // repeatCall makes the same call over and over, width at a time.
-func repeatCall(b *testing.B, c *Client, width int, tool string, a Args) {
-	params := string(wire.Encode(Args{"name": tool, "arguments": a})) + "}\n"
+func repeatCall(b *testing.B, c *rig.Client, width int, tool string, a rig.Args) {
+	params := string(wire.Encode(rig.Args{"name": tool, "arguments": a})) + "}\n"
 	b.ReportAllocs()
 	b.ResetTimer()
 	for i := range b.N + width {
@@ -272,8 +272,8 @@ func code(size int) string { return strings.Repeat("a line of code\n", size/15) 
 func BenchmarkStart(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		_, out, _, _ := Setup{}.Command(b, `{"jsonrpc":"2.0","id":1,"method":"initialize"}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
-		Mentions(b, out, "inputSchema")
+		_, out, _, _ := rig.Setup{}.Command(b, `{"jsonrpc":"2.0","id":1,"method":"initialize"}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+		rig.Mentions(b, out, "inputSchema")
 	}
 }
 
@@ -289,7 +289,7 @@ func BenchmarkCall(b *testing.B) {
 		{"90KB-prompt", 1, 1, code(90_000)},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
-			repeatCall(b, benchClient(b, tc.tokens, 0), tc.width, "chat_agent", Args{"input_text": tc.input})
+			repeatCall(b, benchClient(b, tc.tokens, 0), tc.width, "chat_agent", rig.Args{"input_text": tc.input})
 		})
 	}
 }
@@ -299,14 +299,14 @@ func BenchmarkCall(b *testing.B) {
 func BenchmarkGrowth(b *testing.B) {
 	for _, tc := range []struct {
 		name, tool string
-		arguments  Args
+		arguments  rig.Args
 	}{
-		{"1MiB-prompt", "chat_agent", Args{"input_text": code(MiB)}},
-		{"10MiB-prompt", "chat_agent", Args{"input_text": code(10 * MiB)}},
+		{"1MiB-prompt", "chat_agent", rig.Args{"input_text": code(rig.MiB)}},
+		{"10MiB-prompt", "chat_agent", rig.Args{"input_text": code(10 * rig.MiB)}},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
 			c := benchClient(b, 20, 0)
-			line := append(wire.Encode(Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Args{"name": tc.tool, "arguments": tc.arguments}}), '\n')
+			line := append(wire.Encode(rig.Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": rig.Args{"name": tc.tool, "arguments": tc.arguments}}), '\n')
 			b.ReportAllocs()
 			for b.Loop() {
 				b.StopTimer()
@@ -314,14 +314,14 @@ func BenchmarkGrowth(b *testing.B) {
 				runtime.GC()
 				b.StartTimer()
 				c.Stdin.Write(line)
-				Mentions(b, c.Next(), succeeded)
+				rig.Mentions(b, c.Next(), succeeded)
 			}
 		})
 	}
 }
 
 func TestCallOwnsUpToThinkingThatItPrinted(t *testing.T) {
-	_, out, errs, _ := Setup{Script: Says("hmm\n</think>\nBlue.")}.Command(t, "", "call", "x")
-	Equal(t, out, "hmm\n</think>\nBlue.\nBlue.\n")
-	Mentions(t, errs, "not to be the answer")
+	_, out, errs, _ := rig.Setup{Script: rig.Says("hmm\n</think>\nBlue.")}.Command(t, "", "call", "x")
+	rig.Equal(t, out, "hmm\n</think>\nBlue.\nBlue.\n")
+	rig.Mentions(t, errs, "not to be the answer")
 }

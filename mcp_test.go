@@ -17,13 +17,13 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/args"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/tool"
 )
 
 // counts is the provider of the transcripts. Asked to "Count to N", it says a
 // number every 200 ms; to anything else it says "ok" at once.
-func counts(x *Exchange) {
+func counts(x *rig.Exchange) {
 	var n int
 	if _, err := fmt.Sscanf(x.Prompt(), "Count to %d", &n); err != nil {
 		x.Answer("ok")
@@ -42,9 +42,9 @@ func counts(x *Exchange) {
 func TestTranscripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/transcripts/*.txt")
 	for _, path := range append(paths, "docs/learn-mcp.md") {
-		Bubble(t, filepath.Base(path), func(t *testing.T) {
-			c, replies := Start(t, counts), 0
-			for i, line := range strings.Split(ReadFile(t, path), "\n") {
+		rig.Bubble(t, filepath.Base(path), func(t *testing.T) {
+			c, replies := rig.Start(t, counts), 0
+			for i, line := range strings.Split(rig.ReadFile(t, path), "\n") {
 				if sent, ok := strings.CutPrefix(line, "→ "); ok {
 					c.Write(sent)
 				} else if want, ok := strings.CutPrefix(line, "← "); ok {
@@ -56,17 +56,17 @@ func TestTranscripts(t *testing.T) {
 				}
 			}
 			c.Quiet()
-			True(t, replies > 0)
-			Equal(t, c.StillOpen(), 0)
+			rig.True(t, replies > 0)
+			rig.Equal(t, c.StillOpen(), 0)
 		})
 	}
 }
 
 func TestLinesThatNoTranscriptCanShow(t *testing.T) {
-	c := Start(t, nil)
+	c := rig.Start(t, nil)
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	for _, tc := range [][2]string{
-		{"\n \r\n" + BOM + ping + "\r", `"result":{}`},
+		{"\n \r\n" + rig.BOM + ping + "\r", `"result":{}`},
 		{strings.Replace(ping, "1", "\"\xff\"", 1), "-32700"},
 		{strings.Repeat("[", 100_000), "-32700"},
 		{strings.Repeat(`{"a":`, 100_000), "-32700"},
@@ -75,20 +75,20 @@ func TestLinesThatNoTranscriptCanShow(t *testing.T) {
 		{strings.Repeat(" ", maxLine-len(ping)) + ping, `"result":{}`},
 	} {
 		c.Write(tc[0])
-		Mentions(t, c.Next(), tc[1])
+		rig.Mentions(t, c.Next(), tc[1])
 	}
 	io.WriteString(c.Stdin, ping) // No newline before the end.
 	c.Stdin.Close()
-	Mentions(t, c.Next(), `"result":{}`)
+	rig.Mentions(t, c.Next(), `"result":{}`)
 }
 
 func TestProgress(t *testing.T) {
 	for name, tc := range map[string]struct {
-		script      Script
+		script      rig.Script
 		least, most int
 	}{
-		"a minute of silence": {func(x *Exchange) { time.Sleep(time.Minute); x.Answer("ok") }, 12, 30},
-		"two seconds of flood": {func(x *Exchange) {
+		"a minute of silence": {func(x *rig.Exchange) { time.Sleep(time.Minute); x.Answer("ok") }, 12, 30},
+		"two seconds of flood": {func(x *rig.Exchange) {
 			for range 2000 {
 				time.Sleep(time.Millisecond)
 				x.Say("a")
@@ -96,15 +96,15 @@ func TestProgress(t *testing.T) {
 			x.End("stop")
 		}, 10, 20},
 	} {
-		Bubble(t, name, func(t *testing.T) {
-			c := Start(t, tc.script)
+		rig.Bubble(t, name, func(t *testing.T) {
+			c := rig.Start(t, tc.script)
 			c.OK(nil)
 			c.Quiet()
 			if n := len(c.Progress); n < tc.least || n > tc.most {
 				t.Errorf("%d notifications, want %d to %d", n, tc.least, tc.most)
 			}
 			for i, p := range c.Progress {
-				Equal(t, p.Progress, i+1)
+				rig.Equal(t, p.Progress, i+1)
 			}
 		})
 	}
@@ -112,33 +112,33 @@ func TestProgress(t *testing.T) {
 
 func TestShutdown(t *testing.T) {
 	for name, tc := range map[string]struct {
-		stop  func(*Client)
+		stop  func(*rig.Client)
 		after time.Duration
 	}{
-		"end of input": {func(c *Client) { c.Stdin.Close() }, gracePeriod},
-		"signal":       {func(c *Client) { c.Signal() }, 0},
+		"end of input": {func(c *rig.Client) { c.Stdin.Close() }, gracePeriod},
+		"signal":       {func(c *rig.Client) { c.Signal() }, 0},
 	} {
-		Bubble(t, name, func(t *testing.T) {
-			c := Start(t, Stalls)
-			c.Begin("chat_agent", Args{"input_text": "x"})
+		rig.Bubble(t, name, func(t *testing.T) {
+			c := rig.Start(t, rig.Stalls)
+			c.Begin("chat_agent", rig.Args{"input_text": "x"})
 			synctest.Wait()
 			began := time.Now()
 			tc.stop(c)
 			got := c.Outcome()
-			Equal(t, got.Content, "so far")
-			Equal(t, got.Action, "retry")
-			Equal(t, time.Since(began), tc.after)
-			Equal(t, <-c.Exited, 0)
+			rig.Equal(t, got.Content, "so far")
+			rig.Equal(t, got.Action, "retry")
+			rig.Equal(t, time.Since(began), tc.after)
+			rig.Equal(t, <-c.Exited, 0)
 		})
 	}
-	Bubble(t, "a quick call finishes", func(t *testing.T) {
-		c := Start(t, counts)
-		c.Begin("chat_agent", Args{"input_text": "Count to 3"})
+	rig.Bubble(t, "a quick call finishes", func(t *testing.T) {
+		c := rig.Start(t, counts)
+		c.Begin("chat_agent", rig.Args{"input_text": "Count to 3"})
 		c.Stdin.Close()
-		True(t, c.Outcome().Success)
+		rig.True(t, c.Outcome().Success)
 	})
-	Bubble(t, "a closed stdout hangs up on the provider", func(t *testing.T) {
-		p := Setup{Script: Stalls}.Process()
+	rig.Bubble(t, "a closed stdout hangs up on the provider", func(t *testing.T) {
+		p := rig.Setup{Script: rig.Stalls}.Process()
 		provider := p.Provider
 		stdin, toServer := io.Pipe()
 		defer toServer.Close()
@@ -146,34 +146,34 @@ func TestShutdown(t *testing.T) {
 		gone.Close()
 		p.Stdin, p.Stdout = stdin, stdout
 		go io.WriteString(toServer, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x"},"_meta":{"progressToken":1}}}`+"\n")
-		Equal(t, p.Run(t.Context()), 0)
+		rig.Equal(t, p.Run(t.Context()), 0)
 		synctest.Wait()
-		Equal(t, len(provider.Requests()), 1)
-		Equal(t, provider.StillOpen(), 0)
+		rig.Equal(t, len(provider.Requests()), 1)
+		rig.Equal(t, provider.StillOpen(), 0)
 	})
 }
 
 func TestLog(t *testing.T) {
-	Bubble(t, "has a line a call, and no text", func(t *testing.T) {
-		c := Start(t, InTurn(Says("the-answer"), Refuses(400, "bad: the-question")))
-		c.OK(Args{"input_text": "the-question"})
-		c.Call(Args{"input_text": "the-question"})
+	rig.Bubble(t, "has a line a call, and no text", func(t *testing.T) {
+		c := rig.Start(t, rig.InTurn(rig.Says("the-answer"), rig.Refuses(400, "bad: the-question")))
+		c.OK(rig.Args{"input_text": "the-question"})
+		c.Call(rig.Args{"input_text": "the-question"})
 		c.Quiet()
-		Equal(t, strings.Count(c.Log.String(), "\n"), 2)
-		Mentions(t, c.Log.String(), `"id":1,"tool":"chat_agent","ms":0`, `"total_tokens":5`, `"status":400`)
-		Lacks(t, c.Log.String(), "the-question", "the-answer")
+		rig.Equal(t, strings.Count(c.Log.String(), "\n"), 2)
+		rig.Mentions(t, c.Log.String(), `"id":1,"tool":"chat_agent","ms":0`, `"total_tokens":5`, `"status":400`)
+		rig.Lacks(t, c.Log.String(), "the-question", "the-answer")
 	})
 	t.Run("never waits for stderr, and counts what it drops", func(t *testing.T) {
 		unread, stderr := io.Pipe()
-		c := Setup{Stderr: stderr}.Start(t)
+		c := rig.Setup{Stderr: stderr}.Start(t)
 		for range 1100 {
 			c.Write(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent"}}`)
-			Mentions(t, c.Next(), "validation")
+			rig.Mentions(t, c.Next(), "validation")
 		}
 		for decoder := json.NewDecoder(unread); ; {
 			var line struct{ Lines int }
 			if err := decoder.Decode(&line); err != nil || line.Lines > 0 {
-				Equal(t, err, nil)
+				rig.Equal(t, err, nil)
 				break
 			}
 		}
@@ -210,24 +210,24 @@ func Example_addingATool() {
 }
 
 func TestTheLessonShowsThatTool(t *testing.T) {
-	body := regexp.MustCompile(`(?s)func exampleTool(.*?\n}\n)`).FindStringSubmatch(ReadFile(t, "mcp_test.go"))[1]
-	Mentions(t, ReadFile(t, "docs/learn-mcp.md"), "func wordCount"+body)
+	body := regexp.MustCompile(`(?s)func exampleTool(.*?\n}\n)`).FindStringSubmatch(rig.ReadFile(t, "mcp_test.go"))[1]
+	rig.Mentions(t, rig.ReadFile(t, "docs/learn-mcp.md"), "func wordCount"+body)
 }
 
 // A stalledClient reads only when the test says so.
 type stalledClient struct {
-	Process
+	rig.Process
 	stdin  *io.PipeWriter
 	stdout *bufio.Reader
 	signal context.CancelFunc
 	exited chan int
 }
 
-func startStalled(t *testing.T, s Script) stalledClient {
+func startStalled(t *testing.T, s rig.Script) stalledClient {
 	stdin, toServer := io.Pipe()
 	fromServer, stdout := io.Pipe()
 	ctx, signal := context.WithCancel(t.Context())
-	d := stalledClient{Setup{Script: s}.Process(), toServer, bufio.NewReader(fromServer), signal, make(chan int, 1)}
+	d := stalledClient{rig.Setup{Script: s}.Process(), toServer, bufio.NewReader(fromServer), signal, make(chan int, 1)}
 	d.Stdin, d.Stdout = stdin, stdout
 	go func() { d.exited <- d.Run(ctx); stdout.Close() }()
 	t.Cleanup(func() { toServer.Close(); fromServer.Close() })
@@ -246,22 +246,22 @@ const (
 )
 
 func TestAClientThatStopsReading(t *testing.T) {
-	Bubble(t, "can still cancel and leave", func(t *testing.T) {
-		d := startStalled(t, Stalls)
+	rig.Bubble(t, "can still cancel and leave", func(t *testing.T) {
+		d := startStalled(t, rig.Stalls)
 		d.send(callOne, pingTwo, pingTwo)
 		d.send(cancelOne)
-		Equal(t, len(d.Provider.Requests()), 1)
-		Equal(t, d.Provider.StillOpen(), 0)
+		rig.Equal(t, len(d.Provider.Requests()), 1)
+		rig.Equal(t, d.Provider.StillOpen(), 0)
 		d.stdin.Close()
-		Equal(t, <-d.exited, 0)
+		rig.Equal(t, <-d.exited, 0)
 	})
-	Bubble(t, "is taken for gone if it only asks", func(t *testing.T) {
+	rig.Bubble(t, "is taken for gone if it only asks", func(t *testing.T) {
 		d := startStalled(t, nil)
 		go io.WriteString(d.stdin, strings.Repeat(pingTwo+"\n", maxUnread+2))
-		Equal(t, <-d.exited, 0)
+		rig.Equal(t, <-d.exited, 0)
 	})
-	Bubble(t, "gets no progress that was waiting when it cancelled", func(t *testing.T) {
-		d := startStalled(t, Stalls)
+	rig.Bubble(t, "gets no progress that was waiting when it cancelled", func(t *testing.T) {
+		d := startStalled(t, rig.Stalls)
 		d.send(callOne)
 		time.Sleep(progressTick - time.Millisecond)
 		d.send(pingTwo) // Holds up the writer just before the first progress.
@@ -269,10 +269,10 @@ func TestAClientThatStopsReading(t *testing.T) {
 		d.send(cancelOne)
 		d.stdin.Close()
 		rest, _ := io.ReadAll(d.stdout)
-		Equal(t, string(rest), `{"jsonrpc":"2.0","id":2,"result":{}}`+"\n")
+		rig.Equal(t, string(rest), `{"jsonrpc":"2.0","id":2,"result":{}}`+"\n")
 	})
-	Bubble(t, "keeps an id that it has used again after a cancel", func(t *testing.T) {
-		d := startStalled(t, Stalls)
+	rig.Bubble(t, "keeps an id that it has used again after a cancel", func(t *testing.T) {
+		d := startStalled(t, rig.Stalls)
 		d.send(pingTwo, callOne)
 		d.send(cancelOne) // Its end now waits behind the ping's reply.
 		d.send(callOne)
@@ -280,19 +280,19 @@ func TestAClientThatStopsReading(t *testing.T) {
 		synctest.Wait()
 		d.send(strings.Replace(pingTwo, `"id":2`, `"id":1`, 1))
 		line, _ := d.stdout.ReadString('\n')
-		Mentions(t, line, "still running")
+		rig.Mentions(t, line, "still running")
 		d.signal()
 		<-d.exited
 	})
-	Bubble(t, "but a slow one gets its whole reply after a signal", func(t *testing.T) {
-		d := startStalled(t, Says(strings.Repeat("x", MiB)))
+	rig.Bubble(t, "but a slow one gets its whole reply after a signal", func(t *testing.T) {
+		d := startStalled(t, rig.Says(strings.Repeat("x", rig.MiB)))
 		d.send(callOne)
 		d.signal()
 		var line bytes.Buffer
 		for err := error(nil); err == nil; time.Sleep(time.Second) {
 			_, err = io.CopyN(&line, d.stdout, 32<<10)
 		}
-		True(t, json.Valid(line.Bytes()))
-		True(t, line.Len() > MiB)
+		rig.True(t, json.Valid(line.Bytes()))
+		rig.True(t, line.Len() > rig.MiB)
 	})
 }

@@ -13,40 +13,40 @@ import (
 	"testing"
 	"time"
 
-	. "thinking-agent-mcp/internal/ext/worktest"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
-func startWithFiles(t testing.TB, s Script, files ...string) *Client {
-	return Setup{Script: s, Args: []string{"-root", Folder(t, files...)}, Env: Env{"THINKING_AGENT_PAGE": "100000000", "THINKING_AGENT_BUDGET": "0"}}.Start(t)
+func startWithFiles(t testing.TB, s rig.Script, files ...string) *rig.Client {
+	return rig.Setup{Script: s, Args: []string{"-root", rig.Folder(t, files...)}, Env: rig.Env{"THINKING_AGENT_PAGE": "100000000", "THINKING_AGENT_BUDGET": "0"}}.Start(t)
 }
 
 func BenchmarkMapOf320PiecesAtHalfASecond(b *testing.B) {
-	root := Folder(b, "f", strings.Repeat(strings.Repeat("word ", 19)+"word\n", 320*120))
-	slow := Worker(func(*Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" })
-	for name, words := range map[string][]string{"in memory": {"-root", root}, "on disk": {"-root", root, "-out", Folder(b)}} {
+	root := rig.Folder(b, "f", strings.Repeat(strings.Repeat("word ", 19)+"word\n", 320*120))
+	slow := worktest.Worker(func(*rig.Exchange) string { time.Sleep(500 * time.Millisecond); return "NONE" })
+	for name, words := range map[string][]string{"in memory": {"-root", root}, "on disk": {"-root", root, "-out", rig.Folder(b)}} {
 		b.Run("journal "+name, func(b *testing.B) {
-			for c := (Setup{Script: slow, Args: words, Env: Env{"THINKING_AGENT_BUDGET": "0"}}).Start(b); b.Loop(); {
-				Equal(b, c.OK(Args{"files": "f", "returns": "lines"}).Pieces, 320)
+			for c := (rig.Setup{Script: slow, Args: words, Env: rig.Env{"THINKING_AGENT_BUDGET": "0"}}).Start(b); b.Loop(); {
+				rig.Equal(b, c.OK(rig.Args{"files": "f", "returns": "lines"}).Pieces, 320)
 			}
 		})
 	}
 }
 
 // measure starts a process for each turn, makes the calls at once, and reports its peak memory, which needs Linux.
-func measure(b *testing.B, s Script, root string, env []string, calls ...Args) (replies string) {
-	provider := httptest.NewServer(&Provider{Forget: true, Script: s})
+func measure(b *testing.B, s rig.Script, root string, env []string, calls ...rig.Args) (replies string) {
+	provider := httptest.NewServer(&rig.Provider{Forget: true, Script: s})
 	defer provider.Close()
 	for b.Loop() {
 		cmd := program(b, provider.URL, "-root", root, "-out", b.TempDir())
 		cmd.Env = append(append(cmd.Env, "THINKING_AGENT_WAIT=1h", "THINKING_AGENT_BUDGET=0"), env...)
 		stdin, _ := cmd.StdinPipe()
 		stdout, _ := cmd.StdoutPipe()
-		Equal(b, cmd.Start(), nil)
+		rig.Equal(b, cmd.Start(), nil)
 		for id, a := range calls {
 			a["input_text"] = "x"
-			fmt.Fprintf(stdin, "%s\n", wire.Encode(Args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": Args{"name": "chat_agent_map", "arguments": a}}))
+			fmt.Fprintf(stdin, "%s\n", wire.Encode(rig.Args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": rig.Args{"name": "chat_agent_map", "arguments": a}}))
 		}
 		in := bufio.NewReader(stdout)
 		replies = ""
@@ -74,27 +74,27 @@ func table(rows, size int) string {
 func BenchmarkMapOfShortRecords(b *testing.B) {
 	for _, n := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			got := measure(b, Worker(Labeller), Folder(b, "f", Haystack(n, 100)), nil, Args{"files": "f", "labels": Kinds})
-			Mentions(b, got, fmt.Sprintf(`"sharp":%d,`, n/100))
+			got := measure(b, worktest.Worker(worktest.Labeller), rig.Folder(b, "f", worktest.Haystack(n, 100)), nil, rig.Args{"files": "f", "labels": worktest.Kinds})
+			rig.Mentions(b, got, fmt.Sprintf(`"sharp":%d,`, n/100))
 		})
 	}
 }
 
 func BenchmarkMapOfA64MiBTable(b *testing.B) {
-	root := Folder(b, "t.csv", table(1_000_000, 67))
-	got := measure(b, Worker(Labeller), root, nil, Args{"files": "t.csv", "labels": Kinds, "returns": "table", "save_to": "new.csv"})
-	Mentions(b, got, `"lines":1000001`)
+	root := rig.Folder(b, "t.csv", table(1_000_000, 67))
+	got := measure(b, worktest.Worker(worktest.Labeller), root, nil, rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "new.csv"})
+	rig.Mentions(b, got, `"lines":1000001`)
 }
 
 // A budget of one token has the call refused just when its records have been found.
 func BenchmarkMapReading(b *testing.B) {
-	root := Folder(b, "t.csv", table(1_000_000, 67))
-	for name, a := range map[string]Args{
+	root := rig.Folder(b, "t.csv", table(1_000_000, 67))
+	for name, a := range map[string]rig.Args{
 		"a million rows": {"files": "t.csv"}, "1000 of them": {"files": "t.csv", "where": "kind=rare"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			a["labels"] = Kinds
-			Mentions(b, measure(b, nil, root, []string{"THINKING_AGENT_BUDGET=1"}, a), "THINKING_AGENT_BUDGET")
+			a["labels"] = worktest.Kinds
+			rig.Mentions(b, measure(b, nil, root, []string{"THINKING_AGENT_BUDGET=1"}, a), "THINKING_AGENT_BUDGET")
 		})
 	}
 }
@@ -104,26 +104,26 @@ func BenchmarkMapOf6000Ranges(b *testing.B) {
 	for n := range 6000 {
 		ranges = append(ranges, fmt.Sprintf("log:%d-%[1]d", 1+33*n))
 	}
-	got := measure(b, Worker(Labeller), Folder(b, "log", Haystack(200_000, 1)), nil, Args{"files": ranges, "labels": Kinds})
-	Mentions(b, got, `"sharp":6000`)
+	got := measure(b, worktest.Worker(worktest.Labeller), rig.Folder(b, "log", worktest.Haystack(200_000, 1)), nil, rig.Args{"files": ranges, "labels": worktest.Kinds})
+	rig.Mentions(b, got, `"sharp":6000`)
 }
 
 func BenchmarkMapOfFourRewritesOf45MB(b *testing.B) {
-	var calls []Args
+	var calls []rig.Args
 	for n := range 4 {
-		calls = append(calls, Args{"files": "f", "returns": "text", "save_to": fmt.Sprint(n), "system_prompt": fmt.Sprint(n)})
+		calls = append(calls, rig.Args{"files": "f", "returns": "text", "save_to": fmt.Sprint(n), "system_prompt": fmt.Sprint(n)})
 	}
 	paragraph := strings.Repeat("only hay, and more hay. ", 20) + "\n\n"
-	got := measure(b, Worker(Shouter), Folder(b, "f", numbered(paragraph, 45_000_000/(len(paragraph)+8))), nil, calls...)
+	got := measure(b, worktest.Worker(worktest.Shouter), rig.Folder(b, "f", numbered(paragraph, 45_000_000/(len(paragraph)+8))), nil, calls...)
 	saved := strings.Count(got, `"saved"`)
 	b.ReportMetric(float64(saved), "saved")
-	True(b, saved > 0)
-	Equal(b, strings.Count(got, `"usage":null`), 4-saved) // The others were refused unpaid.
+	rig.True(b, saved > 0)
+	rig.Equal(b, strings.Count(got, `"usage":null`), 4-saved) // The others were refused unpaid.
 }
 
 func BenchmarkMapCostToTheCaller(b *testing.B) {
-	file := Haystack(5000, 50)
-	c, a := startWithFiles(b, Worker(Labeller), "f", file), Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": Kinds}
+	file := worktest.Haystack(5000, 50)
+	c, a := startWithFiles(b, worktest.Worker(worktest.Labeller), "f", file), rig.Args{"files": []string{"f"}, "input_text": "Is each line about something sharp, or something soft?", "labels": worktest.Kinds}
 	for b.Loop() {
 		cost := len(wire.Encode(a)) + len(c.OK(a).Text)
 		b.ReportMetric(float64(cost), "B-typed-and-read")
@@ -134,36 +134,36 @@ func BenchmarkMapCostToTheCaller(b *testing.B) {
 // awkward are answers made to be slow, each a unit to repeat, and the call that reads it.
 var awkward = map[string]struct {
 	unit string
-	call Args
+	call rig.Args
 }{
-	"labels":        {"ANSWER:", Args{"samples": 2}},
-	"emphasis":      {"*", Args{"samples": 2}},
-	"boxes":         {`\boxed{`, Args{"samples": 2}},
-	"brackets":      {"[", Args{"json_schema": "{}"}},
-	"values":        {"{} ", Args{"json_schema": `{"type":"array"}`}},
-	"circular refs": {"{}\n", Args{"json_schema": `{"allOf":[{"$ref":"#"},{"$ref":"#"}]}`}},
-	"tags":          {"<think></thin", Args{}},
-	"joins":         {"ab", Args{"max_rounds": 2}},
-	"ranges":        {"1-999999999,", Args{"files": "f", "returns": "lines"}},
-	"line labels":   {"1: line ", Args{"files": "f", "labels": Kinds}},
+	"labels":        {"ANSWER:", rig.Args{"samples": 2}},
+	"emphasis":      {"*", rig.Args{"samples": 2}},
+	"boxes":         {`\boxed{`, rig.Args{"samples": 2}},
+	"brackets":      {"[", rig.Args{"json_schema": "{}"}},
+	"values":        {"{} ", rig.Args{"json_schema": `{"type":"array"}`}},
+	"circular refs": {"{}\n", rig.Args{"json_schema": `{"allOf":[{"$ref":"#"},{"$ref":"#"}]}`}},
+	"tags":          {"<think></thin", rig.Args{}},
+	"joins":         {"ab", rig.Args{"max_rounds": 2}},
+	"ranges":        {"1-999999999,", rig.Args{"files": "f", "returns": "lines"}},
+	"line labels":   {"1: line ", rig.Args{"files": "f", "labels": worktest.Kinds}},
 }
 
-func answerAwkwardly(t testing.TB, name string, size int) func() Outcome {
+func answerAwkwardly(t testing.TB, name string, size int) func() rig.Outcome {
 	tc := awkward[name]
 	text := strings.Repeat(tc.unit, size/len(tc.unit))
-	script := Says(text)
+	script := rig.Says(text)
 	if tc.call["max_rounds"] != nil {
-		script = Cut(text)
+		script = rig.Cut(text)
 	}
 	c := startWithFiles(t, script, "f", "a\nb\n")
 	c.Forget = true
-	return func() Outcome { return c.Call(tc.call) }
+	return func() rig.Outcome { return c.Call(tc.call) }
 }
 
 // At this size, work that grew with the square of the text would outlast go test's patience.
 func TestAwkwardAnswersAreNoTrouble(t *testing.T) {
 	for name := range awkward {
-		t.Run(name, func(t *testing.T) { Lacks(t, answerAwkwardly(t, name, 256<<10)().Error, "bug") })
+		t.Run(name, func(t *testing.T) { rig.Lacks(t, answerAwkwardly(t, name, 256<<10)().Error, "bug") })
 	}
 }
 
@@ -181,32 +181,32 @@ func BenchmarkAwkwardAnswers(b *testing.B) {
 
 func TestRandomRepliesBreakNoParser(t *testing.T) {
 	bits := strings.Split("{|}|[|]|\"|\\|:|,|\n|\n| |1|2|-|.|line|lines|NONE|```|\"lines\"|\"1\"|sharp|é|字|</think>|<think>|ANSWER:|$$|\\[|*|1e999999|null", "|")
-	c := startWithFiles(t, func(x *Exchange) {
+	c := startWithFiles(t, func(x *rig.Exchange) {
 		rng, text := rand.New(rand.NewPCG(uint64(x.N), 11)), ""
 		for range rng.IntN(30) {
 			text += bits[rng.IntN(len(bits))]
 		}
-		Counted(text, []string{"stop", "length"}[rng.IntN(2)], 0, 1)(x)
+		rig.Counted(text, []string{"stop", "length"}[rng.IntN(2)], 0, 1)(x)
 	}, "f", "a\nb\n")
 	for range 60 {
-		for _, a := range []Args{{"files": "f", "returns": "lines"}, {"files": "f", "labels": Kinds}, {"files": "f", "returns": "text"},
+		for _, a := range []rig.Args{{"files": "f", "returns": "lines"}, {"files": "f", "labels": worktest.Kinds}, {"files": "f", "returns": "text"},
 			{"samples": 3}, {"max_rounds": 5}, {"json_schema": `{"items":{"type":"integer","minimum":1}}`}} {
-			Lacks(t, c.Call(a).Error, "bug")
+			rig.Lacks(t, c.Call(a).Error, "bug")
 		}
 	}
 }
 
 // fanIn is a plan of n tasks, and one more that needs them all.
-func fanIn(n int) Args {
+func fanIn(n int) rig.Args {
 	var needs []int
 	for i := range n {
 		needs = append(needs, i+1)
 	}
-	return Args{"tasks": append(slices.Repeat([]Args{{"input_text": "part"}}, n), Args{"input_text": "sum up", "needs": needs})}
+	return rig.Args{"tasks": append(slices.Repeat([]rig.Args{{"input_text": "part"}}, n), rig.Args{"input_text": "sum up", "needs": needs})}
 }
 
 func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
-	for c := Start(b, func(x *Exchange) { time.Sleep(time.Second); x.Answer("ok") }); b.Loop(); {
+	for c := rig.Start(b, func(x *rig.Exchange) { time.Sleep(time.Second); x.Answer("ok") }); b.Loop(); {
 		c.OK(fanIn(16))
 	}
 }
@@ -214,7 +214,7 @@ func BenchmarkPlanOf16AndASummaryAt1s(b *testing.B) {
 func BenchmarkGrowthOfAPlan(b *testing.B) {
 	for _, n := range []int{13, 128} {
 		b.Run(fmt.Sprint(n, "-tasks"), func(b *testing.B) {
-			for c := Start(b, nil); b.Loop(); {
+			for c := rig.Start(b, nil); b.Loop(); {
 				c.OK(fanIn(n - 1))
 			}
 		})
@@ -223,24 +223,24 @@ func BenchmarkGrowthOfAPlan(b *testing.B) {
 
 // Each of these is served or refused. What matters is the peak of memory.
 func BenchmarkMapMemory(b *testing.B) {
-	search := Args{"files": "f.log", "returns": "lines"}
-	rewrite := Args{"files": "f.log", "returns": "text", "save_to": "new"}
-	labels := Args{"files": "f.csv", "labels": Kinds, "returns": "table", "save_to": "new.csv"}
+	search := rig.Args{"files": "f.log", "returns": "lines"}
+	rewrite := rig.Args{"files": "f.log", "returns": "text", "save_to": "new"}
+	labels := rig.Args{"files": "f.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "new.csv"}
 	for _, tc := range []struct {
 		name, text string
-		call       Args
-		reply      func(*Exchange) string
+		call       rig.Args
+		reply      func(*rig.Exchange) string
 		want       string
 	}{
-		{"search of 36 MiB", Haystack(1_000_000, 1000), search, Finder, `"success":true`},
-		{"rewrite of 24 MB in lines of 2 bytes", strings.Repeat("a\n", 12_000_000), rewrite, Shouter, "limit"},
-		{"rewrite of 24 MB in lines of 13 bytes", numbered("hay.\n", 1_850_000), rewrite, Shouter, `"saved"`},
-		{"one row of 60 MB, in many cells", "a,b\n" + strings.Repeat("1,", 30_000_000), labels, Labeller, "cells"},
-		{"one row of 60 MB, in one cell", "a,b\n1,hay\n2," + strings.Repeat("hay ", 15_000_000), labels, Labeller, `"missed"`},
+		{"search of 36 MiB", worktest.Haystack(1_000_000, 1000), search, worktest.Finder, `"success":true`},
+		{"rewrite of 24 MB in lines of 2 bytes", strings.Repeat("a\n", 12_000_000), rewrite, worktest.Shouter, "limit"},
+		{"rewrite of 24 MB in lines of 13 bytes", numbered("hay.\n", 1_850_000), rewrite, worktest.Shouter, `"saved"`},
+		{"one row of 60 MB, in many cells", "a,b\n" + strings.Repeat("1,", 30_000_000), labels, worktest.Labeller, "cells"},
+		{"one row of 60 MB, in one cell", "a,b\n1,hay\n2," + strings.Repeat("hay ", 15_000_000), labels, worktest.Labeller, `"missed"`},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
-			Mentions(b, measure(b, Worker(tc.reply), Folder(b, tc.call["files"].(string), tc.text), nil, tc.call), tc.want)
-			b.ReportMetric(float64(len(tc.text))/MiB, "input-MiB")
+			rig.Mentions(b, measure(b, worktest.Worker(tc.reply), rig.Folder(b, tc.call["files"].(string), tc.text), nil, tc.call), tc.want)
+			b.ReportMetric(float64(len(tc.text))/rig.MiB, "input-MiB")
 		})
 	}
 }

@@ -6,14 +6,14 @@ import (
 	"os/exec"
 	"testing"
 
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
 
 func program(t testing.TB, baseURL string, words ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), Binary, words...)
+	cmd := exec.CommandContext(t.Context(), rig.Binary, words...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{KeyVar + "=" + Key, ModelVar + "=m", URLVar + "=" + baseURL}
+	cmd.Env = []string{rig.KeyVar + "=" + rig.Key, rig.ModelVar + "=m", rig.URLVar + "=" + baseURL}
 	return cmd
 }

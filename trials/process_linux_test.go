@@ -18,25 +18,25 @@ import (
 	"testing"
 	"time"
 
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestSIGTERMWithStderrClosed(t *testing.T) {
 	asked := make(chan struct{})
-	provider := httptest.NewServer(&Provider{Script: func(x *Exchange) { close(asked); x.Hang() }})
+	provider := httptest.NewServer(&rig.Provider{Script: func(x *rig.Exchange) { close(asked); x.Hang() }})
 	defer provider.Close()
 	cmd := program(t, provider.URL)
-	var out Buffer
+	var out rig.Buffer
 	cmd.Stdout = &out
 	stdin, _ := cmd.StdinPipe()
 	stderr, _ := cmd.StderrPipe()
-	Equal(t, cmd.Start(), nil)
+	rig.Equal(t, cmd.Start(), nil)
 	stderr.Close()
 	io.WriteString(stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat_agent","arguments":{"input_text":"x"}}}`+"\n")
 	<-asked
 	cmd.Process.Signal(syscall.SIGTERM)
-	Equal(t, cmd.Wait(), nil)
-	Mentions(t, out.String(), "shutting down")
+	rig.Equal(t, cmd.Wait(), nil)
+	rig.Mentions(t, out.String(), "shutting down")
 }
 
 // Go sends nothing for loopback through a proxy, so the provider has a name
@@ -48,22 +48,22 @@ func TestAProxyAndAPrivateCA(t *testing.T) {
 			signer = private
 		}
 		der, err := x509.CreateCertificate(rand.Reader, cert, parent, public, signer)
-		Equal(t, err, nil)
+		rig.Equal(t, err, nil)
 		return der, private
 	}
 	ca := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
 	ca.Subject.CommonName = "private CA"
 	caDER, caKey := issue(ca, ca, nil)
 	leafDER, leafKey := issue(&x509.Certificate{DNSNames: []string{"provider.invalid"}}, ca, caKey)
-	caFile := filepath.Join(Folder(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: caDER}))), "ca.pem")
+	caFile := filepath.Join(rig.Folder(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: caDER}))), "ca.pem")
 
-	provider := httptest.NewUnstartedServer(&Provider{Script: func(x *Exchange) { x.Answer(x.Request.Proto) }})
+	provider := httptest.NewUnstartedServer(&rig.Provider{Script: func(x *rig.Exchange) { x.Answer(x.Request.Proto) }})
 	provider.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{leafDER}, PrivateKey: leafKey}}}
 	provider.EnableHTTP2, provider.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	provider.StartTLS()
 	defer provider.Close()
 
-	var seen Buffer
+	var seen rig.Buffer
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		io.WriteString(&seen, r.Method+" "+r.Host+" "+r.Header.Get("Proxy-Authorization"))
 		upstream, _ := net.Dial("tcp", provider.Listener.Addr().String())
@@ -80,8 +80,8 @@ func TestAProxyAndAPrivateCA(t *testing.T) {
 		cmd := program(t, "https://provider.invalid/v1", "call", "the-question")
 		cmd.Env = append(cmd.Env, "HTTPS_PROXY=http://me:pw@"+proxy.Listener.Addr().String(), "SSL_CERT_FILE="+trust)
 		out, _ := cmd.CombinedOutput()
-		Mentions(t, string(out), want)
+		rig.Mentions(t, string(out), want)
 	}
-	Mentions(t, seen.String(), "CONNECT provider.invalid:443 Basic bWU6cHc=")
-	Lacks(t, seen.String(), Key, "the-question")
+	rig.Mentions(t, seen.String(), "CONNECT provider.invalid:443 Basic bWU6cHc=")
+	rig.Lacks(t, seen.String(), rig.Key, "the-question")
 }

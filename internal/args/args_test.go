@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/args"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -35,8 +35,8 @@ func TestWhatIsUnambiguousIsConverted(t *testing.T) {
 		t.Run(given, func(t *testing.T) {
 			var v values
 			problems, _ := v.declare().Parse(wire.Members([]byte(`{"task":"null",`+given+"}")), nil)
-			Equal(t, problems, nil)
-			Equal(t, string(wire.Encode(v)), `{"Task":"null"`+want+"}")
+			rig.Equal(t, problems, nil)
+			rig.Equal(t, string(wire.Encode(v)), `{"Task":"null"`+want+"}")
 		})
 	}
 }
@@ -44,24 +44,24 @@ func TestWhatIsUnambiguousIsConverted(t *testing.T) {
 func TestEveryProblemIsNamed(t *testing.T) {
 	const bad = `{"text":1,"number":"NaN","max_count":10,"seed":1.5,"stop":[1],"Max-Counts":1,"label":1,"Labels":null,"mine":1}`
 	problems, unknown := new(values).declare().Parse(wire.Members([]byte(bad)), map[string]string{"labels": "use another tool"})
-	Equal(t, len(problems), 8)
-	Equal(t, unknown, []string{"mine"})
-	Mentions(t, []string(problems), "task is required", "max_count must be a whole number from 1 to 9", "write max_count", "use another tool")
+	rig.Equal(t, len(problems), 8)
+	rig.Equal(t, unknown, []string{"mine"})
+	rig.Mentions(t, []string(problems), "task is required", "max_count must be a whole number from 1 to 9", "write max_count", "use another tool")
 }
 
 func TestSchemas(t *testing.T) {
 	all := new(values).declare()
 	all[0].Unlisted = true
 	schema := string(wire.Encode(all.Schema()))
-	Mentions(t, schema, `"number":{"type":"number","default":0.7,"minimum":0,"maximum":2}`, `"required":["task"]`)
-	Lacks(t, schema, `"text"`)
+	rig.Mentions(t, schema, `"number":{"type":"number","default":0.7,"minimum":0,"maximum":2}`, `"required":["task"]`)
+	rig.Lacks(t, schema, `"text"`)
 }
 
 func TestFlags(t *testing.T) {
 	typed, flags := args.Flags{}, flag.NewFlagSet("", flag.ContinueOnError)
 	typed.Declare(flags, new(values).declare())
-	Equal(t, flags.Parse([]string{"-stop", "a", "-stop", "b", "-seed", "3", "-task", "\xe9"}), nil)
+	rig.Equal(t, flags.Parse([]string{"-stop", "a", "-stop", "b", "-seed", "3", "-task", "\xe9"}), nil)
 	got, problems := typed.Values()
-	Equal(t, string(wire.Encode(got)), `{"seed":"3","stop":["a","b"]}`)
-	Mentions(t, []string(problems), "task is not UTF-8")
+	rig.Equal(t, string(wire.Encode(got)), `{"seed":"3","stop":["a","b"]}`)
+	rig.Mentions(t, []string(problems), "task is not UTF-8")
 }

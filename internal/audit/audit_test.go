@@ -18,7 +18,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 const (
@@ -46,7 +46,7 @@ func build(t *testing.T, tags ...string) map[string]string {
 			t.Fatal(err)
 		}
 		for _, name := range pkg.GoFiles {
-			sources[path.Join(dir, name)] = ReadFile(t, filepath.Join(top, dir, name))
+			sources[path.Join(dir, name)] = rig.ReadFile(t, filepath.Join(top, dir, name))
 		}
 		for _, imported := range pkg.Imports {
 			if ours, ok := strings.CutPrefix(imported, module); ok {
@@ -75,7 +75,7 @@ func hasExtension() bool {
 func TestTheCoreStandsAlone(t *testing.T) {
 	var network, readers []string
 	for name, source := range build(t, "core") {
-		True(t, !strings.HasPrefix(name, "internal/ext/"), name)
+		rig.True(t, !strings.HasPrefix(name, "internal/ext/"), name)
 		if regexp.MustCompile(`"net(/http)?"`).MatchString(source) {
 			network = append(network, name)
 		}
@@ -83,15 +83,15 @@ func TestTheCoreStandsAlone(t *testing.T) {
 			readers = append(readers, name)
 		}
 		if path.Dir(name) == "." {
-			Lacks(t, source, "chat_agent_", "save_to", "max_rounds", "-root", " job", " plan")
+			rig.Lacks(t, source, "chat_agent_", "save_to", "max_rounds", "-root", " job", " plan")
 		}
 	}
-	Equal(t, network, []string{"internal/chat/client.go"})
-	Equal(t, readers, []string{"internal/settings/file.go"})
+	rig.Equal(t, network, []string{"internal/chat/client.go"})
+	rig.Equal(t, readers, []string{"internal/settings/file.go"})
 }
 
 func TestTheModuleRequiresNothing(t *testing.T) {
-	Equal(t, strings.Fields(ReadFile(t, top+"/go.mod")), []string{"module", "thinking-agent-mcp", "go", "1.25.0"})
+	rig.Equal(t, strings.Fields(rig.ReadFile(t, top+"/go.mod")), []string{"module", "thinking-agent-mcp", "go", "1.25.0"})
 }
 
 func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
@@ -99,7 +99,7 @@ func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
 	for i, name := range names {
 		names[i] = strings.Replace(name, "_test", "", 1)
 	}
-	Equal(t, slices.Compact(names), []string{"agent.go", "config.go", "errors.go", "main.go", "mcp.go"})
+	rig.Equal(t, slices.Compact(names), []string{"agent.go", "config.go", "errors.go", "main.go", "mcp.go"})
 }
 
 // harmless are the packages that cannot start a process, use the network or open a file.
@@ -176,13 +176,13 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 			t.Errorf("%s uses %v. If that keeps the promises of docs/security.md, add it to the lists in this file.", name, found)
 		}
 	}
-	True(t, sources["internal/chat/client.go"] != "" && sources["internal/rig/client.go"] == "")
+	rig.True(t, sources["internal/chat/client.go"] != "" && sources["internal/rig/client.go"] == "")
 
 	const bad = `package p
 		import ("os/exec"; "net/http"; "os"; n "net")
 		func f() { http.ListenAndServe("", nil); os.ReadFile(""); root.Create("x"); root.OpenFile("x", 1, 0) }`
-	Equal(t, overreach(t, "main.go", bad), []string{"import os/exec", "import net/http", "import net", "ReadFile", "Create", "OpenFile"})
-	Equal(t, overreach(t, "internal/chat/client.go", bad), []string{"import os/exec", "import os", "import net", "ListenAndServe", "Create", "OpenFile"})
+	rig.Equal(t, overreach(t, "main.go", bad), []string{"import os/exec", "import net/http", "import net", "ReadFile", "Create", "OpenFile"})
+	rig.Equal(t, overreach(t, "internal/chat/client.go", bad), []string{"import os/exec", "import os", "import net", "ListenAndServe", "Create", "OpenFile"})
 }
 
 func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
@@ -190,18 +190,18 @@ func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
 	for name, source := range server(t) {
 		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" {
 			checked++
-			Equal(t, allowed[name], nil)
-			Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files")
+			rig.Equal(t, allowed[name], nil)
+			rig.Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files")
 		}
 	}
-	True(t, checked > 10 || !hasExtension())
+	rig.True(t, checked > 10 || !hasExtension())
 }
 
 // The page on security must list each file that can touch the outside.
 func TestTheManualListsWhatMustBeRead(t *testing.T) {
-	page := ReadFile(t, top+"/docs/security.md")
+	page := rig.ReadFile(t, top+"/docs/security.md")
 	for name := range allowed {
-		Mentions(t, page, "| `"+name+"` |")
+		rig.Mentions(t, page, "| `"+name+"` |")
 	}
 }
 
@@ -256,7 +256,7 @@ func TestTheManualNamesOnlyFunctionsThatExist(t *testing.T) {
 		pages = append(pages, "security", "development")
 	}
 	for _, page := range pages {
-		for _, m := range regexp.MustCompile("`([\\w.]+)\\(\\)`").FindAllStringSubmatch(ReadFile(t, top+"/docs/"+page+".md"), -1) {
+		for _, m := range regexp.MustCompile("`([\\w.]+)\\(\\)`").FindAllStringSubmatch(rig.ReadFile(t, top+"/docs/"+page+".md"), -1) {
 			if !exists[m[1]] {
 				t.Errorf("docs/%s.md names %s, which is gone", page, m[0])
 			}

@@ -6,24 +6,24 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
 // withStop is a plain call, with THINKING_AGENT_STOP set.
 var withStop = chat.Request{Defaults: chat.Sampling{Stop: []string{"\n\n"}}}
 
-var verifying = chat.Request{Defaults: chat.Sampling{Temperature: Ptr(0.1), TopP: Ptr(0.1)}}
+var verifying = chat.Request{Defaults: chat.Sampling{Temperature: rig.Ptr(0.1), TopP: rig.Ptr(0.1)}}
 
-func strict(refused ...string) Script {
-	return func(x *Exchange) {
+func strict(refused ...string) rig.Script {
+	return func(x *rig.Exchange) {
 		for _, name := range refused {
 			if x.Fields[name] != nil {
 				words := fmt.Sprintf("Unsupported parameter: '%s'.", name)
 				if name == "max_tokens" {
 					words += " Use 'max_completion_tokens' instead."
 				}
-				Refuses(400, words)(x)
+				rig.Refuses(400, words)(x)
 				return
 			}
 		}
@@ -33,71 +33,71 @@ func strict(refused ...string) Script {
 
 func TestRefusedFields(t *testing.T) {
 	t.Run("ours are dropped, and remembered", func(t *testing.T) {
-		c := Connect(t, strict("max_tokens", "reasoning_effort", "stream_options", "temperature", "stop"))
+		c := rig.Connect(t, strict("max_tokens", "reasoning_effort", "stream_options", "temperature", "stop"))
 		for _, requests := range []int{6, 7} {
 			task := withStop
-			task.Explicit.MaxTokens = Ptr(99)
+			task.Explicit.MaxTokens = rig.Ptr(99)
 			got := c.OK(task)
-			Equal(t, got.Dropped, []string{"temperature", "stop"})
-			Equal(t, len(c.Requests()), requests)
-			c.Sent(Args{"max_completion_tokens": 99, "max_tokens": nil, "top_p": 0.9})
+			rig.Equal(t, got.Dropped, []string{"temperature", "stop"})
+			rig.Equal(t, len(c.Requests()), requests)
+			c.Sent(rig.Args{"max_completion_tokens": 99, "max_tokens": nil, "top_p": 0.9})
 		}
 		c.OK(verifying)
-		c.Fails(Giving(chat.Sampling{Temperature: Ptr(0.2)}), fault.Refused, "temperature")
+		c.Fails(rig.Giving(chat.Sampling{Temperature: rig.Ptr(0.2)}), fault.Refused, "temperature")
 	})
 	t.Run("the user's are not", func(t *testing.T) {
-		c := Connect(t, strict("top_p"), chat.Config{Extra: wire.Members([]byte(`{"top_p":1,"top_k":5,"temperature":null}`))})
+		c := rig.Connect(t, strict("top_p"), chat.Config{Extra: wire.Members([]byte(`{"top_p":1,"top_k":5,"temperature":null}`))})
 		c.Fails(chat.Request{}, fault.Refused, "top_p")
-		c.Sent(Args{"top_p": 1, "top_k": 5, "temperature": nil})
-		Equal(t, len(c.Requests()), 1)
+		c.Sent(rig.Args{"top_p": 1, "top_k": 5, "temperature": nil})
+		rig.Equal(t, len(c.Requests()), 1)
 	})
 	t.Run("a word that only looks like one is not remembered", func(t *testing.T) {
-		full := Refuses(400, "The context is full, so we had to stop.")
-		c := Connect(t, InTurn(full, full, Says("ok")))
+		full := rig.Refuses(400, "The context is full, so we had to stop.")
+		c := rig.Connect(t, rig.InTurn(full, full, rig.Says("ok")))
 		c.Fails(withStop, fault.ContextFull, "context")
 		c.OK(withStop)
-		c.Sent(Args{"stop": []string{"\n\n"}})
+		c.Sent(rig.Args{"stop": []string{"\n\n"}})
 	})
 	t.Run("a 422 that echoes the request blames only what it names", func(t *testing.T) {
-		c := Connect(t, InTurn(func(x *Exchange) {
+		c := rig.Connect(t, rig.InTurn(func(x *rig.Exchange) {
 			x.Status(422, `{"detail":[{"loc":["body","stream_options"],"msg":"Extra inputs are not permitted","input":{"temperature":0.7}}]}`)
-		}, Says("ok")))
+		}, rig.Says("ok")))
 		c.OK(chat.Request{})
-		c.Sent(Args{"stream_options": nil, "temperature": 0.7})
+		c.Sent(rig.Args{"stream_options": nil, "temperature": 0.7})
 	})
 }
 
 func TestAFieldIsRememberedOnlyOnceARequestHasWorked(t *testing.T) {
-	c := Connect(t, InTurn(Refuses(400, "bad temperature"), Refuses(401, "bad key"), Says("ok")))
+	c := rig.Connect(t, rig.InTurn(rig.Refuses(400, "bad temperature"), rig.Refuses(401, "bad key"), rig.Says("ok")))
 	c.Fails(chat.Request{}, fault.BadKey)
 	c.OK(chat.Request{})
-	c.Sent(Args{"temperature": 0.7})
+	c.Sent(rig.Args{"temperature": 0.7})
 }
 
 func TestOneFieldGoesAtATimeAndWithItsValue(t *testing.T) {
-	c := Connect(t, InTurn(Refuses(400, "temperature and top_p cannot both be given"), Says("ok")))
+	c := rig.Connect(t, rig.InTurn(rig.Refuses(400, "temperature and top_p cannot both be given"), rig.Says("ok")))
 	c.OK(chat.Request{})
-	c.Sent(Args{"temperature": 0.7, "top_p": nil})
+	c.Sent(rig.Args{"temperature": 0.7, "top_p": nil})
 	c.OK(verifying)
-	c.Sent(Args{"top_p": 0.1})
+	c.Sent(rig.Args{"top_p": 0.1})
 
-	c = Connect(t, InTurn(Refuses(400, "Thinking cannot be turned off."), Says("ok")), chat.Config{Provider: "openrouter"})
+	c = rig.Connect(t, rig.InTurn(rig.Refuses(400, "Thinking cannot be turned off."), rig.Says("ok")), chat.Config{Provider: "openrouter"})
 	c.OK(chat.Request{})
 	c.OK(chat.Request{})
-	c.Sent(Args{"reasoning": nil})
+	c.Sent(rig.Args{"reasoning": nil})
 }
 
 func TestAnOptionalFieldIsDroppedHoweverItIsRefused(t *testing.T) {
 	for _, tc := range []struct {
-		refusal  Script
+		refusal  rig.Script
 		requests int // For two answers.
 	}{
-		{Refuses(403, "You are not allowed to request logprobs from this model"), 3},
-		{Refuses(400, "Invalid request"), 4},
-		{Refuses(405, "that option is not supported for this model"), 4},
+		{rig.Refuses(403, "You are not allowed to request logprobs from this model"), 3},
+		{rig.Refuses(400, "Invalid request"), 4},
+		{rig.Refuses(405, "that option is not supported for this model"), 4},
 	} {
 		t.Run("", func(t *testing.T) {
-			c := Connect(t, func(x *Exchange) {
+			c := rig.Connect(t, func(x *rig.Exchange) {
 				if x.Fields["logprobs"] != nil {
 					tc.refusal(x)
 				} else {
@@ -105,9 +105,9 @@ func TestAnOptionalFieldIsDroppedHoweverItIsRefused(t *testing.T) {
 				}
 			})
 			for range 2 {
-				Equal(t, c.OK(chat.Request{Optional: []chat.Field{{Name: "logprobs", Value: "true"}}}).Dropped, []string{"logprobs"})
+				rig.Equal(t, c.OK(chat.Request{Optional: []chat.Field{{Name: "logprobs", Value: "true"}}}).Dropped, []string{"logprobs"})
 			}
-			Equal(t, len(c.Requests()), tc.requests)
+			rig.Equal(t, len(c.Requests()), tc.requests)
 		})
 	}
 }

@@ -7,14 +7,14 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
 func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
 	spell := func(text string) (raw string) {
 		for _, r := range text {
-			raw += Event(Args{"content": string(r)}, "")
+			raw += rig.Event(rig.Args{"content": string(r)}, "")
 		}
 		return raw
 	}
@@ -22,8 +22,8 @@ func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
 		stream, want string
 		thought      bool
 	}{
-		{Event(Args{"reasoning_content": "hmm"}, "") + spell("42"), "42", true},
-		{Event(Args{"reasoning": "hmm"}, "") + spell("42"), "42", true},
+		{rig.Event(rig.Args{"reasoning_content": "hmm"}, "") + spell("42"), "42", true},
+		{rig.Event(rig.Args{"reasoning": "hmm"}, "") + spell("42"), "42", true},
 		{spell("\n<think>a </th b</think>\n\n42"), "42", true},
 		{spell("<think>\n\n</think>\n\n42"), "42", false},
 		{spell(" <thin ice"), " <thin ice", false},
@@ -31,55 +31,55 @@ func TestThinkingStaysOutOfTheAnswer(t *testing.T) {
 		{spell("use <think>x</think>"), "use <think>x</think>", false},
 	} {
 		t.Run(tc.stream, func(t *testing.T) {
-			got := Connect(t, Streams(tc.stream+Event(Args{}, "stop"))).OK(chat.Request{})
-			Equal(t, got.Text, tc.want)
-			Equal(t, got.Warnings() != nil, tc.thought)
+			got := rig.Connect(t, rig.Streams(tc.stream+rig.Event(rig.Args{}, "stop"))).OK(chat.Request{})
+			rig.Equal(t, got.Text, tc.want)
+			rig.Equal(t, got.Warnings() != nil, tc.thought)
 		})
 	}
 }
 
 func TestAnEndlessAnswer(t *testing.T) {
-	piece := strings.Repeat("x", MiB)
-	for _, raw := range []string{Event(Args{"reasoning": piece}, ""), piece, "data: " + piece + "\n"} {
-		got := Connect(t, func(x *Exchange) {
+	piece := strings.Repeat("x", rig.MiB)
+	for _, raw := range []string{rig.Event(rig.Args{"reasoning": piece}, ""), piece, "data: " + piece + "\n"} {
+		got := rig.Connect(t, func(x *rig.Exchange) {
 			for x.Say("start"); x.Request.Context().Err() == nil; {
 				x.Raw(raw)
 			}
 		}).Fails(chat.Request{}, fault.AnswerTooLarge, "16 MiB")
-		Equal(t, got.Text, "start")
+		rig.Equal(t, got.Text, "start")
 	}
 }
 
 func TestRepliesAsProvidersShapeThem(t *testing.T) {
-	end := Event(Args{}, "stop")
+	end := rig.Event(rig.Args{}, "stop")
 	for name, raw := range map[string]string{
-		"repeated whole":  Event(Args{"content": "4"}, "") + Event(Args{"content": "2"}, "") + `data: {"choices":[{"message":{"content":"42"}}]}` + "\n\n" + end,
-		"a list of parts": Event(Args{"content": []Args{{"type": "thinking", "thinking": []Args{{"text": "hmm"}}}, {"type": "text", "text": "42"}}}, "stop"),
-		"a number":        Event(Args{"content": 42}, "stop"),
-		"a second choice": Event(Args{"content": "42"}, "") + `data: {"choices":[{"index":1,"delta":{"content":"43"}}]}` + "\n\n" + end,
-		"garbled usage":   Event(Args{"content": "42"}, "stop") + `data: {"choices":[],"usage":["many"]}` + "\n\n",
-		"<thinking>":      Event(Args{"content": "<thinking>hmm</think></thinking>42"}, "stop"),
-		"<thought>":       Event(Args{"content": "<thought>hmm</thought>\n42"}, "stop"),
-		"no opening tag":  Event(Args{"content": "Let me see.\r\n</think>\r\n\r\n42"}, "stop"),
+		"repeated whole":  rig.Event(rig.Args{"content": "4"}, "") + rig.Event(rig.Args{"content": "2"}, "") + `data: {"choices":[{"message":{"content":"42"}}]}` + "\n\n" + end,
+		"a list of parts": rig.Event(rig.Args{"content": []rig.Args{{"type": "thinking", "thinking": []rig.Args{{"text": "hmm"}}}, {"type": "text", "text": "42"}}}, "stop"),
+		"a number":        rig.Event(rig.Args{"content": 42}, "stop"),
+		"a second choice": rig.Event(rig.Args{"content": "42"}, "") + `data: {"choices":[{"index":1,"delta":{"content":"43"}}]}` + "\n\n" + end,
+		"garbled usage":   rig.Event(rig.Args{"content": "42"}, "stop") + `data: {"choices":[],"usage":["many"]}` + "\n\n",
+		"<thinking>":      rig.Event(rig.Args{"content": "<thinking>hmm</think></thinking>42"}, "stop"),
+		"<thought>":       rig.Event(rig.Args{"content": "<thought>hmm</thought>\n42"}, "stop"),
+		"no opening tag":  rig.Event(rig.Args{"content": "Let me see.\r\n</think>\r\n\r\n42"}, "stop"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, Connect(t, Streams(raw)).OK(chat.Request{}).Text, "42", name)
+			rig.Equal(t, rig.Connect(t, rig.Streams(raw)).OK(chat.Request{}).Text, "42", name)
 		})
 	}
 	for _, text := range []string{"Remove </think> first.", "```\n</think>\n```", "Like so:\n<think>\na\n</think>\nb"} {
-		Equal(t, Connect(t, Says(text)).OK(chat.Request{}).Text, text)
+		rig.Equal(t, rig.Connect(t, rig.Says(text)).OK(chat.Request{}).Text, text)
 	}
-	odd := Event(Args{"content": "42"}, "stop") + `data: {"usage":{"prompt_tokens":3.0,"completion_tokens":"2"}}` + "\n\n"
-	Equal(t, Connect(t, Streams(odd)).OK(chat.Request{}).Usage.TotalTokens, 5)
+	odd := rig.Event(rig.Args{"content": "42"}, "stop") + `data: {"usage":{"prompt_tokens":3.0,"completion_tokens":"2"}}` + "\n\n"
+	rig.Equal(t, rig.Connect(t, rig.Streams(odd)).OK(chat.Request{}).Usage.TotalTokens, 5)
 }
 
 func TestAnAnswerThatIsNotWholeSaysSo(t *testing.T) {
-	got := Connect(t, Counted("cut sho", "stop", 3, 50)).OK(Giving(chat.Sampling{MaxTokens: Ptr(50)}))
-	Equal(t, got.Finish, "length")
-	Equal(t, Connect(t, Counted("cut sho", "stop", 3, 9), chat.Config{Extra: wire.Object{"max_tokens": []byte("9")}}).OK(chat.Request{}).Finish, "length")
-	Mentions(t, Connect(t, Counted("la la", "repetition", 3, 2)).OK(chat.Request{}).Warnings(), "repetition")
-	Equal(t, Connect(t, Counted("half", "abort", 3, 2)).Fails(chat.Request{}, fault.ProviderFailed, "abort").Text, "half")
-	Connect(t, Streams(Event(Args{"refusal": "Not that."}, "stop"))).Fails(chat.Request{}, fault.NoAnswer, "Not that.")
+	got := rig.Connect(t, rig.Counted("cut sho", "stop", 3, 50)).OK(rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(50)}))
+	rig.Equal(t, got.Finish, "length")
+	rig.Equal(t, rig.Connect(t, rig.Counted("cut sho", "stop", 3, 9), chat.Config{Extra: wire.Object{"max_tokens": []byte("9")}}).OK(chat.Request{}).Finish, "length")
+	rig.Mentions(t, rig.Connect(t, rig.Counted("la la", "repetition", 3, 2)).OK(chat.Request{}).Warnings(), "repetition")
+	rig.Equal(t, rig.Connect(t, rig.Counted("half", "abort", 3, 2)).Fails(chat.Request{}, fault.ProviderFailed, "abort").Text, "half")
+	rig.Connect(t, rig.Streams(rig.Event(rig.Args{"refusal": "Not that."}, "stop"))).Fails(chat.Request{}, fault.NoAnswer, "Not that.")
 }
 
 func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
@@ -93,23 +93,23 @@ func TestAPromptThatTheProviderCutGetsANote(t *testing.T) {
 		{prose, 5000, false}, {prose, 4100, false}, {prose, 0, false}, {"short", 1024, false}, {"a" + strings.Repeat(" ", 20_000), 200, false},
 	} {
 		t.Run(tc.prompt, func(t *testing.T) {
-			notes := Connect(t, Counted("ok", "stop", tc.counted, 1)).OK(chat.Request{Messages: chat.NewMessages("", tc.prompt)}).Warnings()
-			Equal(t, strings.Contains(fmt.Sprint(notes), "OLLAMA_CONTEXT_LENGTH"), tc.noted, tc.counted)
+			notes := rig.Connect(t, rig.Counted("ok", "stop", tc.counted, 1)).OK(chat.Request{Messages: chat.NewMessages("", tc.prompt)}).Warnings()
+			rig.Equal(t, strings.Contains(fmt.Sprint(notes), "OLLAMA_CONTEXT_LENGTH"), tc.noted, tc.counted)
 		})
 	}
 
 	// Ollama also drops the start to make room for the answer, unless its context is known to be larger.
-	ollama := func(prompt int) Script {
-		return func(x *Exchange) {
+	ollama := func(prompt int) rig.Script {
+		return func(x *rig.Exchange) {
 			x.Raw(`data: {"system_fingerprint":"fp_ollama"}` + "\n\n")
-			Counted("ok", "stop", prompt, 2000)(x)
+			rig.Counted("ok", "stop", prompt, 2000)(x)
 		}
 	}
-	Equal(t, Connect(t, ollama(4096)).Fails(chat.Request{}, fault.ContextFull, "4096").Text, "ok")
-	Equal(t, Connect(t, Counted("ok", "stop", 4096, 1), chat.Config{Provider: "openai"}).OK(chat.Request{}).Warnings(), nil)
-	c := Connect(t, InTurn(ollama(3000), ollama(6000), ollama(3000)))
+	rig.Equal(t, rig.Connect(t, ollama(4096)).Fails(chat.Request{}, fault.ContextFull, "4096").Text, "ok")
+	rig.Equal(t, rig.Connect(t, rig.Counted("ok", "stop", 4096, 1), chat.Config{Provider: "openai"}).OK(chat.Request{}).Warnings(), nil)
+	c := rig.Connect(t, rig.InTurn(ollama(3000), ollama(6000), ollama(3000)))
 	for _, noted := range []bool{true, false, false} {
-		Equal(t, c.OK(chat.Request{}).Warnings() != nil, noted)
+		rig.Equal(t, c.OK(chat.Request{}).Warnings() != nil, noted)
 	}
 }
 
@@ -135,9 +135,9 @@ func TestCausesThatHideBehindOtherStatuses(t *testing.T) {
 		{404, `<html>`, fault.WrongURL},
 		{200, `<html>`, fault.WrongURL},
 	} {
-		Bubble(t, tc.body, func(t *testing.T) {
-			Connect(t, func(x *Exchange) { x.Status(tc.status, tc.body) }).Fails(chat.Request{}, tc.cause)
+		rig.Bubble(t, tc.body, func(t *testing.T) {
+			rig.Connect(t, func(x *rig.Exchange) { x.Status(tc.status, tc.body) }).Fails(chat.Request{}, tc.cause)
 		})
 	}
-	Connect(t, InTurn(Refuses(429, "insufficient_quota"), Says("ok")), chat.Config{Provider: "dashscope"}).OK(chat.Request{})
+	rig.Connect(t, rig.InTurn(rig.Refuses(429, "insufficient_quota"), rig.Says("ok")), chat.Config{Provider: "dashscope"}).OK(chat.Request{})
 }

@@ -9,26 +9,26 @@ import (
 	"testing/synctest"
 
 	"thinking-agent-mcp/internal/console"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestATerminalGetsNoControlCodes(t *testing.T) {
-	Equal(t, console.Printable("a\x1b[2J\u009bb\r\n\tc\r"), "a\ufffd[2J\ufffdb\n\tc\ufffd")
+	rig.Equal(t, console.Printable("a\x1b[2J\u009bb\r\n\tc\r"), "a\ufffd[2J\ufffdb\n\tc\ufffd")
 	null, _ := os.Open(os.DevNull)
 	defer null.Close()
-	Equal(t, console.IsTerminal(null), false)
-	Equal(t, console.IsTerminal(&Buffer{}), false)
+	rig.Equal(t, console.IsTerminal(null), false)
+	rig.Equal(t, console.IsTerminal(&rig.Buffer{}), false)
 }
 
 func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
-	var out Buffer
-	a := console.Answer{Out: &out, Key: Key}
-	a.Add("it is " + Key[:9])
-	Equal(t, out.String(), "it is ")
-	a.Add(Key[9:] + " sk")
-	True(t, a.Finish("it is "+Key+" sky"))
-	Equal(t, out.String(), "it is [redacted] sky\n")
-	Equal(t, a.Finish("other"), false)
+	var out rig.Buffer
+	a := console.Answer{Out: &out, Key: rig.Key}
+	a.Add("it is " + rig.Key[:9])
+	rig.Equal(t, out.String(), "it is ")
+	a.Add(rig.Key[9:] + " sk")
+	rig.True(t, a.Finish("it is "+rig.Key+" sky"))
+	rig.Equal(t, out.String(), "it is [redacted] sky\n")
+	rig.Equal(t, a.Finish("other"), false)
 
 	reader, closed := io.Pipe()
 	reader.Close()
@@ -36,8 +36,8 @@ func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
 	a = console.Answer{Out: closed, OnError: func() { failures++ }}
 	a.Add("a")
 	a.Add("b")
-	Equal(t, failures, 1)
-	Equal(t, a.Err, io.ErrClosedPipe)
+	rig.Equal(t, failures, 1)
+	rig.Equal(t, a.Err, io.ErrClosedPipe)
 }
 
 func TestTheLogNeverWaitsAndCountsWhatItDrops(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTheLogNeverWaitsAndCountsWhatItDrops(t *testing.T) {
 		}
 		go func() { flush(); stderr.Close() }()
 		text, _ := io.ReadAll(reader)
-		Equal(t, strings.Count(string(text), `"call"`), 1025)
-		Mentions(t, string(text), `"lines":975`)
+		rig.Equal(t, strings.Count(string(text), `"call"`), 1025)
+		rig.Mentions(t, string(text), `"lines":975`)
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -28,7 +28,7 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 				runs          int
 				blocked, keep bool
 			}
-			specs, tasks, order := make([]spec, n), make([]Args, n), rng.Perm(n)
+			specs, tasks, order := make([]spec, n), make([]rig.Args, n), rng.Perm(n)
 			for rank, i := range order {
 				s := &specs[i]
 				s.takes, s.fate, s.keep = time.Duration(1+rng.IntN(4))*time.Millisecond, rng.IntN(12), rng.IntN(4) == 0
@@ -39,43 +39,43 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 						s.blocked = s.blocked || specs[earlier].blocked || specs[earlier].fate < 2
 					}
 				}
-				tasks[i] = Args{"input_text": "x", "seed": i, "needs": needs, "keep": s.keep}
+				tasks[i] = rig.Args{"input_text": "x", "seed": i, "needs": needs, "keep": s.keep}
 			}
 
 			var mu sync.Mutex
 			reported, width := 0, []int{1, 3, 32}[rng.IntN(3)]
 			began := time.Now()
-			got := Setup{Env: Env{"THINKING_AGENT_CONCURRENCY": fmt.Sprint(width)}, Script: func(x *Exchange) {
+			got := rig.Setup{Env: rig.Env{"THINKING_AGENT_CONCURRENCY": fmt.Sprint(width)}, Script: func(x *rig.Exchange) {
 				s := &specs[x.Body.Seed]
 				time.Sleep(s.takes)
 				mu.Lock()
 				defer mu.Unlock()
 				s.began, s.ended, s.runs = x.At, time.Now(), s.runs+1
-				Equal(t, strings.Count(x.Prompt(), "<"), len(s.needs))
+				rig.Equal(t, strings.Count(x.Prompt(), "<"), len(s.needs))
 				for _, need := range s.needs {
-					Mentions(t, x.Prompt(), fmt.Sprint("<", need, ">"))
+					rig.Mentions(t, x.Prompt(), fmt.Sprint("<", need, ">"))
 				}
 				if s.fate == 0 {
-					Refuses(400, "no")(x)
+					rig.Refuses(400, "no")(x)
 					return
 				}
 				tokens := 1 + x.Body.Seed*s.fate
 				reported += tokens
 				x.Raw(fmt.Sprintf(`data: {"choices":[{"delta":{"content":"<%d>"}}],"usage":{"total_tokens":%d}}`+"\n\n", x.Body.Seed, tokens))
 				if s.fate > 1 {
-					x.Raw(Event(Args{}, "stop"))
+					x.Raw(rig.Event(rig.Args{}, "stop"))
 				} else {
 					x.Raw(`data: {"error":{"code":"data_inspection_failed"}}` + "\n\n")
 				}
-			}}.Start(t).Call(Args{"tasks": tasks})
+			}}.Start(t).Call(rig.Args{"tasks": tasks})
 
 			firstError := ""
 			for i, r := range got.Results {
 				s, ready := specs[i], began
-				Equal(t, r.ID, fmt.Sprint(i+1))
-				Equal(t, r.Success, !s.blocked && s.fate > 1)
-				Equal(t, s.runs == 0, s.blocked)
-				True(t, s.runs <= 1)
+				rig.Equal(t, r.ID, fmt.Sprint(i+1))
+				rig.Equal(t, r.Success, !s.blocked && s.fate > 1)
+				rig.Equal(t, s.runs == 0, s.blocked)
+				rig.True(t, s.runs <= 1)
 				for _, need := range s.needs {
 					if specs[need].ended.After(ready) {
 						ready = specs[need].ended
@@ -90,27 +90,27 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 						used, usedWell = true, usedWell && got.Results[j].Success
 					}
 				}
-				Equal(t, r.Content != "", !s.blocked && s.fate > 0 && (s.keep || !used || !usedWell))
+				rig.Equal(t, r.Content != "", !s.blocked && s.fate > 0 && (s.keep || !used || !usedWell))
 				if firstError == "" {
 					firstError = r.Error
 				}
 			}
-			Equal(t, len(got.Results), n)
-			Equal(t, got.Error, firstError)
-			Equal(t, got.Usage == nil, reported == 0)
+			rig.Equal(t, len(got.Results), n)
+			rig.Equal(t, got.Error, firstError)
+			rig.Equal(t, got.Usage == nil, reported == 0)
 			if got.Usage != nil {
-				Equal(t, got.Usage.Total, reported)
+				rig.Equal(t, got.Usage.Total, reported)
 			}
 		})
 	}
 }
 
 func TestARefusalStaysInProportion(t *testing.T) {
-	c := Setup{Args: []string{"-root", Folder(t)}}.Start(t)
-	task := Args{"id": strings.Repeat("i ", 5000), "input_text": "x", "files": strings.Fields("a b c d e f g h"), strings.Repeat("n ", 5000): 1}
-	got := c.Fails(Args{"tasks": slices.Repeat([]Args{task}, 128)}, "validation/fix_input", " more")
-	Equal(t, len(got.Errors), 21)
-	True(t, len(got.Text) < 30_000)
+	c := rig.Setup{Args: []string{"-root", rig.Folder(t)}}.Start(t)
+	task := rig.Args{"id": strings.Repeat("i ", 5000), "input_text": "x", "files": strings.Fields("a b c d e f g h"), strings.Repeat("n ", 5000): 1}
+	got := c.Fails(rig.Args{"tasks": slices.Repeat([]rig.Args{task}, 128)}, "validation/fix_input", " more")
+	rig.Equal(t, len(got.Errors), 21)
+	rig.True(t, len(got.Text) < 30_000)
 }
 
 // Arguments are refused, or else in range and fit to send.
@@ -122,10 +122,10 @@ func FuzzArguments(f *testing.F) {
 		if !utf8.Valid(data) || !json.Valid(data) {
 			t.Skip()
 		}
-		c := Start(t, Refuses(401, "no"))
-		got := c.Call(Args{"tasks": []json.RawMessage{data}})
+		c := rig.Start(t, rig.Refuses(401, "no"))
+		got := c.Call(rig.Args{"tasks": []json.RawMessage{data}})
 		if got.Type == "validation" {
-			Equal(t, len(c.Requests()), 0)
+			rig.Equal(t, len(c.Requests()), 0)
 			return
 		}
 		x := c.Last()
@@ -133,14 +133,14 @@ func FuzzArguments(f *testing.F) {
 			n, ok := wire.Decode[float64](x.Fields[name])
 			return ok && least <= n && n <= most
 		}
-		True(t, got.Results[0].ID != "" && strings.TrimSpace(x.Prompt()) != "" && len(c.Requests()) <= 3 &&
+		rig.True(t, got.Results[0].ID != "" && strings.TrimSpace(x.Prompt()) != "" && len(c.Requests()) <= 3 &&
 			within("temperature", 0, 2) && within("top_p", 0, 1) && within("max_tokens", 1, 384_000))
 	})
 }
 
 func TestAPlanPassesAnswersAlong(t *testing.T) {
-	c := Setup{Script: func(x *Exchange) { x.Answer(fmt.Sprint("answer\n\n", x.Body.Seed)) }, Env: Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t)
-	got := c.OK(Args{"context": "facts", "mood": 1, "tasks": string(wire.Encode([]Args{
+	c := rig.Setup{Script: func(x *rig.Exchange) { x.Answer(fmt.Sprint("answer\n\n", x.Body.Seed)) }, Env: rig.Env{"THINKING_AGENT_CONCURRENCY": "1"}}.Start(t)
+	got := c.OK(rig.Args{"context": "facts", "mood": 1, "tasks": string(wire.Encode([]rig.Args{
 		{"id": "sum", "input_text": "add", "seed": 1, "needs": []any{"left", 3, "3"}},
 		{"id": "left", "input_text": "x", "seed": 2},
 		{"input_text": "x", "seed": 3, "keep": "true"},
@@ -150,75 +150,75 @@ func TestAPlanPassesAnswersAlong(t *testing.T) {
 	for _, r := range got.Results {
 		results = append(results, r.ID+"="+r.Content)
 	}
-	Equal(t, results, []string{"sum=answer\n\n1", "left=", "3=answer\n\n3", "4=answer\n\n4"})
-	Mentions(t, got.Notes, "mood")
-	sum := c.Requests()[slices.IndexFunc(c.Requests(), func(x *Exchange) bool { return x.Body.Seed == 1 })]
-	Equal(t, sum.Prompt(), "facts\n\nAnswer of task \"left\":\n```\nanswer\n\n2\n```\n\nAnswer of task \"3\":\n```\nanswer\n\n3\n```\n\nadd")
+	rig.Equal(t, results, []string{"sum=answer\n\n1", "left=", "3=answer\n\n3", "4=answer\n\n4"})
+	rig.Mentions(t, got.Notes, "mood")
+	sum := c.Requests()[slices.IndexFunc(c.Requests(), func(x *rig.Exchange) bool { return x.Body.Seed == 1 })]
+	rig.Equal(t, sum.Prompt(), "facts\n\nAnswer of task \"left\":\n```\nanswer\n\n2\n```\n\nAnswer of task \"3\":\n```\nanswer\n\n3\n```\n\nadd")
 }
 
 func TestAPlanIsCheckedBeforeAnythingIsSent(t *testing.T) {
-	c := Start(t, nil)
-	task := func(more Args) Args { more["input_text"] = "x"; return more }
+	c := rig.Start(t, nil)
+	task := func(more rig.Args) rig.Args { more["input_text"] = "x"; return more }
 	for words, tasks := range map[string]any{
-		"1 to 128":        []Args{},
-		"128 tasks":       slices.Repeat([]Args{task(Args{})}, 129),
+		"1 to 128":        []rig.Args{},
+		"128 tasks":       slices.Repeat([]rig.Args{task(rig.Args{})}, 129),
 		"be an object":    []int{7},
-		`"2": top_p`:      []Args{task(Args{}), task(Args{"top_p": 9})},
-		"depends_on":      []Args{task(Args{"depends_on": "1"})},
-		`the id "2"`:      []Args{task(Args{"id": 2}), task(Args{})},
-		"ghost":           []Args{task(Args{"needs": "ghost"})},
-		"2 → 3 → 2":       []Args{task(Args{"needs": 2}), task(Args{"needs": 3}), task(Args{"needs": 2})},
-		"1 → 1":           []Args{task(Args{"needs": 1})},
-		"limit of 512":    slices.Repeat([]Args{task(Args{"samples": 20, "max_rounds": 10})}, 3),
-		"without -root":   []Args{task(Args{"files": "a"})},
-		"true or false":   []Args{task(Args{"keep": "perhaps"})},
+		`"2": top_p`:      []rig.Args{task(rig.Args{}), task(rig.Args{"top_p": 9})},
+		"depends_on":      []rig.Args{task(rig.Args{"depends_on": "1"})},
+		`the id "2"`:      []rig.Args{task(rig.Args{"id": 2}), task(rig.Args{})},
+		"ghost":           []rig.Args{task(rig.Args{"needs": "ghost"})},
+		"2 → 3 → 2":       []rig.Args{task(rig.Args{"needs": 2}), task(rig.Args{"needs": 3}), task(rig.Args{"needs": 2})},
+		"1 → 1":           []rig.Args{task(rig.Args{"needs": 1})},
+		"limit of 512":    slices.Repeat([]rig.Args{task(rig.Args{"samples": 20, "max_rounds": 10})}, 3),
+		"without -root":   []rig.Args{task(rig.Args{"files": "a"})},
+		"true or false":   []rig.Args{task(rig.Args{"keep": "perhaps"})},
 		"tasks is requir": nil,
 	} {
-		c.Fails(Args{"tasks": tasks}, "validation/fix_input", words)
+		c.Fails(rig.Args{"tasks": tasks}, "validation/fix_input", words)
 	}
-	c.Fails(Args{"context": strings.Repeat("x", MiB), "tasks": slices.Repeat([]Args{task(Args{})}, 64)}, "validation/fix_input", "64 MiB")
-	Equal(t, len(c.Requests()), 0)
+	c.Fails(rig.Args{"context": strings.Repeat("x", rig.MiB), "tasks": slices.Repeat([]rig.Args{task(rig.Args{})}, 64)}, "validation/fix_input", "64 MiB")
+	rig.Equal(t, len(c.Requests()), 0)
 }
 
 func TestAPlansDefaults(t *testing.T) {
-	c := Start(t, nil)
-	for _, tc := range []struct{ task, sent Args }{
-		{Args{}, Args{"max_tokens": 20, "temperature": 0, "messages": []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "x"}}}},
-		{Args{"max_tokens": 9, "system_prompt": "own"}, Args{"max_tokens": 9, "messages": []Message{{Role: "system", Content: "own"}, {Role: "user", Content: "x"}}}},
-		{Args{"mode": "diverge"}, Args{"temperature": 1.2}},
+	c := rig.Start(t, nil)
+	for _, tc := range []struct{ task, sent rig.Args }{
+		{rig.Args{}, rig.Args{"max_tokens": 20, "temperature": 0, "messages": []rig.Message{{Role: "system", Content: "role"}, {Role: "user", Content: "x"}}}},
+		{rig.Args{"max_tokens": 9, "system_prompt": "own"}, rig.Args{"max_tokens": 9, "messages": []rig.Message{{Role: "system", Content: "own"}, {Role: "user", Content: "x"}}}},
+		{rig.Args{"mode": "diverge"}, rig.Args{"temperature": 1.2}},
 	} {
 		tc.task["input_text"] = "x"
-		c.OK(Args{"max_tokens": 20, "temperature": 0, "system_prompt": "role", "tasks": []Args{tc.task}})
+		c.OK(rig.Args{"max_tokens": 20, "temperature": 0, "system_prompt": "role", "tasks": []rig.Args{tc.task}})
 		c.Sent(tc.sent)
 	}
-	Equal(t, len(c.Fails(Args{"max_tokens": 0, "tasks": slices.Repeat([]Args{{"input_text": "x"}}, 3)}, "validation/fix_input", "max_tokens").Errors), 1)
+	rig.Equal(t, len(c.Fails(rig.Args{"max_tokens": 0, "tasks": slices.Repeat([]rig.Args{{"input_text": "x"}}, 3)}, "validation/fix_input", "max_tokens").Errors), 1)
 }
 
 func TestAPlanSaysWhatWasCutAndWhatToSendAgain(t *testing.T) {
-	got := Start(t, BySeed(Cut("half"), Says("ok"), Refuses(400, "no"))).Call(Args{"tasks": []Args{
+	got := rig.Start(t, rig.BySeed(rig.Cut("half"), rig.Says("ok"), rig.Refuses(400, "no"))).Call(rig.Args{"tasks": []rig.Args{
 		{"id": "a", "input_text": "x", "seed": 0}, {"id": "b", "input_text": "x", "seed": 1, "needs": "a"},
 		{"id": "c", "input_text": "x", "seed": 2}, {"id": "d", "input_text": "x", "needs": "c"},
 	}})
-	Mentions(t, got.Results[1].Notes, `cut answer, by task "a"`)
-	Mentions(t, got.Notes, `: "c", "d".`)
+	rig.Mentions(t, got.Results[1].Notes, `cut answer, by task "a"`)
+	rig.Mentions(t, got.Notes, `: "c", "d".`)
 }
 
 func TestSavingInAPlan(t *testing.T) {
-	c := Setup{Script: Says("draft"), Args: []string{"-out", Folder(t)}}.Start(t)
-	c.Fails(Args{"tasks": []Args{{"input_text": "x", "save_to": "twin"}, {"input_text": "x", "save_to": "a/../Twin"}}}, "validation/fix_input", "another task's")
-	got := c.OK(Args{"tasks": []Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}}})
-	Mentions(t, c.Last().Prompt(), "draft")
-	Equal(t, got.Results[0].Saved.Bytes, 5)
-	Equal(t, len(c.Requests()), 2)
+	c := rig.Setup{Script: rig.Says("draft"), Args: []string{"-out", rig.Folder(t)}}.Start(t)
+	c.Fails(rig.Args{"tasks": []rig.Args{{"input_text": "x", "save_to": "twin"}, {"input_text": "x", "save_to": "a/../Twin"}}}, "validation/fix_input", "another task's")
+	got := c.OK(rig.Args{"tasks": []rig.Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}}})
+	rig.Mentions(t, c.Last().Prompt(), "draft")
+	rig.Equal(t, got.Results[0].Saved.Bytes, 5)
+	rig.Equal(t, len(c.Requests()), 2)
 }
 
 func TestACancelledPlanSavesNothingAndLosesNothing(t *testing.T) {
 	t.Run("", func(t *testing.T) {
-		out := Folder(t)
-		c := Setup{Script: BySeed(Says("paid for"), Stalls), Args: []string{"-out", out}, Env: Env{"THINKING_AGENT_WAIT": "1s"}}.Start(t)
-		next := c.OK(Args{"tasks": []Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}, {"input_text": "x", "seed": 1}}}).Next
-		got := c.Fails(Args{"next": next, "cancel": true}, "network/retry", "cancelled")
-		Equal(t, got.Results[0].Content, "paid for")
-		Equal(t, len(Visible(t, out)), 0)
+		out := rig.Folder(t)
+		c := rig.Setup{Script: rig.BySeed(rig.Says("paid for"), rig.Stalls), Args: []string{"-out", out}, Env: rig.Env{"THINKING_AGENT_WAIT": "1s"}}.Start(t)
+		next := c.OK(rig.Args{"tasks": []rig.Args{{"input_text": "x", "save_to": "a"}, {"input_text": "x", "needs": 1}, {"input_text": "x", "seed": 1}}}).Next
+		got := c.Fails(rig.Args{"next": next, "cancel": true}, "network/retry", "cancelled")
+		rig.Equal(t, got.Results[0].Content, "paid for")
+		rig.Equal(t, len(rig.Visible(t, out)), 0)
 	})
 }

@@ -13,55 +13,55 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext"
-	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestToolListIsSmallAndPortable(t *testing.T) {
 	for _, tc := range []struct {
-		setup       Setup
+		setup       rig.Setup
 		tools, most int
 	}{
-		{Setup{}, 3, 4500},
-		{Setup{Env: Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
-		{Setup{Args: []string{"-root", Folder(t)}}, 4, 8000},
-		{Setup{Args: []string{"-root", Folder(t), "-out", Folder(t)}}, 4, 8000},
+		{rig.Setup{}, 3, 4500},
+		{rig.Setup{Env: rig.Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
+		{rig.Setup{Args: []string{"-root", rig.Folder(t)}}, 4, 8000},
+		{rig.Setup{Args: []string{"-root", rig.Folder(t), "-out", rig.Folder(t)}}, 4, 8000},
 	} {
 		t.Run("", func(t *testing.T) {
 			c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2
 			c.Send("initialize", nil)
 			var hello struct{ Result struct{ Instructions string } }
 			json.Unmarshal([]byte(c.Next()), &hello)
-			True(t, len(hello.Result.Instructions) < 2000)
-			Equal(t, strings.Contains(hello.Result.Instructions, "chat_agent_map"), tc.tools == 4)
+			rig.True(t, len(hello.Result.Instructions) < 2000)
+			rig.Equal(t, strings.Contains(hello.Result.Instructions, "chat_agent_map"), tc.tools == 4)
 			c.Send("tools/list", nil)
 			line := c.Next()
-			True(t, len(line) < tc.most)
-			Equal(t, strings.Contains(line, `"files"`), tc.tools == 4)
-			Equal(t, strings.Contains(line, `"save_to"`), saves)
-			Lacks(t, line, "oneOf", "anyOf", "$ref", "additionalProperties", `"destructiveHint":true`)
-			Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
+			rig.True(t, len(line) < tc.most)
+			rig.Equal(t, strings.Contains(line, `"files"`), tc.tools == 4)
+			rig.Equal(t, strings.Contains(line, `"save_to"`), saves)
+			rig.Lacks(t, line, "oneOf", "anyOf", "$ref", "additionalProperties", `"destructiveHint":true`)
+			rig.Equal(t, strings.Count(line, `"type":"array"`), strings.Count(line, `"items"`))
 			var listed struct{ Result struct{ Tools []tool.Tool } }
 			json.Unmarshal([]byte(line), &listed)
 			isALearners := func(one tool.Tool) bool { return !strings.HasPrefix(one.Name, "chat_agent") } // See docs/learn-mcp.md.
 			ours := slices.DeleteFunc(listed.Result.Tools, isALearners)
-			Equal(t, len(ours), tc.tools)
+			rig.Equal(t, len(ours), tc.tools)
 			for _, one := range ours {
-				True(t, len(one.Description) < 2000)
-				Equal(t, one.Annotations.ReadOnlyHint, !saves || one.Name == "chat_agent_wait")
+				rig.True(t, len(one.Description) < 2000)
+				rig.Equal(t, one.Annotations.ReadOnlyHint, !saves || one.Name == "chat_agent_wait")
 			}
 		})
 	}
 }
 
 // obliging gives a call whatever it asks for.
-func obliging(x *Exchange) {
+func obliging(x *rig.Exchange) {
 	if strings.Contains(x.Prompt(), "ANSWER:") {
 		x.Answer("Some working.\nANSWER: 1")
 		return
@@ -83,29 +83,29 @@ func obliging(x *Exchange) {
 	labels := shape.Properties.Label.Enum
 	switch {
 	case labels != nil:
-		Doubter(func(text string) (string, float64) {
+		worktest.Doubter(func(text string) (string, float64) {
 			return labels[len(text)%len(labels)], float64(50+len(text)%50) / 100
 		})(x)
 	case shape.Required != nil:
-		verdicts := map[int]Args{}
-		for _, line := range Shown(x) {
-			verdicts[line.N] = Args{}
+		verdicts := map[int]rig.Args{}
+		for _, line := range worktest.Shown(x) {
+			verdicts[line.N] = rig.Args{}
 			for _, name := range shape.Required {
 				verdicts[line.N][name] = ""
 			}
 		}
-		Worker(func(*Exchange) string { return string(wire.Encode(verdicts)) })(x)
-	case Shown(x) != nil:
-		Worker(func(x *Exchange) string { return fmt.Sprint(Shown(x)[0].N) })(x)
+		worktest.Worker(func(*rig.Exchange) string { return string(wire.Encode(verdicts)) })(x)
+	case worktest.Shown(x) != nil:
+		worktest.Worker(func(x *rig.Exchange) string { return fmt.Sprint(worktest.Shown(x)[0].N) })(x)
 	default:
-		Worker(func(x *Exchange) string { return strings.ReplaceAll(Piece(x), "our ", "OUR ") })(x)
+		worktest.Worker(func(x *rig.Exchange) string { return strings.ReplaceAll(worktest.Piece(x), "our ", "OUR ") })(x)
 	}
 }
 
 func TestEveryCauseHasARemedy(t *testing.T) {
 	remedies := ext.New(settings.Dirs{}).Remedies
-	for _, match := range regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(ReadFile(t, "cause/cause.go"), -1) {
-		True(t, remedies[fault.Cause(match[1])].Action != "", match[1])
+	for _, match := range regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(rig.ReadFile(t, "cause/cause.go"), -1) {
+		rig.True(t, remedies[fault.Cause(match[1])].Action != "", match[1])
 	}
 }
 
@@ -114,12 +114,12 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
 	for page, calls := range map[string]int{"README.md": 3, "README.zh-CN.md": 3, "docs/recipes.md": 10} {
 		t.Run(page, func(t *testing.T) {
-			out := Folder(t)
-			c := Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
+			out := rig.Folder(t)
+			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
 			found := 0
-			for _, block := range strings.Split(ReadFile(t, "../../"+page), "```json\n")[1:] {
+			for _, block := range strings.Split(rig.ReadFile(t, "../../"+page), "```json\n")[1:] {
 				text, _, _ := strings.Cut(block, "```")
-				call, _ := wire.Decode[Args]([]byte(text))
+				call, _ := wire.Decode[rig.Args]([]byte(text))
 				if call["input_text"] == nil {
 					continue
 				}
@@ -130,34 +130,34 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 					c.Begin("chat_agent", call)
 				}
 				got := c.Outcome()
-				Equal(t, got.Error, "", text)
-				Equal(t, got.Missed, nil, text)
-				True(t, got.Saved != nil || got.Content != "", text)
-				Lacks(t, got.Text, "Ignored")
+				rig.Equal(t, got.Error, "", text)
+				rig.Equal(t, got.Missed, nil, text)
+				rig.True(t, got.Saved != nil || got.Content != "", text)
+				rig.Lacks(t, got.Text, "Ignored")
 			}
-			Equal(t, found, calls)
+			rig.Equal(t, found, calls)
 		})
 	}
 }
 
 func TestFolders(t *testing.T) {
-	home := Folder(t, "notes/a.txt", "inside")
-	s := Setup{Env: Env{"HOME": home, "USERPROFILE": home}, Args: []string{"-root", "~/notes", "-out", "~/new"}}
-	Equal(t, s.Start(t).OK(Args{"files": "a.txt", "save_to": "b"}).Saved.Path, filepath.Join(home, "new", "b"))
+	home := rig.Folder(t, "notes/a.txt", "inside")
+	s := rig.Setup{Env: rig.Env{"HOME": home, "USERPROFILE": home}, Args: []string{"-root", "~/notes", "-out", "~/new"}}
+	rig.Equal(t, s.Start(t).OK(rig.Args{"files": "a.txt", "save_to": "b"}).Saved.Path, filepath.Join(home, "new", "b"))
 	_, stdout, _, _ := s.Command(t, "", append(s.Args, "check")...)
-	Mentions(t, stdout, "notes may be sent to 127.0.0.1")
+	rig.Mentions(t, stdout, "notes may be sent to 127.0.0.1")
 
 	for _, bad := range [][]string{{"-root", "gone"}, {"-root", "~"}, {"-root", home + "/notes/.."}, {"-root", "/"}, {"-out", "~/no/parent"}} {
 		s.Args = bad
 		s.Start(t).Fails(nil, "config/report", bad[0])
 	}
 	for name, value := range map[string]string{"THINKING_AGENT_PAGE": "1999", "THINKING_AGENT_WAIT": "never"} {
-		Setup{Env: Env{name: value}}.Start(t).Fails(nil, "config/report", name)
+		rig.Setup{Env: rig.Env{name: value}}.Start(t).Fails(nil, "config/report", name)
 	}
 }
 
 func TestTheCommandLineSpeaksToAPerson(t *testing.T) {
-	s := Setup{WorkDir: Folder(t, "a.txt", "a", "b.txt", "b")}
+	s := rig.Setup{WorkDir: rig.Folder(t, "a.txt", "a", "b.txt", "b")}
 	for command, want := range map[string]struct {
 		status int
 		words  string
@@ -168,57 +168,57 @@ func TestTheCommandLineSpeaksToAPerson(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			status, _, stderr, provider := s.Command(t, "", strings.Fields(command)...)
-			Equal(t, status, want.status)
-			Mentions(t, stderr, want.words)
-			Equal(t, len(provider.Requests()), 0)
+			rig.Equal(t, status, want.status)
+			rig.Mentions(t, stderr, want.words)
+			rig.Equal(t, len(provider.Requests()), 0)
 		})
 	}
 	for _, command := range []string{"call", "map"} {
 		_, help, _, _ := s.Command(t, "", command, "-h")
-		Lacks(t, help, "\t (")
+		rig.Lacks(t, help, "\t (")
 	}
 }
 
 func TestJobs(t *testing.T) {
-	start := func(t *testing.T) (c *Client, next string) {
-		c = Setup{Script: Stalls, Env: Env{"THINKING_AGENT_WAIT": "0.05"}}.Start(t)
+	start := func(t *testing.T) (c *rig.Client, next string) {
+		c = rig.Setup{Script: rig.Stalls, Env: rig.Env{"THINKING_AGENT_WAIT": "0.05"}}.Start(t)
 		got := c.OK(nil)
 		for !strings.Contains(got.Progress, "characters") {
-			got = c.OK(Args{"next": got.Next})
+			got = c.OK(rig.Args{"next": got.Next})
 		}
 		return c, got.Next
 	}
 	t.Run("give back what they have when cancelled", func(t *testing.T) {
 		c, next := start(t)
-		Equal(t, c.Fails(Args{"next": next, "cancel": true}, "network/retry", "cancelled").Content, "so far")
+		rig.Equal(t, c.Fails(rig.Args{"next": next, "cancel": true}, "network/retry", "cancelled").Content, "so far")
 	})
 	t.Run("end with the server", func(t *testing.T) {
 		c, _ := start(t)
 		c.Stdin.Close()
-		Equal(t, <-c.Exited, 0)
+		rig.Equal(t, <-c.Exited, 0)
 	})
 	t.Run("count as in flight", func(t *testing.T) {
 		c, next := start(t)
 		for range 1023 {
-			c.Send("tools/call", Args{"name": "chat_agent", "arguments": Args{"input_text": "x"}})
+			c.Send("tools/call", rig.Args{"name": "chat_agent", "arguments": rig.Args{"input_text": "x"}})
 		}
 		for range 1023 {
 			c.Outcome()
 		}
 		got := c.Follow(c.Call(nil))
-		Mentions(t, got[len(got)-1].Error, "1024")
-		c.Follow(c.Call(Args{"next": next, "cancel": true}))
+		rig.Mentions(t, got[len(got)-1].Error, "1024")
+		c.Follow(c.Call(rig.Args{"next": next, "cancel": true}))
 	})
 }
 
 func TestFilesCountAgainstTheLimitOnMemory(t *testing.T) {
-	c := Setup{
-		Script: (*Exchange).Hang,
-		Args:   []string{"-root", Folder(t, "big", strings.Repeat("x", 15*MiB))},
-		Env:    Env{"THINKING_AGENT_CONCURRENCY": "1", "THINKING_AGENT_BUDGET": "0"},
+	c := rig.Setup{
+		Script: (*rig.Exchange).Hang,
+		Args:   []string{"-root", rig.Folder(t, "big", strings.Repeat("x", 15*rig.MiB))},
+		Env:    rig.Env{"THINKING_AGENT_CONCURRENCY": "1", "THINKING_AGENT_BUDGET": "0"},
 	}.Start(t)
 	for range 18 {
-		c.Send("tools/call", Args{"name": "chat_agent", "arguments": Args{"input_text": "x", "files": "big"}})
+		c.Send("tools/call", rig.Args{"name": "chat_agent", "arguments": rig.Args{"input_text": "x", "files": "big"}})
 	}
-	Mentions(t, c.Outcome().Error, "256 MiB")
+	rig.Mentions(t, c.Outcome().Error, "256 MiB")
 }

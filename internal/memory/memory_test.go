@@ -5,7 +5,7 @@ import (
 
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/memory"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestWhatIsReservedCannotBeTakenByAnother(t *testing.T) {
@@ -13,20 +13,20 @@ func TestWhatIsReservedCannotBeTakenByAnother(t *testing.T) {
 	first, _ := limiter.Open()
 	second, _ := limiter.Open()
 	early, late := first.Bind(t.Context()), second.Bind(t.Context())
-	memory.Reserve(early, 200*MiB)
-	memory.Hold(late, 56*MiB)
-	memory.Hold(early, 200*MiB)
-	Equal(t, early.Err(), nil)
-	Equal(t, late.Err(), nil)
+	memory.Reserve(early, 200*rig.MiB)
+	memory.Hold(late, 56*rig.MiB)
+	memory.Hold(early, 200*rig.MiB)
+	rig.Equal(t, early.Err(), nil)
+	rig.Equal(t, late.Err(), nil)
 	memory.Hold(late, 1)
-	Equal(t, early.Err(), nil)
-	Equal(t, fault.FromContext(late).Cause, fault.ServerBusy)
+	rig.Equal(t, early.Err(), nil)
+	rig.Equal(t, fault.FromContext(late).Cause, fault.ServerBusy)
 
 	second.Close()
-	memory.Hold(early, 56*MiB)
-	Equal(t, early.Err(), nil)
+	memory.Hold(early, 56*rig.MiB)
+	rig.Equal(t, early.Err(), nil)
 	memory.Hold(early, 1)
-	Mentions(t, fault.FromContext(early).Text, "256 MiB")
+	rig.Mentions(t, fault.FromContext(early).Text, "256 MiB")
 }
 
 func TestTheLimitOnCalls(t *testing.T) {
@@ -36,8 +36,8 @@ func TestTheLimitOnCalls(t *testing.T) {
 		last, _ = limiter.Open()
 	}
 	_, busy := limiter.Open()
-	Mentions(t, busy.Text, "1024")
+	rig.Mentions(t, busy.Text, "1024")
 	last.Close()
 	_, busy = limiter.Open()
-	Equal(t, busy, nil)
+	rig.Equal(t, busy, nil)
 }

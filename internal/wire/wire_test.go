@@ -10,13 +10,13 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
 // The line reader agrees with strings.Lines, whatever the limit.
 func FuzzLineReader(f *testing.F) {
-	f.Add(BOM+"a\r\n\n"+strings.Repeat("b", 40)+"\nlast", uint8(20))
+	f.Add(rig.BOM+"a\r\n\n"+strings.Repeat("b", 40)+"\nlast", uint8(20))
 	f.Add(strings.Repeat("c", 15)+"\r\n"+strings.Repeat("d", 16), uint8(15))
 	f.Fuzz(func(t *testing.T, text string, limit uint8) {
 		r := wire.LineReader{In: bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(text)), 16), Limit: int(limit)}
@@ -24,14 +24,14 @@ func FuzzLineReader(f *testing.F) {
 			want = strings.TrimSuffix(strings.TrimSuffix(want, "\n"), "\r")
 			got, err := r.Next()
 			if len(want) > int(limit) {
-				Equal(t, err, wire.ErrTooLong)
+				rig.Equal(t, err, wire.ErrTooLong)
 			} else {
-				Equal(t, string(got), strings.TrimPrefix(want, BOM))
-				Equal(t, err, nil)
+				rig.Equal(t, string(got), strings.TrimPrefix(want, rig.BOM))
+				rig.Equal(t, err, nil)
 			}
 		}
 		_, err := r.Next()
-		Equal(t, err, io.EOF)
+		rig.Equal(t, err, io.EOF)
 	})
 }
 
@@ -45,10 +45,10 @@ func FuzzMembers(f *testing.F) {
 			t.Skip()
 		}
 		want, _ := wire.Decode[wire.Object](data)
-		Equal(t, wire.Members(bytes.TrimSpace(data)), want)
+		rig.Equal(t, wire.Members(bytes.TrimSpace(data)), want)
 		for _, raw := range want {
 			inner, _ := wire.Decode[wire.Object](raw)
-			Equal(t, wire.Members(raw), inner)
+			rig.Equal(t, wire.Members(raw), inner)
 		}
 	})
 }
@@ -61,8 +61,8 @@ func FuzzAppendString(f *testing.F) {
 		}
 		raw := wire.AppendString(nil, a, b)
 		got, _ := wire.String(raw)
-		True(t, json.Valid(raw))
-		Equal(t, got, a+b)
+		rig.True(t, json.Valid(raw))
+		rig.Equal(t, got, a+b)
 	})
 }
 
@@ -73,10 +73,10 @@ func TestElementsKnowTheirPlace(t *testing.T) {
 		for e := range wire.Elements([]byte(text)) {
 			values = append(values, text[e.Offset:e.Offset+len(e.Value)])
 		}
-		Equal(t, values, []string{`[1,"]"]`, `{"c":"\""}`}, text)
+		rig.Equal(t, values, []string{`[1,"]"]`, `{"c":"\""}`}, text)
 	}
 }
 
 func TestMergeKeepsTheOrderOfMembers(t *testing.T) {
-	Equal(t, string(wire.Merge([]byte(`{"b":"<"}`), []byte("null"), []byte("{}"), []byte(`{"a":{}}`))), `{"b":"<","a":{}}`)
+	rig.Equal(t, string(wire.Merge([]byte(`{"b":"<"}`), []byte("null"), []byte("{}"), []byte(`{"a":{}}`))), `{"b":"<","a":{}}`)
 }

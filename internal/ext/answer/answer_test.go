@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/answer"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestWhichAnswersAreTheSame(t *testing.T) {
@@ -19,7 +19,7 @@ func TestWhichAnswersAreTheSame(t *testing.T) {
 			t.Errorf("%q was counted apart", other)
 		}
 	}
-	True(t, same("ANSWER: 4,500", "ANSWER: 4500.00"))
+	rig.True(t, same("ANSWER: 4,500", "ANSWER: 4500.00"))
 	for _, pair := range [][2]string{{"-1.5", "15"}, {".5", "5"}, {"2*3", "23"}, {"1 1/2", "11/2"}, {"C#", "C"}, {"a_b", "ab"}, {"3.10", "3.1"}, {"1,23", "123"}, {"2**3**2", "232"}} {
 		if same("ANSWER: "+pair[0], "ANSWER: "+pair[1]) {
 			t.Errorf("%q were counted together", pair)
@@ -36,7 +36,7 @@ func TestAnAnswerIsFoundUnchanged(t *testing.T) {
 		"623\n": "623", "**Paris**.": "Paris", "-1,000.5": "-1,000.5", "It is 623": "", "我不知道，请再问一次": "", "...": "",
 	} {
 		t.Run(text, func(t *testing.T) {
-			Equal(t, answer.Find(text, false), want)
+			rig.Equal(t, answer.Find(text, false), want)
 		})
 	}
 }
@@ -44,7 +44,7 @@ func TestAnAnswerIsFoundUnchanged(t *testing.T) {
 func TestTheLastLineOfACutTextDoesNotCount(t *testing.T) {
 	for text, want := range map[string]string{"ANSWER: 12": "", "ANSWER: 12\nand": "12", "12\nand": ""} {
 		t.Run(text, func(t *testing.T) {
-			Equal(t, answer.Find(text, true), want)
+			rig.Equal(t, answer.Find(text, true), want)
 		})
 	}
 }

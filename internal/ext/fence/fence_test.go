@@ -5,22 +5,22 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/fence"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestNothingInABlockCanCloseIt(t *testing.T) {
 	for _, text := range []string{"a\n", "```\n", "a\n`````go\n~~~\n"} {
 		block, _ := strings.CutPrefix(strings.Join(fence.Block("Heading", text), ""), "Heading:\n")
-		Equal(t, fence.Strip(block), text)
-		Equal(t, fence.IsOpen(block), false)
+		rig.Equal(t, fence.Strip(block), text)
+		rig.Equal(t, fence.IsOpen(block), false)
 	}
 }
 
 func TestOnlyOneWholeBlockIsStripped(t *testing.T) {
 	for text, open := range map[string]bool{"plain": false, "```\na": true, "```\na\n```\n```\nb\n```": false, "```a```": false, "~~~\n```": true} {
 		t.Run(text, func(t *testing.T) {
-			Equal(t, fence.Strip(text), text)
-			Equal(t, fence.IsOpen(text), open)
+			rig.Equal(t, fence.Strip(text), text)
+			rig.Equal(t, fence.IsOpen(text), open)
 		})
 	}
 }

@@ -9,32 +9,32 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/files"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestLinksAndPipes(t *testing.T) {
-	home := Folder(t, "out/private-name", "s", "root/ok", "fine", "root/.env", "s", "root/a.key", "s", "root/dir/x", "fine")
+	home := rig.Folder(t, "out/private-name", "s", "root/ok", "fine", "root/.env", "s", "root/a.key", "s", "root/dir/x", "fine")
 	root := filepath.Join(home, "root")
 	for link, target := range map[string]string{
 		"alias": root, "root/in": filepath.Join(root, "ok"), "root/away": "../out/private-name",
 		"root/door": "../out", "root/dotted": ".env", "root/plain": "a.key", "root/loop": "loop",
 	} {
 		t.Run(link, func(t *testing.T) {
-			Equal(t, os.Symlink(target, filepath.Join(home, link)), nil)
+			rig.Equal(t, os.Symlink(target, filepath.Join(home, link)), nil)
 		})
 	}
-	Equal(t, syscall.Mkfifo(filepath.Join(root, "pipe"), 0o600), nil)
+	rig.Equal(t, syscall.Mkfifo(filepath.Join(root, "pipe"), 0o600), nil)
 
 	alias := filepath.Join(home, "alias")
 	for _, path := range []string{"in", "*/*", filepath.Join(alias, "ok")} {
-		Equal(t, read(t, alias, path).files[0].Text, "fine")
+		rig.Equal(t, read(t, alias, path).files[0].Text, "fine")
 	}
 	for path, why := range map[string]string{"away": "outside", "door/private-name": "outside", "dotted": "hidden", "plain": "secrets", "loop": "link", "pipe": "regular"} {
 		t.Run(path, func(t *testing.T) {
-			Mentions(t, read(t, alias, path).problems, path, why)
+			rig.Mentions(t, read(t, alias, path).problems, path, why)
 		})
 	}
-	Lacks(t, read(t, alias, "door/*").problems[0], "private-name")
+	rig.Lacks(t, read(t, alias, "door/*").problems[0], "private-name")
 }
 
 func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
@@ -42,15 +42,15 @@ func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
 	journals := files.Journals{Out: out}
 	journals.Append("a", []byte("x"))
 	info, _ := os.Stat(filepath.Join(out.Path, ".thinking-agent", "a.jsonl"))
-	Equal(t, info.Mode().Perm(), 0o600)
+	rig.Equal(t, info.Mode().Perm(), 0o600)
 	os.Symlink("../mine", filepath.Join(out.Path, ".thinking-agent", "b.jsonl"))
 	err := journals.Append("b", []byte("x"))
-	Mentions(t, err.Error(), "not a regular file")
+	rig.Mentions(t, err.Error(), "not a regular file")
 }
 
 func TestAFolderThatCannotBeWrittenIsRefusedAtTheStart(t *testing.T) {
 	out := newOut(t)
 	os.Remove(out.Path) // Permissions would not stop a test that runs as root.
 	_, problems := out.Claim([]string{"a"})
-	Mentions(t, []string(problems), "cannot be written")
+	rig.Mentions(t, []string(problems), "cannot be written")
 }

@@ -12,14 +12,14 @@ import (
 
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/textfile"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func snapshot(t *testing.T, dir string) map[string]string {
 	all := map[string]string{}
 	filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if entry.Type().IsRegular() {
-			all[path] = ReadFile(t, path)
+			all[path] = rig.ReadFile(t, path)
 		}
 		return err
 	})
@@ -27,7 +27,7 @@ func snapshot(t *testing.T, dir string) map[string]string {
 }
 
 func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
-	home := Folder(t, "out/old", "mine", "out/dir/old", "mine", "out/.git/old", "mine", "old", "mine", "out-2/old", "mine")
+	home := rig.Folder(t, "out/old", "mine", "out/dir/old", "mine", "out/.git/old", "mine", "old", "mine", "out-2/old", "mine")
 	out := filepath.Join(home, "out")
 	for link, target := range map[string]string{"up": "..", "git": ".git", "loose": "../new", "alias": "old"} {
 		os.Symlink(target, filepath.Join(out, link)) // Where there are no links, these are plain names.
@@ -43,21 +43,21 @@ func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
 		release, problems := o.Claim([]string{path})
 		_, err := o.Save([]textfile.Output{document(path, "ok")})
 		release()
-		Equal(t, err == nil, problems == nil)
+		rig.Equal(t, err == nil, problems == nil)
 		if err == nil {
 			rel, inside := strings.CutPrefix(o.Locate(path), out+string(filepath.Separator))
-			True(t, inside, path)
-			Equal(t, strings.Contains(rel, "."), false, path)
-			Equal(t, want[o.Locate(path)], "", path)
+			rig.True(t, inside, path)
+			rig.Equal(t, strings.Contains(rel, "."), false, path)
+			rig.Equal(t, want[o.Locate(path)], "", path)
 			want[o.Locate(path)] = "ok"
 		}
 	}
-	Equal(t, snapshot(t, home), want)
-	True(t, len(want) > before+20)
+	rig.Equal(t, snapshot(t, home), want)
+	rig.True(t, len(want) > before+20)
 }
 
 func newOut(t *testing.T, texts ...string) *files.Out {
-	folder, _ := files.Open(Folder(t, texts...))
+	folder, _ := files.Open(rig.Folder(t, texts...))
 	return &files.Out{Folder: folder}
 }
 
@@ -72,13 +72,13 @@ func TestAPathIsKeptForOneCallAtATime(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			again, problems := out.Claim([]string{path})
 			again()
-			Equal(t, problems == nil, free, path)
+			rig.Equal(t, problems == nil, free, path)
 		})
 	}
 	release()
 	_, problems := out.Claim([]string{"docs"})
-	Equal(t, len(problems), 0)
-	Equal(t, len(snapshot(t, out.Path)), 0)
+	rig.Equal(t, len(problems), 0)
+	rig.Equal(t, len(snapshot(t, out.Path)), 0)
 }
 
 func TestFilesAreSavedAllOrNone(t *testing.T) {
@@ -86,33 +86,33 @@ func TestFilesAreSavedAllOrNone(t *testing.T) {
 	late := filepath.Join(out.Path, "late")
 	// It appears once all have been checked, and the first has been written.
 	racing := textfile.Output{Path: "late", Write: func(io.Writer) {
-		Equal(t, Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
+		rig.Equal(t, rig.Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
 		os.WriteFile(late, []byte("mine"), 0o644)
 	}}
 	_, err := out.Save([]textfile.Output{document("de/a", "a"), racing})
-	True(t, err != nil)
-	Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
+	rig.True(t, err != nil)
+	rig.Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
 	_, err = out.Save([]textfile.Output{document("de/a", "a"), document("late", "b")})
-	True(t, err != nil)
-	Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
+	rig.True(t, err != nil)
+	rig.Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
 
 	receipt, _ := out.Save([]textfile.Output{document("de/a", "a\n"), document("de/b/c", "b\nc")})
-	Equal(t, receipt.Bytes, 5)
-	Equal(t, receipt.Lines, 3)
-	Equal(t, receipt.Start, "a\nb\nc")
-	Equal(t, Visible(t, out.Path), map[string]string{"late": "mine", "de/a": "a\n", "de/b/c": "b\nc"})
+	rig.Equal(t, receipt.Bytes, 5)
+	rig.Equal(t, receipt.Lines, 3)
+	rig.Equal(t, receipt.Start, "a\nb\nc")
+	rig.Equal(t, rig.Visible(t, out.Path), map[string]string{"late": "mine", "de/a": "a\n", "de/b/c": "b\nc"})
 }
 
 func TestAJournalStaysUntilItIsRemoved(t *testing.T) {
 	out := newOut(t)
 	journals := files.Journals{Out: out}
-	Equal(t, journals.Append("name", []byte("a")), nil)
-	Equal(t, journals.Append("name", []byte("b")), nil)
+	rig.Equal(t, journals.Append("name", []byte("a")), nil)
+	rig.Equal(t, journals.Append("name", []byte("b")), nil)
 	file := journals.Open("name")
 	text, _ := io.ReadAll(file)
 	file.Close()
-	Equal(t, string(text), "ab")
+	rig.Equal(t, string(text), "ab")
 	journals.Delete("name")
 	left, _ := os.ReadDir(out.Path)
-	Equal(t, len(left), 0)
+	rig.Equal(t, len(left), 0)
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/ext/jobs"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -20,18 +20,18 @@ func newStore(log io.Writer) *jobs.Store {
 	return &jobs.Store{WaitTool: "wait", Log: slog.New(slog.NewJSONHandler(log, nil))}
 }
 
-func read(output tool.Output) Outcome {
-	o, _ := wire.Decode[Outcome]([]byte(output.Text))
+func read(output tool.Output) rig.Outcome {
+	o, _ := wire.Decode[rig.Outcome]([]byte(output.Text))
 	o.Text = output.Text
 	return o
 }
 
-func start(ctx context.Context, s *jobs.Store, limits jobs.Limits, run func(context.Context, tool.Call) tool.Output) Outcome {
+func start(ctx context.Context, s *jobs.Store, limits jobs.Limits, run func(context.Context, tool.Call) tool.Output) rig.Outcome {
 	return read(s.Wrap(tool.Tool{Run: run}, limits).Run(ctx, tool.Call{ReportProgress: func(fmt.Stringer) {}}))
 }
 
 // follow returns what a handle leads to, or an empty Outcome if it is unknown.
-func follow(ctx context.Context, s *jobs.Store, w jobs.Wait) Outcome {
+func follow(ctx context.Context, s *jobs.Store, w jobs.Wait) rig.Outcome {
 	w.ReportProgress = func(fmt.Stringer) {}
 	output, _ := s.Wait(ctx, w)
 	return read(output)
@@ -44,7 +44,7 @@ func TestAJobOutlivesItsCallAndIsKeptForAnHour(t *testing.T) {
 		store := newStore(io.Discard)
 		released := 0
 		first := start(t.Context(), store, limits, func(_ context.Context, call tool.Call) tool.Output {
-			Equal(t, call.Timeout, time.Hour)
+			rig.Equal(t, call.Timeout, time.Hour)
 			call.ReportProgress(time.Minute)
 			time.Sleep(20*time.Minute + time.Second)
 			return tool.Output{Text: `{"content":"at last"}`, Release: func() { released++ }}
@@ -52,19 +52,19 @@ func TestAJobOutlivesItsCallAndIsKeptForAnHour(t *testing.T) {
 		handles := map[string]bool{}
 		got := first
 		for got.Next != "" {
-			Equal(t, got.Progress, "1m0s")
+			rig.Equal(t, got.Progress, "1m0s")
 			handles[got.Next] = true
 			got = follow(t.Context(), store, jobs.Wait{Limits: limits, Handle: got.Next})
 		}
-		Equal(t, len(handles), 24)
-		Equal(t, got.Content, "at last")
+		rig.Equal(t, len(handles), 24)
+		rig.Equal(t, got.Content, "at last")
 
 		time.Sleep(59 * time.Minute)
-		Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Content, "at last")
+		rig.Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Content, "at last")
 		time.Sleep(2 * time.Minute)
-		Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Text, "")
+		rig.Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Text, "")
 		store.Close()
-		Equal(t, released, 1)
+		rig.Equal(t, released, 1)
 	})
 }
 
@@ -76,42 +76,42 @@ func untilStopped(ctx context.Context, _ tool.Call) tool.Output {
 func TestHowAJobEnds(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *jobs.Store, string){
 		"with cancel": func(t *testing.T, s *jobs.Store, next string) {
-			Equal(t, follow(t.Context(), s, jobs.Wait{Limits: limits, Handle: next, Cancel: true}).Content, "so far")
+			rig.Equal(t, follow(t.Context(), s, jobs.Wait{Limits: limits, Handle: next, Cancel: true}).Content, "so far")
 		},
 		"with a wait that the user stops": func(t *testing.T, s *jobs.Store, next string) {
 			ctx, stop := context.WithTimeout(t.Context(), time.Second)
 			defer stop()
-			Equal(t, follow(ctx, s, jobs.Wait{Limits: limits, Handle: next}).Content, "so far")
+			rig.Equal(t, follow(ctx, s, jobs.Wait{Limits: limits, Handle: next}).Content, "so far")
 		},
 		"with the server": func(*testing.T, *jobs.Store, string) {},
 	} {
-		Bubble(t, name, func(t *testing.T) {
-			var log Buffer
+		rig.Bubble(t, name, func(t *testing.T) {
+			var log rig.Buffer
 			store := newStore(&log)
 			first := start(t.Context(), store, limits, untilStopped)
-			Equal(t, follow(t.Context(), store, jobs.Wait{Limits: limits, Handle: first.Next}).State, "running")
+			rig.Equal(t, follow(t.Context(), store, jobs.Wait{Limits: limits, Handle: first.Next}).State, "running")
 			end(t, store, first.Next)
 			store.Close()
-			Mentions(t, log.String(), "job ended", `"total_tokens":7`)
+			rig.Mentions(t, log.String(), "job ended", `"total_tokens":7`)
 		})
 	}
-	Bubble(t, "with a call that is cancelled before it has a handle", func(t *testing.T) {
+	rig.Bubble(t, "with a call that is cancelled before it has a handle", func(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), time.Second)
 		defer stop()
-		Equal(t, start(ctx, newStore(io.Discard), limits, untilStopped).Content, "so far")
+		rig.Equal(t, start(ctx, newStore(io.Discard), limits, untilStopped).Content, "so far")
 	})
 }
 
 func TestTheOldestResultsMakeRoom(t *testing.T) {
 	store := newStore(io.Discard)
-	text := `"` + strings.Repeat("x", 60*MiB) + `"`
+	text := `"` + strings.Repeat("x", 60*rig.MiB) + `"`
 	var handles []string
 	for range 6 {
 		handles = append(handles, store.Keep(text))
 	}
 	for i, handle := range handles {
 		_, known := store.Wait(t.Context(), jobs.Wait{Handle: handle, ReportProgress: func(fmt.Stringer) {}})
-		Equal(t, known, i >= 2, i)
+		rig.Equal(t, known, i >= 2, i)
 	}
 }
 
@@ -126,8 +126,8 @@ func TestAJournalInMemoryIsKeptForAnHour(t *testing.T) {
 		time.Sleep(59 * time.Minute)
 		journals.Append("name", []byte("b"))
 		time.Sleep(59 * time.Minute)
-		Equal(t, text(), "ab")
+		rig.Equal(t, text(), "ab")
 		time.Sleep(2 * time.Minute)
-		Equal(t, text(), "")
+		rig.Equal(t, text(), "")
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/jobs"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -25,7 +25,7 @@ func randomText(seed int) string {
 }
 
 // texts joins the long fields of results, by id.
-func texts(results ...Outcome) map[string]string {
+func texts(results ...rig.Outcome) map[string]string {
 	all := map[string]string{}
 	for _, r := range results {
 		for _, part := range append(r.Results, r) {
@@ -58,15 +58,15 @@ func TestPagesJoinIntoTheWhole(t *testing.T) {
 		whole := tool.Output{Text: string(wire.Encode(batch))}
 		store := newStore(io.Discard)
 		limits := jobs.Limits{Page: 2000 + rng.IntN(6000)}
-		pages := []Outcome{start(t.Context(), store, limits, func(context.Context, tool.Call) tool.Output { return whole })}
+		pages := []rig.Outcome{start(t.Context(), store, limits, func(context.Context, tool.Call) tool.Output { return whole })}
 		for next := pages[0].Next; next != ""; next = pages[len(pages)-1].Next {
 			pages = append(pages, follow(t.Context(), store, jobs.Wait{Limits: limits, Handle: next}))
 		}
 		for _, page := range pages {
-			True(t, len(page.Text) <= limits.Page, seed)
-			True(t, page.Success, seed)
+			rig.True(t, len(page.Text) <= limits.Page, seed)
+			rig.True(t, page.Success, seed)
 		}
-		Equal(t, texts(pages...), texts(read(whole)), seed)
-		True(t, len(pages) <= 2+3*len(whole.Text)/limits.Page, seed)
+		rig.Equal(t, texts(pages...), texts(read(whole)), seed)
+		rig.True(t, len(pages) <= 2+3*len(whole.Text)/limits.Page, seed)
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/mapper"
-	. "thinking-agent-mcp/internal/ext/worktest"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -22,7 +22,7 @@ import (
 var entryNumber = regexp.MustCompile(`entry (\d+) `)
 
 // asked returns the entries of a haystack that some requests show.
-func asked(requests []*Exchange) map[string]bool {
+func asked(requests []*rig.Exchange) map[string]bool {
 	all := map[string]bool{}
 	for _, x := range requests {
 		for _, entry := range entryNumber.FindAllString(x.Prompt(), -1) {
@@ -37,25 +37,25 @@ func asked(requests []*Exchange) map[string]bool {
 func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 	for seed := range 70 {
 		returns := mapper.Returns()[seed%7]
-		Bubble(t, fmt.Sprint(returns, seed), func(t *testing.T) {
+		rig.Bubble(t, fmt.Sprint(returns, seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 18))
 			spec := Spec{Returns: returns, PieceSize: 200 + rng.IntN(400)}
-			honest := map[string]Script{"answers": Worker(Finder), "lines": Worker(Finder), "text": Worker(Shouter)}[returns]
+			honest := map[string]rig.Script{"answers": worktest.Worker(worktest.Finder), "lines": worktest.Worker(worktest.Finder), "text": worktest.Worker(worktest.Shouter)}[returns]
 			if honest == nil {
-				spec.Labels = Kinds
-				honest = Doubter(func(text string) (string, float64) { return Kind(text), 0.8 + float64(len(text))/400 })
+				spec.Labels = worktest.Kinds
+				honest = worktest.Doubter(func(text string) (string, float64) { return worktest.Kind(text), 0.8 + float64(len(text))/400 })
 			}
 			if returns == "fields" {
 				spec.Fields = []string{"first"}
-				honest = Worker(Clerk)
+				honest = worktest.Worker(worktest.Clerk)
 			}
 			honest = unless(shows(fmt.Sprintf("entry %d ", rng.IntN(300))), filter, honest)
-			text := strings.ReplaceAll(Haystack(200, 7), "needle", "needle in hay")
+			text := strings.ReplaceAll(worktest.Haystack(200, 7), "needle", "needle in hay")
 			want := newFixture(t, honest, "f", text).ok(spec)
 
 			var mu sync.Mutex
 			var outUntil time.Time
-			b := newFixture(t, func(x *Exchange) {
+			b := newFixture(t, func(x *rig.Exchange) {
 				mu.Lock()
 				fate, takes := rng.IntN(60), time.Duration(rng.IntN(2000))*time.Millisecond
 				if fate == 0 && time.Now().After(outUntil) {
@@ -66,7 +66,7 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				time.Sleep(takes)
 				switch {
 				case out:
-					Refuses(503, "overloaded")(x)
+					rig.Refuses(503, "overloaded")(x)
 				case fate < 5:
 					x.Say("half")
 					x.Reset()
@@ -74,7 +74,7 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 					honest(x)
 				}
 			}, "f", text)
-			b.Bench = NewBench(t, b.Script, chat.Config{Concurrency: 4})
+			b.Bench = worktest.NewBench(t, b.Script, chat.Config{Concurrency: 4})
 			b.journal = &memoryStore{}
 			caller := rand.New(rand.NewPCG(uint64(seed), 19))
 
@@ -93,7 +93,7 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 						kept += max(e.Records, 1)
 					}
 				}
-				Equal(t, len(open), 200-kept)
+				rig.Equal(t, len(open), 200-kept)
 
 				ctx, stop := context.WithTimeout(t.Context(), time.Duration(caller.IntN(10*calls*calls)+1)*time.Second)
 				b.ctx = ctx
@@ -102,17 +102,17 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				stop()
 				time.Sleep(3 * time.Second) // For requests that were on their way.
 				for entry := range asked(b.Requests()[before:]) {
-					True(t, open[entry], entry)
+					rig.True(t, open[entry], entry)
 				}
 				if got.Err == nil {
 					got.text = strings.ReplaceAll(got.text, "half[", "[") // Paid for, before the filter came.
 					if returns == "answers" {                             // Where its pieces end may differ, and with that its headings.
 						got.text, want.text = withoutHeadings(got.Result), withoutHeadings(want.Result)
 					}
-					Equal(t, got.text, want.text)
-					Equal(t, got.Counts, want.Counts)
-					Equal(t, got.Missed, want.Missed)
-					Equal(t, got.Unsure, want.Unsure)
+					rig.Equal(t, got.text, want.text)
+					rig.Equal(t, got.Counts, want.Counts)
+					rig.Equal(t, got.Missed, want.Missed)
+					rig.Equal(t, got.Unsure, want.Unsure)
 					return
 				}
 				b.journal.text = b.journal.text[:len(b.journal.text)-caller.IntN(min(len(b.journal.text), 300)+1)]
@@ -129,64 +129,64 @@ func withoutHeadings(r *mapper.Result) string {
 
 func TestWhatWasKeptHoldsOnlyForTheSameText(t *testing.T) {
 	for spec, want := range map[*Spec]int{&labelling: 1, &searching: 30} {
-		b := newFixture(t, unless(shows("labels"), Worker(Labeller), Worker(Finder)), "f", Haystack(30, 9))
+		b := newFixture(t, unless(shows("labels"), worktest.Worker(worktest.Labeller), worktest.Worker(worktest.Finder)), "f", worktest.Haystack(30, 9))
 		b.journal = &memoryStore{}
 		b.ok(*spec)
-		changed := newFixture(t, b.Script, "f", strings.Replace(Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
+		changed := newFixture(t, b.Script, "f", strings.Replace(worktest.Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
 		changed.journal = b.journal
 		got := changed.ok(*spec)
-		Equal(t, len(asked(changed.Requests())), want)
-		Equal(t, got.text, newFixture(t, b.Script, "f", Visible(t, changed.root.Path)["f"]).ok(*spec).text)
+		rig.Equal(t, len(asked(changed.Requests())), want)
+		rig.Equal(t, got.text, newFixture(t, b.Script, "f", rig.Visible(t, changed.root.Path)["f"]).ok(*spec).text)
 	}
 }
 
 func TestWhatWasKeptHoldsAtAnySizeOfPiece(t *testing.T) {
-	b := newFixture(t, Worker(Shouter), "f", strings.ReplaceAll(Haystack(100, 9), "\n", " "))
+	b := newFixture(t, worktest.Worker(worktest.Shouter), "f", strings.ReplaceAll(worktest.Haystack(100, 9), "\n", " "))
 	b.journal = &memoryStore{}
 	first := b.ok(Spec{Returns: "text", PieceSize: 700})
 	before := len(b.Requests())
 	again := b.ok(Spec{Returns: "text", PieceSize: 300})
-	Equal(t, again.text, first.text)
-	Equal(t, len(b.Requests()), before)
-	Mentions(t, again.Notes, fmt.Sprintf("again: %d results", before))
+	rig.Equal(t, again.text, first.text)
+	rig.Equal(t, len(b.Requests()), before)
+	rig.Mentions(t, again.Notes, fmt.Sprintf("again: %d results", before))
 }
 
 func TestTheJournalHoldsNoKey(t *testing.T) {
-	b := newFixture(t, Says("it is "+Key), "f", "a\n")
+	b := newFixture(t, rig.Says("it is "+rig.Key), "f", "a\n")
 	b.journal = &memoryStore{}
 	b.ok(Spec{})
-	Mentions(t, string(b.journal.text), "it is [redacted]")
+	rig.Mentions(t, string(b.journal.text), "it is [redacted]")
 }
 
 func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
-	b := newFixture(t, Worker(Labeller), "f", "a\n")
+	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", "a\n")
 	b.journal = &memoryStore{}
 	b.ok(counting)
 	b.journal.text = bytes.Replace(b.journal.text, []byte(`"format":1`), []byte(`"format":2`), 1)
 	b.ok(counting)
 	b.ok(counting)
-	Equal(t, len(b.Requests()), 2)
+	rig.Equal(t, len(b.Requests()), 2)
 }
 
 func TestWhichCallsAreTheSame(t *testing.T) {
 	name := func(s Spec, cfg ...chat.Config) string {
 		b := newFixture(t, nil, "t.csv", "id,what\n1,a\n")
-		b.Bench = NewBench(t, unless(shows("numbered record"), Says(`{"1":{"sharp":"","soft":"","label":"soft"}}`), Says("1")), cfg...)
+		b.Bench = worktest.NewBench(t, unless(shows("numbered record"), rig.Says(`{"1":{"sharp":"","soft":"","label":"soft"}}`), rig.Says("1")), cfg...)
 		b.journal = &memoryStore{}
 		b.ok(s)
 		return b.journal.name
 	}
-	same := Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(9)})}}
-	Equal(t, name(same), name(Spec{}))
+	same := Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(9)})}}
+	rig.Equal(t, name(same), name(Spec{}))
 
 	elsewhere, _ := settings.Endpoint("http://127.0.0.1:2/v1")
 	names := map[string]bool{name(Spec{}, chat.Config{Endpoint: elsewhere}): true}
-	others := []Spec{{}, searching, counting, {Labels: []string{"soft", "b"}}, {Fields: Kinds}, {Fields: Kinds[:1]},
-		{Task: Task{Input: "other"}}, {Task: Task{System: "role"}}, {Task: Task{Request: Giving(chat.Sampling{Temperature: Ptr(1.0)})}},
-		{Records: Options{Record: "file"}}, {Records: Options{Header: Ptr(0)}}, {Records: Options{Columns: []string{"id"}}},
+	others := []Spec{{}, searching, counting, {Labels: []string{"soft", "b"}}, {Fields: worktest.Kinds}, {Fields: worktest.Kinds[:1]},
+		{Task: worktest.Task{Input: "other"}}, {Task: worktest.Task{System: "role"}}, {Task: worktest.Task{Request: rig.Giving(chat.Sampling{Temperature: rig.Ptr(1.0)})}},
+		{Records: Options{Record: "file"}}, {Records: Options{Header: rig.Ptr(0)}}, {Records: Options{Columns: []string{"id"}}},
 		{Records: Options{Where: []string{"id=1"}}}, {Records: Options{Sample: 1}}}
 	for _, s := range others {
 		names[name(s)] = true
 	}
-	Equal(t, len(names), 1+len(others))
+	rig.Equal(t, len(names), 1+len(others))
 }

@@ -5,19 +5,19 @@ import (
 	"strings"
 	"testing"
 
-	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
 // swayed gives no probabilities. It is right about a record that comes alone, and in company
 // it is wrong about entry 7 if the labels are in their usual order.
-func swayed(x *Exchange) {
+func swayed(x *rig.Exchange) {
 	reply := ""
-	for _, line := range Shown(x) {
-		label := Kind(line.Text)
-		if strings.HasPrefix(line.Text, "entry 7 ") && len(Shown(x)) > 1 && strings.Contains(x.Prompt(), `["sharp","soft"]`) {
+	for _, line := range worktest.Shown(x) {
+		label := worktest.Kind(line.Text)
+		if strings.HasPrefix(line.Text, "entry 7 ") && len(worktest.Shown(x)) > 1 && strings.Contains(x.Prompt(), `["sharp","soft"]`) {
 			label = "sharp"
 		}
 		reply += fmt.Sprintf("%d: %s\n", line.N, label)
@@ -26,57 +26,57 @@ func swayed(x *Exchange) {
 }
 
 func TestADoubtfulLabelGetsASecondLook(t *testing.T) {
-	b := newFixture(t, func(x *Exchange) {
-		Doubter(func(text string) (string, float64) {
-			if len(Shown(x)) > 1 && strings.HasPrefix(text, "entry 7 ") {
+	b := newFixture(t, func(x *rig.Exchange) {
+		worktest.Doubter(func(text string) (string, float64) {
+			if len(worktest.Shown(x)) > 1 && strings.HasPrefix(text, "entry 7 ") {
 				return "sharp", 0.4
 			}
-			return Kind(text), 0.95
+			return worktest.Kind(text), 0.95
 		})(x)
-	}, "f", Haystack(50, 25))
+	}, "f", worktest.Haystack(50, 25))
 	got := b.ok(counting)
-	Equal(t, got.Counts["sharp"], 2)
-	Equal(t, got.Unsure, nil)
-	Equal(t, len(b.Requests()), 11)
+	rig.Equal(t, got.Counts["sharp"], 2)
+	rig.Equal(t, got.Unsure, nil)
+	rig.Equal(t, len(b.Requests()), 11)
 }
 
 func TestWithoutProbabilitiesASecondPassFindsTheDoubtful(t *testing.T) {
-	b := newFixture(t, swayed, "f", Haystack(50, 25))
-	got := b.ok(Spec{Labels: Kinds, Returns: "table"})
-	Equal(t, got.Counts["sharp"], 2)
-	Equal(t, got.Unsure, []string{"f:7: soft, 50%: entry 7 is only hay, and more hay"})
-	Equal(t, strings.Count(got.text, ",90,"), 49)
-	Mentions(t, got.Notes, "asked about twice")
+	b := newFixture(t, swayed, "f", worktest.Haystack(50, 25))
+	got := b.ok(Spec{Labels: worktest.Kinds, Returns: "table"})
+	rig.Equal(t, got.Counts["sharp"], 2)
+	rig.Equal(t, got.Unsure, []string{"f:7: soft, 50%: entry 7 is only hay, and more hay"})
+	rig.Equal(t, strings.Count(got.text, ",90,"), 49)
+	rig.Mentions(t, got.Notes, "asked about twice")
 
 	neighbours := map[[2]string]int{}
 	for _, x := range b.Requests() {
-		for _, a := range Shown(x) {
-			for _, b := range Shown(x) {
+		for _, a := range worktest.Shown(x) {
+			for _, b := range worktest.Shown(x) {
 				neighbours[[2]string{a.Text, b.Text}]++
 			}
 		}
 	}
 	for pair, times := range neighbours {
-		True(t, pair[0] == pair[1] || times == 1, pair)
+		rig.True(t, pair[0] == pair[1] || times == 1, pair)
 	}
 
 	before := len(b.Requests())
-	Equal(t, b.ok(Spec{Labels: Kinds, Review: noReview}).Counts["sharp"], 3)
-	Equal(t, len(b.Requests())-before, 10)
+	rig.Equal(t, b.ok(Spec{Labels: worktest.Kinds, Review: noReview}).Counts["sharp"], 3)
+	rig.Equal(t, len(b.Requests())-before, 10)
 }
 
 // An undisturbed map has 10 requests in the first pass, 10 in the second and one second look.
 func TestAMapThatStopsInAnyPassRepeatsNothing(t *testing.T) {
-	want := newFixture(t, swayed, "f", Haystack(50, 25)).ok(counting)
+	want := newFixture(t, swayed, "f", worktest.Haystack(50, 25)).ok(counting)
 	for stopAt := range 21 {
-		Bubble(t, fmt.Sprint("after ", stopAt), func(t *testing.T) {
-			b := newFixture(t, unless(func(x *Exchange) bool { return x.N == stopAt }, Refuses(402, "no credit"), slowly(swayed)), "f", Haystack(50, 25)).narrow()
+		rig.Bubble(t, fmt.Sprint("after ", stopAt), func(t *testing.T) {
+			b := newFixture(t, unless(func(x *rig.Exchange) bool { return x.N == stopAt }, rig.Refuses(402, "no credit"), slowly(swayed)), "f", worktest.Haystack(50, 25)).narrow()
 			b.journal = &memoryStore{}
-			WantError(t, b.run(counting).Err, fault.NoCredit)
+			rig.WantError(t, b.run(counting).Err, fault.NoCredit)
 			got := b.ok(counting)
-			Equal(t, got.Counts, want.Counts)
-			Equal(t, got.Unsure, want.Unsure)
-			True(t, len(b.Requests()) <= 21+2, len(b.Requests())) // The one that failed, and one in flight.
+			rig.Equal(t, got.Counts, want.Counts)
+			rig.Equal(t, got.Unsure, want.Unsure)
+			rig.True(t, len(b.Requests()) <= 21+2, len(b.Requests())) // The one that failed, and one in flight.
 		})
 	}
 }
@@ -86,11 +86,11 @@ func TestEqualRecordsArePaidForOnce(t *testing.T) {
 	for n := range 1000 {
 		table += fmt.Sprintf("%d,%s\n", n, []string{"hay", "a needle", "straw", "hay"}[n%4])
 	}
-	b := newFixture(t, Worker(Labeller), "t.csv", table)
-	got := b.ok(Spec{Labels: Kinds, Records: Options{Columns: []string{"what"}}, Known: []string{"t.csv:2: sharp"}})
-	Equal(t, got.Counts, map[string]int{"sharp": 251, "soft": 749}) // A known label is for its own record alone.
-	Equal(t, len(b.Requests()), 1)
-	Equal(t, len(Shown(b.Last())), 3)
+	b := newFixture(t, worktest.Worker(worktest.Labeller), "t.csv", table)
+	got := b.ok(Spec{Labels: worktest.Kinds, Records: Options{Columns: []string{"what"}}, Known: []string{"t.csv:2: sharp"}})
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 251, "soft": 749}) // A known label is for its own record alone.
+	rig.Equal(t, len(b.Requests()), 1)
+	rig.Equal(t, len(worktest.Shown(b.Last())), 3)
 }
 
 func TestWhichValuesARecordHolds(t *testing.T) {
@@ -111,16 +111,16 @@ func TestWhichValuesARecordHolds(t *testing.T) {
 		{"anything", "", true},
 	} {
 		t.Run(tc.record, func(t *testing.T) {
-			reply := string(wire.Encode(Args{"1": Args{"v": tc.value}}))
-			got := newFixture(t, Says(reply), "f", tc.record).ok(Spec{Fields: []string{"v"}})
-			Equal(t, got.Unsure == nil, tc.held, tc.record)
+			reply := string(wire.Encode(rig.Args{"1": rig.Args{"v": tc.value}}))
+			got := newFixture(t, rig.Says(reply), "f", tc.record).ok(Spec{Fields: []string{"v"}})
+			rig.Equal(t, got.Unsure == nil, tc.held, tc.record)
 		})
 	}
 }
 
 func TestTheFieldThatIsMostlyCopiedIsListedFirst(t *testing.T) {
 	const reply = `{"1":{"gist":"x","n":"1"},"2":{"gist":"x","n":"9"},"3":{"gist":"x","n":"3"}}`
-	got := newFixture(t, Says(reply), "t.csv", "id,n\na,1\nb,2\nc,3\n").ok(Spec{Fields: []string{"gist", "n"}, Review: 1})
-	Equal(t, got.Unsure, []string{"t.csv:3: n “9”, gist “x” not in: b,2"})
-	Mentions(t, got.Notes, "3 of gist, 1 of n", "1 of 3 in all")
+	got := newFixture(t, rig.Says(reply), "t.csv", "id,n\na,1\nb,2\nc,3\n").ok(Spec{Fields: []string{"gist", "n"}, Review: 1})
+	rig.Equal(t, got.Unsure, []string{"t.csv:3: n “9”, gist “x” not in: b,2"})
+	rig.Mentions(t, got.Notes, "3 of gist, 1 of n", "1 of 3 in all")
 }

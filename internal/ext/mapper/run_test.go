@@ -12,15 +12,15 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/cause"
-	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
 // unless answers as honest does, but where it applies as trouble does.
-func unless(applies func(*Exchange) bool, trouble, honest Script) Script {
-	return func(x *Exchange) {
+func unless(applies func(*rig.Exchange) bool, trouble, honest rig.Script) rig.Script {
+	return func(x *rig.Exchange) {
 		if applies(x) {
 			trouble(x)
 		} else {
@@ -29,19 +29,19 @@ func unless(applies func(*Exchange) bool, trouble, honest Script) Script {
 	}
 }
 
-func longer(size int) func(*Exchange) bool {
-	return func(x *Exchange) bool { return len(x.Prompt()) > size }
+func longer(size int) func(*rig.Exchange) bool {
+	return func(x *rig.Exchange) bool { return len(x.Prompt()) > size }
 }
 
-func shows(text string) func(*Exchange) bool {
-	return func(x *Exchange) bool { return strings.Contains(x.Prompt(), text) }
+func shows(text string) func(*rig.Exchange) bool {
+	return func(x *rig.Exchange) bool { return strings.Contains(x.Prompt(), text) }
 }
 
 const ollamaEvent = `data: {"system_fingerprint":"fp_ollama"}` + "\n\n"
 
 var (
-	tooLong = Refuses(400, "over the context length")
-	filter  = Refuses(400, "content_filter")
+	tooLong = rig.Refuses(400, "over the context length")
+	filter  = rig.Refuses(400, "content_filter")
 )
 
 // randomRecords writes some files of one kind of record, and says what starts on which line.
@@ -93,30 +93,30 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 9))
 			kind := []string{"line", "paragraph", "file", "^", "row", "item"}[seed%6]
 			files, record, texts := randomRecords(rng, kind)
-			spec := Spec{Returns: "labels", Labels: Kinds, PieceSize: 1 + rng.IntN(3000)}
-			honest := Labeller
+			spec := Spec{Returns: "labels", Labels: worktest.Kinds, PieceSize: 1 + rng.IntN(3000)}
+			honest := worktest.Labeller
 			if kind != "item" && rng.IntN(2) == 0 {
 				spec = Spec{Returns: "lines", PieceSize: 200 + rng.IntN(5000)}
-				honest = Finder
+				honest = worktest.Finder
 			}
 			spec.Records.Record = record
 			context, silent, flaky := 900+rng.IntN(4000), rng.IntN(2) == 0, rng.IntN(3)
 			var fixed atomic.Bool
-			b := newFixture(t, func(x *Exchange) {
+			b := newFixture(t, func(x *rig.Exchange) {
 				switch fate := crc32.ChecksumIEEE([]byte(x.Prompt())) % 24; {
 				case fixed.Load():
-					Worker(honest)(x)
+					worktest.Worker(honest)(x)
 				case len(x.Prompt()) > context && silent:
 					x.Raw(ollamaEvent)
-					Counted("NONE", "stop", 2048, 1)(x)
+					rig.Counted("NONE", "stop", 2048, 1)(x)
 				case len(x.Prompt()) > context:
 					tooLong(x)
 				case flaky > 0 && fate < 4:
-					[]Script{Refuses(400, "no"), filter, Says("Hmm."), Says("")}[fate](x)
+					[]rig.Script{rig.Refuses(400, "no"), filter, rig.Says("Hmm."), rig.Says("")}[fate](x)
 				case flaky > 1 && fate < 7:
-					Cut(honest(x)[:len(honest(x))/2])(x)
+					rig.Cut(honest(x)[:len(honest(x))/2])(x)
 				default:
-					Worker(honest)(x)
+					worktest.Worker(honest)(x)
 				}
 			}, files...)
 
@@ -126,7 +126,7 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 			if got.Missed != nil {
 				again := b.ok(spec, got.Missed...)
 				content += again.text
-				Equal(t, again.Missed, nil)
+				rig.Equal(t, again.Missed, nil)
 			}
 			var want []string
 			for place, text := range texts {
@@ -135,221 +135,221 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 				fmt.Sscan(number, &first)
 				for i, line := range strings.Split(text, "\n") {
 					if spec.Labels != nil && i == 0 {
-						want = append(want, place+":"+Kind(text)+"\n")
-					} else if spec.Labels == nil && Kind(text) == "sharp" {
+						want = append(want, place+":"+worktest.Kind(text)+"\n")
+					} else if spec.Labels == nil && worktest.Kind(text) == "sharp" {
 						want = append(want, fmt.Sprintf("%s:%d:%s\n", name, first+i, line))
 					}
 				}
 			}
 			slices.Sort(want)
-			Equal(t, slices.Sorted(strings.Lines(content)), want)
+			rig.Equal(t, slices.Sorted(strings.Lines(content)), want)
 		})
 	}
 }
 
 func TestALongRecordIsSpreadOverPieces(t *testing.T) {
 	text := strings.Repeat("слово ", 500) + "\n" + strings.Repeat("字", 900)
-	b := newFixture(t, Says("NONE"), "f", text).narrow()
+	b := newFixture(t, rig.Says("NONE"), "f", text).narrow()
 	b.ok(Spec{PieceSize: 500})
 	size := 0
 	for _, x := range b.Requests() {
-		True(t, len(Piece(x)) < 520)
-		for _, line := range Shown(x) {
+		rig.True(t, len(worktest.Piece(x)) < 520)
+		for _, line := range worktest.Shown(x) {
 			size += len(line.Text)
 		}
 	}
-	Equal(t, size, len(text)-len("\n"))
+	rig.Equal(t, size, len(text)-len("\n"))
 }
 
 func TestARecordTooLargeForOnePromptIsNotSent(t *testing.T) {
-	b := newFixture(t, Worker(Labeller), "f", "hay\n"+strings.Repeat("x", 17*MiB)+"\nstraw\n")
+	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", "hay\n"+strings.Repeat("x", 17*rig.MiB)+"\nstraw\n")
 	got := b.ok(counting)
-	Equal(t, got.Missed, []string{"f:2-2"})
-	Equal(t, got.Counts["soft"], 2)
-	Equal(t, len(b.Requests()), 2)
-	Mentions(t, got.Notes, "too long")
+	rig.Equal(t, got.Missed, []string{"f:2-2"})
+	rig.Equal(t, got.Counts["soft"], 2)
+	rig.Equal(t, len(b.Requests()), 2)
+	rig.Mentions(t, got.Notes, "too long")
 }
 
 func TestLaterPiecesStartSmaller(t *testing.T) {
-	b := newFixture(t, unless(longer(5000), tooLong, Worker(Finder)), "f", Haystack(40_000, 1000))
+	b := newFixture(t, unless(longer(5000), tooLong, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(40_000, 1000))
 	got := b.ok(Spec{})
-	Equal(t, strings.Count(got.text, "##"), 40)
-	True(t, got.Pieces > 300)
-	True(t, len(b.Requests())-got.Pieces < 80)
+	rig.Equal(t, strings.Count(got.text, "##"), 40)
+	rig.True(t, got.Pieces > 300)
+	rig.True(t, len(b.Requests())-got.Pieces < 80)
 }
 
 func TestAContextThatCountsMaxTokensToo(t *testing.T) {
-	vllm := unless(func(x *Exchange) bool {
+	vllm := unless(func(x *rig.Exchange) bool {
 		maxTokens, _ := wire.Decode[int](x.Fields["max_tokens"])
 		return len(x.Prompt())/4+maxTokens > 4096
-	}, tooLong, Worker(Finder))
-	b := newFixture(t, vllm, "f", Haystack(20_000, 500))
-	Equal(t, b.ok(Spec{}, "f:1-1000").Missed, nil)
-	Equal(t, b.ok(Spec{}, "f:1-1").Missed, nil)
+	}, tooLong, worktest.Worker(worktest.Finder))
+	b := newFixture(t, vllm, "f", worktest.Haystack(20_000, 500))
+	rig.Equal(t, b.ok(Spec{}, "f:1-1000").Missed, nil)
+	rig.Equal(t, b.ok(Spec{}, "f:1-1").Missed, nil)
 
 	before := len(b.Requests())
-	got := b.run(Spec{Task: Task{Request: Giving(chat.Sampling{MaxTokens: Ptr(4096)})}}) // The caller's is never changed.
-	Equal(t, got.Err.Cause, fault.ContextFull)
-	True(t, len(b.Requests())-before < 80)
-	Mentions(t, got.Notes, "max_tokens")
+	got := b.run(Spec{Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(4096)})}}) // The caller's is never changed.
+	rig.Equal(t, got.Err.Cause, fault.ContextFull)
+	rig.True(t, len(b.Requests())-before < 80)
+	rig.Mentions(t, got.Notes, "max_tokens")
 }
 
-func slowly(s Script) Script { return func(x *Exchange) { time.Sleep(time.Second); s(x) } }
+func slowly(s rig.Script) rig.Script { return func(x *rig.Exchange) { time.Sleep(time.Second); s(x) } }
 
 func TestAWorkerThatNeverStopsDoesNotMultiplyTheBill(t *testing.T) {
-	Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, slowly(Counted("words and words", "length", 0, 2)), "f", Haystack(3500, 9))
+	rig.Bubble(t, "", func(t *testing.T) {
+		b := newFixture(t, slowly(rig.Counted("words and words", "length", 0, 2)), "f", worktest.Haystack(3500, 9))
 		b.journal = &memoryStore{}
 		got := b.ok(Spec{})
-		True(t, len(b.Requests()) < 60)
-		Equal(t, got.Finish, "length")
-		Equal(t, got.Missed, nil)
-		Equal(t, len(b.journal.text), 0)
-		Mentions(t, got.Notes, "halving was stopped", "max_tokens")
+		rig.True(t, len(b.Requests()) < 60)
+		rig.Equal(t, got.Finish, "length")
+		rig.Equal(t, got.Missed, nil)
+		rig.Equal(t, len(b.journal.text), 0)
+		rig.Mentions(t, got.Notes, "halving was stopped", "max_tokens")
 	})
 }
 
 func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
-	Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, slowly(unless(shows("entry 2000 "), tooLong, Worker(Finder))), "f", Haystack(20_000, 9)).narrow()
+	rig.Bubble(t, "", func(t *testing.T) {
+		b := newFixture(t, slowly(unless(shows("entry 2000 "), tooLong, worktest.Worker(worktest.Finder))), "f", worktest.Haystack(20_000, 9)).narrow()
 		got := b.ok(searching)
-		Equal(t, got.Missed, []string{"f:2000-2000"})
-		True(t, len(b.Requests()) < 200)
+		rig.Equal(t, got.Missed, []string{"f:2000-2000"})
+		rig.True(t, len(b.Requests()) < 200)
 	})
 }
 
 func TestAFewLongRecordsAreMissedAndStopNothing(t *testing.T) {
-	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + Haystack(10, 9)
-	got := newFixture(t, unless(longer(4000), tooLong, Worker(Labeller)), "f", text).narrow().ok(counting)
-	Equal(t, got.Missed, []string{"f:1-40"})
-	Equal(t, got.Counts["soft"], 9)
+	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + worktest.Haystack(10, 9)
+	got := newFixture(t, unless(longer(4000), tooLong, worktest.Worker(worktest.Labeller)), "f", text).narrow().ok(counting)
+	rig.Equal(t, got.Missed, []string{"f:1-40"})
+	rig.Equal(t, got.Counts["soft"], 9)
 }
 
 func TestAnAnswerToAPromptThatOllamaCutIsNotShown(t *testing.T) {
-	suspicious := Counted("a guess", "stop", 2048, 2)
-	got := newFixture(t, func(x *Exchange) { x.Raw(ollamaEvent); suspicious(x) }, "f", "a\n").run(Spec{})
-	Equal(t, got.text, "")
-	WantError(t, got.Err, fault.ContextFull)
+	suspicious := rig.Counted("a guess", "stop", 2048, 2)
+	got := newFixture(t, func(x *rig.Exchange) { x.Raw(ollamaEvent); suspicious(x) }, "f", "a\n").run(Spec{})
+	rig.Equal(t, got.text, "")
+	rig.WantError(t, got.Err, fault.ContextFull)
 
 	got = newFixture(t, suspicious, "f", "a\n").ok(Spec{}) // Elsewhere it may be chance.
-	Equal(t, got.text, "## f:1-1\na guess")
-	Mentions(t, got.Notes, "context")
+	rig.Equal(t, got.text, "## f:1-1\na guess")
+	rig.Mentions(t, got.Notes, "context")
 }
 
 func TestWhenAMapStopsEarly(t *testing.T) {
-	Bubble(t, "not for failures with successes between them", func(t *testing.T) {
-		b := newFixture(t, slowly(unless(shows("needle"), Refuses(400, "no"), Worker(Labeller))), "f", Haystack(1000, 20)).narrow()
-		Equal(t, b.run(counting).Counts["soft"], 750)
+	rig.Bubble(t, "not for failures with successes between them", func(t *testing.T) {
+		b := newFixture(t, slowly(unless(shows("needle"), rig.Refuses(400, "no"), worktest.Worker(worktest.Labeller))), "f", worktest.Haystack(1000, 20)).narrow()
+		rig.Equal(t, b.run(counting).Counts["soft"], 750)
 	})
-	Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
-		b := newFixture(t, slowly(Refuses(429, "tomorrow", "Retry-After", "3600")), "f", Haystack(1000, 20)).narrow()
-		Equal(t, b.run(counting).Err.RetryAfter, 3600.0)
-		Equal(t, len(b.Requests()), 1)
+	rig.Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
+		b := newFixture(t, slowly(rig.Refuses(429, "tomorrow", "Retry-After", "3600")), "f", worktest.Haystack(1000, 20)).narrow()
+		rig.Equal(t, b.run(counting).Err.RetryAfter, 3600.0)
+		rig.Equal(t, len(b.Requests()), 1)
 	})
 }
 
 func TestMissedHasNoRecordThatWasNotAskedFor(t *testing.T) {
-	b := newFixture(t, Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
-	Equal(t, b.run(Spec{Labels: Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
+	b := newFixture(t, rig.Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
+	rig.Equal(t, b.run(Spec{Labels: worktest.Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
 }
 
 func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
-	Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, func(x *Exchange) {
-			switch lines := Shown(x); {
+	rig.Bubble(t, "", func(t *testing.T) {
+		b := newFixture(t, func(x *rig.Exchange) {
+			switch lines := worktest.Shown(x); {
 			case len(lines) < 250:
-				Worker(Finder)(x)
+				worktest.Worker(worktest.Finder)(x)
 			case lines[0].N == 1: // This piece proves too large while the other still waits for its usage.
 				time.Sleep(time.Second)
-				Counted("NONE", "stop", 2048, 1)(x)
+				rig.Counted("NONE", "stop", 2048, 1)(x)
 			default:
-				x.Raw(Event(Args{"content": "NONE"}, "stop"))
+				x.Raw(rig.Event(rig.Args{"content": "NONE"}, "stop"))
 				x.Hang()
 			}
-		}, "f", Haystack(650, 50))
+		}, "f", worktest.Haystack(650, 50))
 		got := b.ok(searching)
-		Equal(t, strings.Count(got.text, "needle"), 13)
-		Equal(t, got.Missed, nil)
+		rig.Equal(t, strings.Count(got.text, "needle"), 13)
+		rig.Equal(t, got.Missed, nil)
 	})
 }
 
 func TestAFilterCostsOneRecord(t *testing.T) {
-	b := newFixture(t, unless(shows("entry 123 "), filter, Worker(Finder)), "f", Haystack(2000, 100))
+	b := newFixture(t, unless(shows("entry 123 "), filter, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(2000, 100))
 	got := b.ok(searching)
-	Equal(t, got.Missed, []string{"f:123-123"})
-	Equal(t, strings.Count(got.text, "needle"), 20)
-	True(t, len(b.Requests()) < 30)
-	Mentions(t, got.Notes, "filter")
+	rig.Equal(t, got.Missed, []string{"f:123-123"})
+	rig.Equal(t, strings.Count(got.text, "needle"), 20)
+	rig.True(t, len(b.Requests()) < 30)
+	rig.Mentions(t, got.Notes, "filter")
 
-	b = newFixture(t, filter, "f", Haystack(2000, 100))
-	Equal(t, b.run(counting).Err.Cause, fault.Filtered)
-	True(t, len(b.Requests()) < 220)
-	b = newFixture(t, unless(shows("needle"), filter, Worker(Labeller)), "f", Haystack(2000, 5)) // Some pass, so it goes on.
-	Equal(t, len(b.ok(counting).Missed), 400)
+	b = newFixture(t, filter, "f", worktest.Haystack(2000, 100))
+	rig.Equal(t, b.run(counting).Err.Cause, fault.Filtered)
+	rig.True(t, len(b.Requests()) < 220)
+	b = newFixture(t, unless(shows("needle"), filter, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(2000, 5)) // Some pass, so it goes on.
+	rig.Equal(t, len(b.ok(counting).Missed), 400)
 }
 
 func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
-	hasSchema := func(x *Exchange) bool { return x.Fields["response_format"] != nil }
-	b := newFixture(t, unless(hasSchema, Refuses(400, "Failed to initialize samplers"), Worker(Labeller)), "f", Haystack(500, 9))
-	Mentions(t, b.ok(counting).Notes, "response_format")
-	True(t, len(b.Requests()) <= 100+16)
+	hasSchema := func(x *rig.Exchange) bool { return x.Fields["response_format"] != nil }
+	b := newFixture(t, unless(hasSchema, rig.Refuses(400, "Failed to initialize samplers"), worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(500, 9))
+	rig.Mentions(t, b.ok(counting).Notes, "response_format")
+	rig.True(t, len(b.Requests()) <= 100+16)
 }
 
 func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {
-	Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, func(x *Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
+	rig.Bubble(t, "", func(t *testing.T) {
+		b := newFixture(t, func(x *rig.Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
 		for want, spec := range map[string]Spec{"## f:1-1\npaid for": {}, "paid for[missed: f:1-1]\n": rewriting} {
 			got := b.run(spec)
-			Equal(t, got.text, want)
-			Equal(t, got.Missed, []string{"f:1-1"})
-			Equal(t, got.Err.Cause, fault.ConnectionLost)
+			rig.Equal(t, got.text, want)
+			rig.Equal(t, got.Missed, []string{"f:1-1"})
+			rig.Equal(t, got.Err.Cause, fault.ConnectionLost)
 		}
 	})
 }
 
 func TestPastTheBudgetRunningRequestsStillCount(t *testing.T) {
-	Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, nil, "f", Haystack(500, 9))
-		b.Bench = NewBench(t, func(x *Exchange) {
+	rig.Bubble(t, "", func(t *testing.T) {
+		b := newFixture(t, nil, "f", worktest.Haystack(500, 9))
+		b.Bench = worktest.NewBench(t, func(x *rig.Exchange) {
 			time.Sleep(time.Duration(x.N) * time.Second)
-			x.Answer(Labeller(x))
+			x.Answer(worktest.Labeller(x))
 		}, chat.Config{Budget: 10})
 		got := b.run(counting)
-		Equal(t, got.Err.Cause, fault.OverBudget)
-		Equal(t, got.Counts["sharp"]+got.Counts["soft"], 5*len(b.Requests()))
+		rig.Equal(t, got.Err.Cause, fault.OverBudget)
+		rig.Equal(t, got.Counts["sharp"]+got.Counts["soft"], 5*len(b.Requests()))
 	})
 }
 
 func TestAWorkerThatIsNeverUnderstoodFailsTheMapEarly(t *testing.T) {
 	for _, lines := range []int{3, 2500} {
-		b := newFixture(t, Says("I'm sorry, I can't help with that."), "f", Haystack(lines, 9))
-		WantError(t, b.run(counting).Err, cause.Unreadable, "I'm sorry")
-		True(t, len(b.Requests()) < 100)
+		b := newFixture(t, rig.Says("I'm sorry, I can't help with that."), "f", worktest.Haystack(lines, 9))
+		rig.WantError(t, b.run(counting).Err, cause.Unreadable, "I'm sorry")
+		rig.True(t, len(b.Requests()) < 100)
 	}
 }
 
 func TestNoRecordGetsItsNeighboursLabel(t *testing.T) {
 	for name, reply := range map[string]string{"numbered from 0": "0: soft\n1: sharp\n2: soft", "one skipped": "1: soft\n2: soft"} {
 		t.Run(name, func(t *testing.T) {
-			isShared := func(x *Exchange) bool { return len(Shown(x)) > 1 }
-			b := newFixture(t, unless(isShared, Says(reply), Worker(Labeller)), "f", "hay\nneedle\nstraw\n")
-			Equal(t, b.ok(labelling).text, "f:1:soft\nf:2:sharp\nf:3:soft\n", name)
-			Equal(t, len(b.Requests()), 4)
+			isShared := func(x *rig.Exchange) bool { return len(worktest.Shown(x)) > 1 }
+			b := newFixture(t, unless(isShared, rig.Says(reply), worktest.Worker(worktest.Labeller)), "f", "hay\nneedle\nstraw\n")
+			rig.Equal(t, b.ok(labelling).text, "f:1:soft\nf:2:sharp\nf:3:soft\n", name)
+			rig.Equal(t, len(b.Requests()), 4)
 		})
 	}
 }
 
 func TestMaxTokensIsWhatTheReplyNeeds(t *testing.T) {
-	maxTokens := func(x *Exchange) int {
+	maxTokens := func(x *rig.Exchange) int {
 		n, _ := wire.Decode[int](x.Fields["max_tokens"])
 		return n
 	}
-	b := newFixture(t, Worker(Labeller), "f", Haystack(50, 9))
+	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", worktest.Haystack(50, 9))
 	b.ok(counting)
-	True(t, maxTokens(b.Last()) < 300)
+	rig.True(t, maxTokens(b.Last()) < 300)
 
-	wordy := unless(func(x *Exchange) bool { return maxTokens(x) < 1000 }, Cut("Let me see"), Worker(Labeller))
-	b = newFixture(t, wordy, "f", Haystack(50, 9)).narrow()
-	Equal(t, b.ok(counting).Missed, nil)
-	True(t, len(b.Requests()) <= 12)
+	wordy := unless(func(x *rig.Exchange) bool { return maxTokens(x) < 1000 }, rig.Cut("Let me see"), worktest.Worker(worktest.Labeller))
+	b = newFixture(t, wordy, "f", worktest.Haystack(50, 9)).narrow()
+	rig.Equal(t, b.ok(counting).Missed, nil)
+	rig.True(t, len(b.Requests()) <= 12)
 }

@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	. "thinking-agent-mcp/internal/ext/worktest"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func parse(t *testing.T, text string, comma rune) [][]string {
-	reader := csv.NewReader(strings.NewReader(strings.TrimPrefix(text, BOM)))
+	reader := csv.NewReader(strings.NewReader(strings.TrimPrefix(text, rig.BOM)))
 	reader.Comma = comma
 	reader.FieldsPerRecord = -1
 	rows, err := reader.ReadAll()
-	Equal(t, err, nil)
+	rig.Equal(t, err, nil)
 	return rows
 }
 
@@ -43,22 +43,22 @@ func randomTable(rng *rand.Rand, more ...string) (text string, comma rune) {
 		w.Write(row)
 	}
 	w.Flush()
-	return pick("", BOM) + out.String(), w.Comma
+	return pick("", rig.BOM) + out.String(), w.Comma
 }
 
-var sure = Doubter(func(text string) (string, float64) { return Kind(text), 0.9 })
+var sure = worktest.Doubter(func(text string) (string, float64) { return worktest.Kind(text), 0.9 })
 
 func TestATablesOwnCellsComeBackUnchanged(t *testing.T) {
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			text, comma := randomTable(rand.New(rand.NewPCG(seed, 16)))
-			got := newFixture(t, sure, "t.csv", text).ok(Spec{Labels: Kinds, Returns: "table"}).text
-			Equal(t, strings.HasPrefix(got, BOM), strings.HasPrefix(text, BOM))
+			got := newFixture(t, sure, "t.csv", text).ok(Spec{Labels: worktest.Kinds, Returns: "table"}).text
+			rig.Equal(t, strings.HasPrefix(got, rig.BOM), strings.HasPrefix(text, rig.BOM))
 			old, now := parse(t, text, comma), parse(t, got, comma)
-			Equal(t, len(now), len(old))
-			Equal(t, now[0][3:], []string{"label", "confidence", "source"})
+			rig.Equal(t, len(now), len(old))
+			rig.Equal(t, now[0][3:], []string{"label", "confidence", "source"})
 			for i := 1; i < len(old); i++ {
-				Equal(t, now[i][:5], append(old[i], Kind(fmt.Sprint(old[i])), "90"))
+				rig.Equal(t, now[i][:5], append(old[i], worktest.Kind(fmt.Sprint(old[i])), "90"))
 			}
 		})
 	}
@@ -72,32 +72,32 @@ func TestATableThatIsLabelledAgainDiffersOnlyWhereItWasAsked(t *testing.T) {
 			value := want[1][3]
 			for _, row := range want[1:] {
 				if row[3] == value {
-					copy(row[3:], []string{Kind(fmt.Sprint(row)), "90"})
+					copy(row[3:], []string{worktest.Kind(fmt.Sprint(row)), "90"})
 				}
 			}
 			b := newFixture(t, sure, "t.csv", text)
-			got := b.ok(Spec{Labels: Kinds, Returns: "table", Records: Options{Where: []string{"label=" + value}}})
-			Equal(t, parse(t, got.text, comma), want)
-			Lacks(t, Piece(b.Last()), "Label", "source")
+			got := b.ok(Spec{Labels: worktest.Kinds, Returns: "table", Records: Options{Where: []string{"label=" + value}}})
+			rig.Equal(t, parse(t, got.text, comma), want)
+			rig.Lacks(t, worktest.Piece(b.Last()), "Label", "source")
 		})
 	}
 }
 
 func TestTheShapeOfATable(t *testing.T) {
-	spec := Spec{Fields: []string{"first"}, Labels: Kinds, Returns: "table", SaveTo: "new.csv"}
+	spec := Spec{Fields: []string{"first"}, Labels: worktest.Kinds, Returns: "table", SaveTo: "new.csv"}
 	const table = "Report\r\nid;label\r\n=1 ;\"a\r\nb\"\r\n-2 \r\n3 ;c;extra\r\n4 ;hard\r\n"
-	got := newFixture(t, unless(shows("hard"), filter, Worker(Clerk)), "t.csv", table).ok(spec)
-	Equal(t, got.saved["new.csv"], "id;label;first;label_2;confidence;source\r\n=1 ;\"a\r\nb\";'=1;soft;99;t.csv:3\r\n"+
+	got := newFixture(t, unless(shows("hard"), filter, worktest.Worker(worktest.Clerk)), "t.csv", table).ok(spec)
+	rig.Equal(t, got.saved["new.csv"], "id;label;first;label_2;confidence;source\r\n=1 ;\"a\r\nb\";'=1;soft;99;t.csv:3\r\n"+
 		"-2 ;;-2;soft;99;t.csv:5\r\n3 ;c;3;soft;99;t.csv:6;extra\r\n4 ;hard;;;;t.csv:7\r\n")
-	Equal(t, got.Missed, []string{"t.csv:7-7"})
+	rig.Equal(t, got.Missed, []string{"t.csv:7-7"})
 
-	got = newFixture(t, Worker(Clerk), "+log", "@all hello\n").ok(spec)
-	Equal(t, slices.Collect(strings.Lines(got.text))[1], "'@all hello,'@all,soft,99,'+log:1\n")
+	got = newFixture(t, worktest.Worker(worktest.Clerk), "+log", "@all hello\n").ok(spec)
+	rig.Equal(t, slices.Collect(strings.Lines(got.text))[1], "'@all hello,'@all,soft,99,'+log:1\n")
 }
 
 func TestWhichColumnsASecondStepFillsAgain(t *testing.T) {
-	labels := Spec{Labels: Kinds}
-	both := Spec{Labels: Kinds, Fields: []string{"first"}}
+	labels := Spec{Labels: worktest.Kinds}
+	both := Spec{Labels: worktest.Kinds, Fields: []string{"first"}}
 	for name, tc := range map[string]struct {
 		spec        Spec
 		table, want string
@@ -111,14 +111,14 @@ func TestWhichColumnsASecondStepFillsAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tc.spec.Returns = "table"
 			tc.spec.Records.Where = []string{"id=hay"}
-			Equal(t, newFixture(t, Worker(Clerk), "t.csv", tc.table).ok(tc.spec).text, tc.want+"\n")
+			rig.Equal(t, newFixture(t, worktest.Worker(worktest.Clerk), "t.csv", tc.table).ok(tc.spec).text, tc.want+"\n")
 		})
 	}
 }
 
 func TestASavedTableOpensInASpreadsheet(t *testing.T) {
 	for name, tc := range map[string]struct{ file, text, saveTo, start string }{
-		"Chinese needs a BOM":             {"log", "物流很慢\n", "t.csv", BOM + "text,"},
+		"Chinese needs a BOM":             {"log", "物流很慢\n", "t.csv", rig.BOM + "text,"},
 		"ASCII does not":                  {"log", "hay\n", "t.csv", "text,"},
 		"nor a table that did without":    {"t.csv", "id,text\n1,物流\n", "new.csv", "id,"},
 		"a .csv has no tabs":              {"t.tsv", "id\ttext\n1\thay\n", "t.csv", "id,text,"},
@@ -126,16 +126,16 @@ func TestASavedTableOpensInASpreadsheet(t *testing.T) {
 		"a space keeps a formula as text": {"t.csv", "id,text\n1, \"=1+1\"\n", "new.csv", "id,text,label,confidence,source\n1,\" =1+1\","},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := newFixture(t, Worker(Labeller), tc.file, tc.text).ok(Spec{Labels: Kinds, Returns: "table", SaveTo: tc.saveTo})
-			True(t, strings.HasPrefix(got.saved[tc.saveTo], tc.start), got.saved[tc.saveTo])
+			got := newFixture(t, worktest.Worker(worktest.Labeller), tc.file, tc.text).ok(Spec{Labels: worktest.Kinds, Returns: "table", SaveTo: tc.saveTo})
+			rig.True(t, strings.HasPrefix(got.saved[tc.saveTo], tc.start), got.saved[tc.saveTo])
 		})
 	}
 }
 
 func TestABlankAnswerKeepsItsRowAndGetsNoLabel(t *testing.T) {
-	b := newFixture(t, Worker(Labeller), "t.csv", "id,comment\n1,hay\n2, \n")
-	got := b.ok(Spec{Labels: Kinds, Returns: "table", Records: Options{Columns: []string{"comment"}}})
-	Equal(t, got.text, "id,comment,label,confidence,source\n1,hay,soft,99,t.csv:2\n2,\" \",,,t.csv:3\n")
-	Equal(t, got.Missed, nil)
-	Mentions(t, got.Notes, "blank")
+	b := newFixture(t, worktest.Worker(worktest.Labeller), "t.csv", "id,comment\n1,hay\n2, \n")
+	got := b.ok(Spec{Labels: worktest.Kinds, Returns: "table", Records: Options{Columns: []string{"comment"}}})
+	rig.Equal(t, got.text, "id,comment,label,confidence,source\n1,hay,soft,99,t.csv:2\n2,\" \",,,t.csv:3\n")
+	rig.Equal(t, got.Missed, nil)
+	rig.Mentions(t, got.Notes, "blank")
 }

@@ -6,17 +6,17 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/outline"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestASoundTranslationHasTheSameShape(t *testing.T) {
-	pages := strings.Split(ReadFile(t, "testdata/translations.txt"), "==== page\n")[1:]
-	Equal(t, len(pages), 20)
+	pages := strings.Split(rig.ReadFile(t, "testdata/translations.txt"), "==== page\n")[1:]
+	rig.Equal(t, len(pages), 20)
 	for i, page := range pages {
 		t.Run(fmt.Sprint("page ", i+1), func(t *testing.T) {
 			original, translation, _ := strings.Cut(page, "---- translation\n")
-			Equal(t, outline.Differences(original, translation, outline.Prose), nil)
-			True(t, outline.Differences(original, "Here is the translation:\n\n"+translation, outline.Prose) != nil)
+			rig.Equal(t, outline.Differences(original, translation, outline.Prose), nil)
+			rig.True(t, outline.Differences(original, "Here is the translation:\n\n"+translation, outline.Prose) != nil)
 		})
 	}
 }
@@ -45,6 +45,6 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"commas":                                      {outline.JSON, `"a": "b",`, `"a": "c"`},
 		"quotes":                                      {outline.JSON, `"a": "say \"b\""`, `"a": "sag "b""`},
 	} {
-		t.Run(want, func(t *testing.T) { Mentions(t, outline.Differences(tc.old, tc.new, tc.syntax), want) })
+		t.Run(want, func(t *testing.T) { rig.Mentions(t, outline.Differences(tc.old, tc.new, tc.syntax), want) })
 	}
 }

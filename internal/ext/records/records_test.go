@@ -11,7 +11,7 @@ import (
 
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 type (
@@ -59,8 +59,8 @@ func TestWhatARecordIs(t *testing.T) {
 		{Options{}, File{Name: "t.tsv", Text: "a\tb\tc\n1\t\"lamp\tx\n2\ty\t9\"\n"}, "2:1\t\"lamp\tx|3:2\ty\t9\"", "header"},
 		{Options{}, File{Name: "t.csv", Text: "```csv\nid,size\n1,a\n2,b\n```\n"}, "3:1,a|4:2,b", "title"},
 		{Options{}, File{Name: "t.csv", Text: "sep=;\nname\nAnn\n"}, "3:Ann", "t.csv:2 “name”"},
-		{Options{Header: Ptr(0), Columns: []string{"2"}}, File{Name: "t.csv", Text: "1,a\n2,b\n"}, "1:a|2:b", ""},
-		{Options{Header: Ptr(2)}, File{Name: "t.csv", Text: "by,me\nid,x\n1,a\n"}, "3:1,a", "t.csv:2"},
+		{Options{Header: rig.Ptr(0), Columns: []string{"2"}}, File{Name: "t.csv", Text: "1,a\n2,b\n"}, "1:a|2:b", ""},
+		{Options{Header: rig.Ptr(2)}, File{Name: "t.csv", Text: "by,me\nid,x\n1,a\n"}, "3:1,a", "t.csv:2"},
 		{Options{Columns: []string{" WHAT"}}, File{Name: "t.csv", Text: "5; \"a;b\" ;extra\n", First: 6, Top: "id;What\n"}, `6:"a;b"`, ""},
 		{Options{Hide: func(*records.Table) []int { return []int{0} }}, File{Name: "t.csv", Text: "id,a\n1,b,extra\n"}, "2:b,extra", ""},
 		{items, File{Name: "t.json", Text: "{\"ids\":[1],\n\"page\":{\"data\":[\n{\"a\":1},\n{}]}}"}, "3:{\"a\":1}|4:{}", ""},
@@ -73,8 +73,8 @@ func TestWhatARecordIs(t *testing.T) {
 	} {
 		t.Run(tc.want, func(t *testing.T) {
 			s := split(t, tc.options, tc.file)
-			Equal(t, shown(s), tc.want)
-			Mentions(t, s.Notes, tc.noted)
+			rig.Equal(t, shown(s), tc.want)
+			rig.Mentions(t, s.Notes, tc.noted)
 		})
 	}
 }
@@ -96,8 +96,8 @@ func TestWhatIsRefused(t *testing.T) {
 		{Options{Items: true}, File{Name: "t.json", Text: "[\n1,\n]"}, "not valid JSON near line 3"},
 		{Options{Items: true}, File{Name: "t.json", Text: "[1, 2]"}, "a line of its own"},
 		{Options{Items: true}, File{Name: "t.json", Text: `{"a": 1`, First: 3, Top: "["}, "cuts through"},
-		{Options{Header: Ptr(9)}, table, "past its end"},
-		{Options{Header: Ptr(1)}, File{Text: "a"}, "there is none"},
+		{Options{Header: rig.Ptr(9)}, table, "past its end"},
+		{Options{Header: rig.Ptr(1)}, File{Text: "a"}, "there is none"},
 		{Options{Columns: []string{"id", "note"}}, table, "“note”; choose from id, kind"},
 		{Options{Hide: func(*records.Table) []int { return []int{0, 1} }}, table, "nothing of"},
 		{Options{Where: []string{"kind"}}, table, "no condition"},
@@ -110,7 +110,7 @@ func TestWhatIsRefused(t *testing.T) {
 		t.Run(tc.words, func(t *testing.T) {
 			tc.options.Limit = 3
 			_, problems := records.New([]File{tc.file}, tc.options)
-			Mentions(t, []string(problems), tc.words)
+			rig.Mentions(t, []string(problems), tc.words)
 		})
 	}
 }
@@ -132,9 +132,9 @@ func TestATableAsSpreadsheetsSaveIt(t *testing.T) {
 			text += row + end + pick("", "", "", end, comma+end)
 		}
 		s := split(t, Options{}, File{Name: "t.CSV", Text: text})
-		Equal(t, shown(s), strings.Join(want, "|"))
-		Equal(t, s.Sources[0].Table.Header(), "id"+comma+"needle or not")
-		Equal(t, strings.Contains(fmt.Sprint(s.Notes), "title"), title != "")
+		rig.Equal(t, shown(s), strings.Join(want, "|"))
+		rig.Equal(t, s.Sources[0].Table.Header(), "id"+comma+"needle or not")
+		rig.Equal(t, strings.Contains(fmt.Sprint(s.Notes), "title"), title != "")
 	}
 }
 
@@ -166,8 +166,8 @@ func TestWherePicksWhatAPlainFilterPicks(t *testing.T) {
 		for _, r := range s.Records {
 			got = append(got, s.Sources[0].Table.Cells(s.Text(r))[0])
 		}
-		Equal(t, got, want)
-		Equal(t, problems != nil, want == nil)
+		rig.Equal(t, got, want)
+		rig.Equal(t, problems != nil, want == nil)
 	}
 }
 
@@ -175,7 +175,7 @@ func TestEachOperatorAtItsBoundary(t *testing.T) {
 	table := File{Name: "t.csv", Text: "n\n4\n5\n6\n"}
 	for where, want := range map[string]string{"n<5": "2:4", "n<=5": "2:4|3:5", "n>5": "4:6", "n>=5": "3:5|4:6", "n==5": "3:5", "n!=5": "2:4|4:6"} {
 		t.Run(where, func(t *testing.T) {
-			Equal(t, shown(split(t, Options{Where: []string{where}}, table)), want)
+			rig.Equal(t, shown(split(t, Options{Where: []string{where}}, table)), want)
 		})
 	}
 }
@@ -203,12 +203,12 @@ func TestATableIsFoundByItsShape(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := split(t, Options{}, File{Name: "t.csv", Text: tc.text})
-			Equal(t, s.Records[0].Line, tc.first)
-			Equal(t, s.Records[len(s.Records)-1].Line, tc.last)
-			Mentions(t, s.Notes, tc.noted)
+			rig.Equal(t, s.Records[0].Line, tc.first)
+			rig.Equal(t, s.Records[len(s.Records)-1].Line, tc.last)
+			rig.Mentions(t, s.Notes, tc.noted)
 		})
 	}
-	Equal(t, len(split(t, Options{}, File{Name: "t.csv", Text: header + rows}).Notes), 1)
+	rig.Equal(t, len(split(t, Options{}, File{Name: "t.csv", Text: header + rows}).Notes), 1)
 }
 
 func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
@@ -223,15 +223,15 @@ func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
 		before := rng.IntN(total - truth)
 		text := strings.Repeat("h\n", before) + strings.Repeat("n\n", truth) + strings.Repeat("h\n", total-truth-before)
 		s := split(t, Options{Sample: size}, File{Text: text})
-		Equal(t, len(s.Records), size)
-		Equal(t, s.Total, total)
+		rig.Equal(t, len(s.Records), size)
+		rig.Equal(t, s.Total, total)
 		estimate := records.Estimate(strings.Count(shown(s), "n"), size, total)
 		if estimate[0] <= truth && truth <= estimate[1] {
 			held++
 		}
 	}
 	t.Logf("%d of %d", held, trials)
-	True(t, 930 <= held && held <= 975)
+	rig.True(t, 930 <= held && held <= 975)
 }
 
 func TestWherePiecesEnd(t *testing.T) {
@@ -247,20 +247,20 @@ func TestWherePiecesEnd(t *testing.T) {
 	for rest := all; len(rest) > 0; {
 		var first records.Piece
 		first, rest = s.Cut(rest, records.Packing{Bytes: 470})
-		True(t, s.Size(first) <= 470)
+		rig.True(t, s.Size(first) <= 470)
 		places = append(places, place(first))
 	}
-	Equal(t, places, []string{"f:1-1", "f:3-4", "f:5-8", "f:9-9"})
+	rig.Equal(t, places, []string{"f:1-1", "f:3-4", "f:5-8", "f:9-9"})
 	first, _ := s.Halve(all)
 	second, _ := s.Halve(all[1:])
-	Equal(t, place(first), "f:1-1")
-	Equal(t, place(second), "f:3-8")
+	rig.Equal(t, place(first), "f:1-1")
+	rig.Equal(t, place(second), "f:3-8")
 }
 
 func TestTextStaysTextInASpreadsheet(t *testing.T) {
 	for text, want := range map[string]string{" @a": "' @a", "-1+2": "'-1+2", "-inf": "'-inf", "-1.5": "-1.5", "-1,234.56": "-1,234.56", "-3,20 €": "-3,20 €", "-$5": "-$5", "=5": "'=5", "-E1": "'-E1", "a=b": "a=b", "": ""} {
 		t.Run(text, func(t *testing.T) {
-			Equal(t, records.EscapeFormula(text), want)
+			rig.Equal(t, records.EscapeFormula(text), want)
 		})
 	}
 }
@@ -278,8 +278,8 @@ func FuzzRecords(f *testing.F) {
 		}
 		var end int32
 		for _, r := range s.Records {
-			True(t, end <= r.Start && r.Start < r.End)
-			Equal(t, int(r.Line), 1+strings.Count(text[:r.Start], "\n"))
+			rig.True(t, end <= r.Start && r.Start < r.End)
+			rig.Equal(t, int(r.Line), 1+strings.Count(text[:r.Start], "\n"))
 			end = r.End
 		}
 	})

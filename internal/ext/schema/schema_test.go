@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/schema"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestEachKeyword(t *testing.T) {
@@ -32,12 +32,12 @@ func TestEachKeyword(t *testing.T) {
 		t.Run(tc.schema, func(t *testing.T) {
 			for value := range strings.SplitSeq(tc.fit, "|") {
 				got := schema.Find(tc.schema, value)
-				Equal(t, got.Value, value, tc.schema)
-				Equal(t, got.Problem, "", tc.schema)
-				Equal(t, got.Unchecked, nil, tc.schema)
+				rig.Equal(t, got.Value, value, tc.schema)
+				rig.Equal(t, got.Problem, "", tc.schema)
+				rig.Equal(t, got.Unchecked, nil, tc.schema)
 			}
 			for value := range strings.SplitSeq(tc.misfit, "|") {
-				Mentions(t, tc.schema+value+schema.Find(tc.schema, value).Problem, "does not fit")
+				rig.Mentions(t, tc.schema+value+schema.Find(tc.schema, value).Problem, "does not fit")
 			}
 		})
 	}
@@ -54,8 +54,8 @@ func TestWhatCannotBeCheckedIsNamedAndNeverRefused(t *testing.T) {
 		{`{"maximum":5}`, `1e999999999`, "huge"},
 	} {
 		got := schema.Find(tc[0], tc[1])
-		Equal(t, got.Problem, "")
-		Mentions(t, got.Unchecked, tc[2])
+		rig.Equal(t, got.Problem, "")
+		rig.Mentions(t, got.Unchecked, tc[2])
 	}
 }
 
@@ -75,7 +75,7 @@ func TestWhichValueOfATextIsMeant(t *testing.T) {
 	} {
 		t.Run(text, func(t *testing.T) {
 			got := schema.Find(source, text)
-			Equal(t, got.Value, want)
+			rig.Equal(t, got.Value, want)
 		})
 	}
 }
@@ -89,7 +89,7 @@ func FuzzFind(f *testing.F) {
 			t.Skip()
 		}
 		found := schema.Find(source, text)
-		True(t, strings.Contains(text, found.Value))
-		Equal(t, json.Valid([]byte(found.Value)), found.Problem == "")
+		rig.True(t, strings.Contains(text, found.Value))
+		rig.Equal(t, json.Valid([]byte(found.Value)), found.Problem == "")
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/secret"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 // The credentials here are made up, and are put together so that this file holds none.
@@ -29,7 +29,7 @@ func TestWhatIsACredential(t *testing.T) {
 			for _, s := range secret.Find([]byte(text), "") {
 				found += text[s.Start:s.End]
 			}
-			Equal(t, found, tc.credential)
+			rig.Equal(t, found, tc.credential)
 		})
 	}
 }

@@ -8,33 +8,33 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/work"
-	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestRoundsJoinIntoOneAnswer(t *testing.T) {
-	c := NewBench(t, InTurn(Cut("One.\n\nTwo is cut in the very mid"), Cut("is cut in the very middle. no no"), Says(" no, done.")))
-	got := c.OK(Task{System: "role", MaxRounds: 5})
-	Equal(t, got.Text, "One.\n\nTwo is cut in the very middle. no no no, done.")
-	Equal(t, got.Rounds, 3)
-	Equal(t, got.Finish, "stop")
-	Equal(t, int(got.Usage.TotalTokens), 15)
-	Equal(t, len(got.Notes), 1)
-	Mentions(t, got.Notes, "between rounds 2 and 3 (line 3).")
+	c := worktest.NewBench(t, rig.InTurn(rig.Cut("One.\n\nTwo is cut in the very mid"), rig.Cut("is cut in the very middle. no no"), rig.Says(" no, done.")))
+	got := c.OK(worktest.Task{System: "role", MaxRounds: 5})
+	rig.Equal(t, got.Text, "One.\n\nTwo is cut in the very middle. no no no, done.")
+	rig.Equal(t, got.Rounds, 3)
+	rig.Equal(t, got.Finish, "stop")
+	rig.Equal(t, int(got.Usage.TotalTokens), 15)
+	rig.Equal(t, len(got.Notes), 1)
+	rig.Mentions(t, got.Notes, "between rounds 2 and 3 (line 3).")
 	messages := c.Last().Body.Messages
-	Equal(t, messages[:3], []Message{{Role: "system", Content: "role"}, {Role: "user", Content: "task"}, {Role: "assistant", Content: "One.\n\nTwo is cut in the very middle. no no"}})
-	Equal(t, len(messages), 4)
-	Equal(t, messages[3].Role, "user")
+	rig.Equal(t, messages[:3], []rig.Message{{Role: "system", Content: "role"}, {Role: "user", Content: "task"}, {Role: "assistant", Content: "One.\n\nTwo is cut in the very middle. no no"}})
+	rig.Equal(t, len(messages), 4)
+	rig.Equal(t, messages[3].Role, "user")
 }
 
 // joined has the server put parts together, one a round.
 func joined(t *testing.T, parts []string) (got work.Outcome) {
-	var scripts []Script
+	var scripts []rig.Script
 	for _, part := range parts[:len(parts)-1] {
-		scripts = append(scripts, Cut(part))
+		scripts = append(scripts, rig.Cut(part))
 	}
-	return NewBench(t, InTurn(append(scripts, Says(parts[len(parts)-1]))...)).OK(Task{MaxRounds: 32})
+	return worktest.NewBench(t, rig.InTurn(append(scripts, rig.Says(parts[len(parts)-1]))...)).OK(worktest.Task{MaxRounds: 32})
 }
 
 // prose draws sentences from a small vocabulary, so that words and phrases recur.
@@ -78,31 +78,31 @@ func TestProseCutAnywhereIsJoinedExactly(t *testing.T) {
 }
 
 // obedient writes text size characters at a time, and begins each reply as it is told to.
-func obedient(text string, size int) Script {
-	return func(x *Exchange) {
+func obedient(text string, size int) rig.Script {
+	return func(x *rig.Exchange) {
 		rest := text
 		if len(x.Body.Messages) > 1 {
 			_, lead, _ := strings.Cut(strings.TrimSuffix(x.Prompt(), `", and then write all the rest.`), `Start your reply with "`)
 			rest = lead + strings.TrimPrefix(text, x.Body.Messages[1].Content)
 		}
 		if runes := []rune(rest); len(runes) > size {
-			Cut(string(runes[:size]))(x)
+			rig.Cut(string(runes[:size]))(x)
 		} else {
-			Says(rest)(x)
+			rig.Says(rest)(x)
 		}
 	}
 }
 
 func TestAModelIsAskedToRepeatItsUnfinishedSentence(t *testing.T) {
-	c := NewBench(t, InTurn(Cut("This is the first sentence, which is whole. And this is half of a sec"), Says("ond.")))
-	c.OK(Task{MaxRounds: 2})
-	Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
+	c := worktest.NewBench(t, rig.InTurn(rig.Cut("This is the first sentence, which is whole. And this is half of a sec"), rig.Says("ond.")))
+	c.OK(worktest.Task{MaxRounds: 2})
+	rig.Equal(t, c.Last().Prompt(), `Your answer was cut off. Start your reply with "And this is half of a sec", and then write all the rest.`)
 
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 5))
 			text := string(prose(rng, 20)) + strings.Repeat("-", rng.IntN(40)) + string(prose(rng, 20))
-			Equal(t, NewBench(t, obedient(text, 20+rng.IntN(80))).OK(Task{MaxRounds: 32}).Text, text)
+			rig.Equal(t, worktest.NewBench(t, obedient(text, 20+rng.IntN(80))).OK(worktest.Task{MaxRounds: 32}).Text, text)
 		})
 	}
 }
@@ -114,16 +114,18 @@ func TestTextThatRepeatsItselfIsNeverLost(t *testing.T) {
 	} {
 		text := []rune("Before it:\n" + run + "and after.")
 		for at := 1; at < len(text); at++ {
-			Equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Text, string(text))
+			rig.Equal(t, joined(t, []string{string(text[:at]), string(text[at:])}).Text, string(text))
 		}
 	}
-	Equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Text, "It was a dark and stormy night... or not.")
+	rig.Equal(t, joined(t, []string{"It was a dark and stormy", "...a dark and stormy night", "... or not."}).Text, "It was a dark and stormy night... or not.")
 	dashes := strings.Repeat("-", 20)
-	Mentions(t, joined(t, []string{dashes, dashes}).Notes, "doubled")
-	Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Text, "A title\n"+dashes+"--")
+	rig.Mentions(t, joined(t, []string{dashes, dashes}).Notes, "doubled")
+	rig.Equal(t, joined(t, []string{"A title\n" + dashes, "A title\n" + dashes + "--"}).Text, "A title\n"+dashes+"--")
 }
 
-func withPrefill(t *testing.T, s Script) *Bench { return NewBench(t, s, chat.Config{Provider: "vllm"}) }
+func withPrefill(t *testing.T, s rig.Script) *worktest.Bench {
+	return worktest.NewBench(t, s, chat.Config{Provider: "vllm"})
+}
 
 func TestPrefillJoinsExactly(t *testing.T) {
 	for seed := range uint64(40) {
@@ -131,7 +133,7 @@ func TestPrefillJoinsExactly(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 6))
 			text := string(prose(rng, 30)) + strings.Repeat("| 0 | 0 | same row |\n", rng.IntN(5)) + string(prose(rng, 30))
 			size, echoes := 20+rng.IntN(60), seed%2 == 0
-			got := withPrefill(t, func(x *Exchange) {
+			got := withPrefill(t, func(x *rig.Exchange) {
 				soFar, finish := "", "stop"
 				if len(x.Body.Messages) > 1 {
 					soFar = x.Prompt()
@@ -143,10 +145,10 @@ func TestPrefillJoinsExactly(t *testing.T) {
 				if echoes { // As newer llama-servers do.
 					part = append([]rune(soFar), part...)
 				}
-				Counted(string(part), finish, 9+len(soFar), 2)(x)
-			}).OK(Task{MaxRounds: 32})
-			Equal(t, got.Text, text)
-			Equal(t, got.Notes, nil)
+				rig.Counted(string(part), finish, 9+len(soFar), 2)(x)
+			}).OK(worktest.Task{MaxRounds: 32})
+			rig.Equal(t, got.Text, text)
+			rig.Equal(t, got.Notes, nil)
 		})
 	}
 }
@@ -161,23 +163,23 @@ func TestAnEmptyBlockOfThinkingTakesNoSpaceFromAJoin(t *testing.T) {
 		{"a line break, which may be the template's", "\n\tdog.", 1},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			script := InTurn(Counted("A quick", "length", 9, 2), Counted("<think>\n\n</think>\n"+tc.rest, "stop", 11, 2))
-			got := withPrefill(t, script).OK(Task{MaxRounds: 2})
-			Equal(t, got.Text, "A quick"+tc.rest)
-			Equal(t, len(got.Notes), tc.notes)
+			script := rig.InTurn(rig.Counted("A quick", "length", 9, 2), rig.Counted("<think>\n\n</think>\n"+tc.rest, "stop", 11, 2))
+			got := withPrefill(t, script).OK(worktest.Task{MaxRounds: 2})
+			rig.Equal(t, got.Text, "A quick"+tc.rest)
+			rig.Equal(t, len(got.Notes), tc.notes)
 		})
 	}
 }
 
 func TestAModelWithoutPrefillIsAskedToContinue(t *testing.T) {
 	const first = "Rinse the rice twice, and then let it"
-	for _, second := range []Script{Refuses(400, "no prefix"), Counted("Something else.", "stop", 9, 2), Counted("Rinse the rice twice, or", "length", 30, 2)} {
-		c := withPrefill(t, InTurn(Counted(first, "length", 9, 2), second, Counted("twice, and then let it soak.", "stop", 40, 2)))
-		got := c.OK(Task{MaxRounds: 2})
-		Equal(t, got.Text, first+" soak.")
-		Equal(t, got.Rounds, 2)
-		Equal(t, got.Notes, nil)
-		c.Sent(Args{"continue_final_message": nil})
+	for _, second := range []rig.Script{rig.Refuses(400, "no prefix"), rig.Counted("Something else.", "stop", 9, 2), rig.Counted("Rinse the rice twice, or", "length", 30, 2)} {
+		c := withPrefill(t, rig.InTurn(rig.Counted(first, "length", 9, 2), second, rig.Counted("twice, and then let it soak.", "stop", 40, 2)))
+		got := c.OK(worktest.Task{MaxRounds: 2})
+		rig.Equal(t, got.Text, first+" soak.")
+		rig.Equal(t, got.Rounds, 2)
+		rig.Equal(t, got.Notes, nil)
+		c.Sent(rig.Args{"continue_final_message": nil})
 	}
 }
 
@@ -198,61 +200,61 @@ func TestWhatModelsPutBeforeTheirRepeat(t *testing.T) {
 	} {
 		t.Run(tc.first, func(t *testing.T) {
 			got := joined(t, []string{tc.first, tc.second})
-			Equal(t, got.Text, tc.first+tc.added)
-			Equal(t, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2"), tc.noted)
+			rig.Equal(t, got.Text, tc.first+tc.added)
+			rig.Equal(t, strings.Contains(fmt.Sprint(got.Notes), "rounds 1 and 2"), tc.noted)
 		})
 	}
 }
 
 func TestRoundsThatWouldMakeThingsWorseAreDropped(t *testing.T) {
 	const first = "1. Find the hole in the tube.\n2. Take the wheel off, if it is a fixed"
-	for note, second := range map[string]Script{
-		"started again": Counted("1. Find the hole in the tube.\n2. Remove the", "length", 90, 2),
-		"context":       Counted("Go on with what?", "stop", 12, 2),
+	for note, second := range map[string]rig.Script{
+		"started again": rig.Counted("1. Find the hole in the tube.\n2. Remove the", "length", 90, 2),
+		"context":       rig.Counted("Go on with what?", "stop", 12, 2),
 	} {
 		t.Run(note, func(t *testing.T) {
-			c := NewBench(t, InTurn(Counted(first, "length", 50, 2), second))
-			got := c.OK(Task{MaxRounds: 9})
-			Equal(t, got.Text, first)
-			Equal(t, got.Finish, "length")
-			Equal(t, len(c.Requests()), 2)
-			Mentions(t, got.Notes, note)
-			Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
+			c := worktest.NewBench(t, rig.InTurn(rig.Counted(first, "length", 50, 2), second))
+			got := c.OK(worktest.Task{MaxRounds: 9})
+			rig.Equal(t, got.Text, first)
+			rig.Equal(t, got.Finish, "length")
+			rig.Equal(t, len(c.Requests()), 2)
+			rig.Mentions(t, got.Notes, note)
+			rig.Lacks(t, fmt.Sprint(got.Notes), "max_rounds")
 		})
 	}
 }
 
 func TestTheLimitOnAnAnswerHoldsAcrossRounds(t *testing.T) {
-	c := NewBench(t, func(x *Exchange) { Cut(strings.Repeat(fmt.Sprint(x.N), 6*MiB))(x) })
-	got := c.Fails(Task{MaxRounds: 4}, fault.AnswerTooLarge, "16 MiB")
-	Equal(t, len(got.Text), 18*MiB)
-	Equal(t, len(c.Requests()), 3)
+	c := worktest.NewBench(t, func(x *rig.Exchange) { rig.Cut(strings.Repeat(fmt.Sprint(x.N), 6*rig.MiB))(x) })
+	got := c.Fails(worktest.Task{MaxRounds: 4}, fault.AnswerTooLarge, "16 MiB")
+	rig.Equal(t, len(got.Text), 18*rig.MiB)
+	rig.Equal(t, len(c.Requests()), 3)
 }
 
 func TestHowRoundsEnd(t *testing.T) {
 	const first = "the first part of the answer"
-	breaks := func(x *Exchange) { x.Say(first); x.Reset() }
+	breaks := func(x *rig.Exchange) { x.Say(first); x.Reset() }
 	for name, tc := range map[string]struct {
-		script        Script
+		script        rig.Script
 		success       bool
 		content, note string
 		requests      int
 	}{
-		"they run out":      {func(x *Exchange) { Cut(fmt.Sprint(x.N))(x) }, true, "012", "max_rounds", 3},
-		"one repeats all":   {Cut(first), true, first, "added nothing", 2},
-		"one is empty":      {InTurn(Cut(first), Says("")), true, first, "added nothing", 2},
-		"one breaks off":    {InTurn(breaks, Says("!")), true, first + "!", "resumed", 2},
-		"one is refused":    {InTurn(Cut(first), Refuses(400, "context full")), false, first, "", 2},
-		"the provider dies": {InTurn(Cut(first), Refuses(503, "down")), false, first, "", 4},
-		"one times out":     {Stalls, false, "so far", "", 1},
+		"they run out":      {func(x *rig.Exchange) { rig.Cut(fmt.Sprint(x.N))(x) }, true, "012", "max_rounds", 3},
+		"one repeats all":   {rig.Cut(first), true, first, "added nothing", 2},
+		"one is empty":      {rig.InTurn(rig.Cut(first), rig.Says("")), true, first, "added nothing", 2},
+		"one breaks off":    {rig.InTurn(breaks, rig.Says("!")), true, first + "!", "resumed", 2},
+		"one is refused":    {rig.InTurn(rig.Cut(first), rig.Refuses(400, "context full")), false, first, "", 2},
+		"the provider dies": {rig.InTurn(rig.Cut(first), rig.Refuses(503, "down")), false, first, "", 4},
+		"one times out":     {rig.Stalls, false, "so far", "", 1},
 	} {
-		Bubble(t, name, func(t *testing.T) {
-			c := NewBench(t, tc.script)
-			got := c.Run(Task{MaxRounds: 3})
-			Equal(t, got.Err == nil, tc.success)
-			Equal(t, got.Text, tc.content)
-			Equal(t, len(c.Requests()), tc.requests)
-			Mentions(t, got.Notes, tc.note)
+		rig.Bubble(t, name, func(t *testing.T) {
+			c := worktest.NewBench(t, tc.script)
+			got := c.Run(worktest.Task{MaxRounds: 3})
+			rig.Equal(t, got.Err == nil, tc.success)
+			rig.Equal(t, got.Text, tc.content)
+			rig.Equal(t, len(c.Requests()), tc.requests)
+			rig.Mentions(t, got.Notes, tc.note)
 		})
 	}
 }

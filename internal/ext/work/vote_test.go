@@ -9,9 +9,9 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/work"
-	. "thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
-	. "thinking-agent-mcp/internal/rig"
+	"thinking-agent-mcp/internal/rig"
 )
 
 func tally(o work.Outcome) string {
@@ -23,13 +23,13 @@ func tally(o work.Outcome) string {
 }
 
 func TestJSONVotesByItsAnswer(t *testing.T) {
-	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprintf(`{"why":"way %d","answer":42}`, x.N)) })
-	Equal(t, tally(c.OK(Task{JSONSchema: "{}", Samples: 5})), "[{42 3}]")
+	c := worktest.NewBench(t, func(x *rig.Exchange) { x.Answer(fmt.Sprintf(`{"why":"way %d","answer":42}`, x.N)) })
+	rig.Equal(t, tally(c.OK(worktest.Task{JSONSchema: "{}", Samples: 5})), "[{42 3}]")
 }
 
 func TestAVoteThatIsStoppedDoesNotPassForWhole(t *testing.T) {
-	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", x.N)) }, chat.Config{Budget: 10, Concurrency: 1})
-	Equal(t, c.Fails(Task{Samples: 9}, fault.OverBudget).Vote.Decided, false)
+	c := worktest.NewBench(t, func(x *rig.Exchange) { x.Answer(fmt.Sprint("ANSWER: ", x.N)) }, chat.Config{Budget: 10, Concurrency: 1})
+	rig.Equal(t, c.Fails(worktest.Task{Samples: 9}, fault.OverBudget).Vote.Decided, false)
 }
 
 func TestWhenAVoteStops(t *testing.T) {
@@ -45,15 +45,15 @@ func TestWhenAVoteStops(t *testing.T) {
 		{"ababab", 6, 6, "[{a 3} {b 3}]", false},
 		{"abca", 32, 6, "[{a 4} {b 1} {c 1}]", true},
 	} {
-		var scripts []Script
+		var scripts []rig.Script
 		for _, answer := range tc.answers {
-			scripts = append(scripts, Says("ANSWER: "+string(answer)))
+			scripts = append(scripts, rig.Says("ANSWER: "+string(answer)))
 		}
-		got := NewBench(t, BySeed(scripts...)).OK(Task{Samples: tc.most, Request: Seeded(0)})
-		Equal(t, got.Vote.Samples, tc.samples)
-		Equal(t, tally(got), tc.tally)
-		Equal(t, got.Vote.Decided, tc.decided)
-		Equal(t, got.Text, "ANSWER: a")
+		got := worktest.NewBench(t, rig.BySeed(scripts...)).OK(worktest.Task{Samples: tc.most, Request: rig.Seeded(0)})
+		rig.Equal(t, got.Vote.Samples, tc.samples)
+		rig.Equal(t, tally(got), tc.tally)
+		rig.Equal(t, got.Vote.Decided, tc.decided)
+		rig.Equal(t, got.Text, "ANSWER: a")
 	}
 }
 
@@ -64,10 +64,10 @@ func simulatedVotes(t testing.TB, questions int) (samples, accuracy, accuracyOf1
 	answer := func(seed int) int { // 0 is right.
 		return max(0, rand.New(rand.NewPCG(uint64(seed), 2)).IntN(20)-15)
 	}
-	c := NewBench(t, func(x *Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
+	c := worktest.NewBench(t, func(x *rig.Exchange) { x.Answer(fmt.Sprint("ANSWER: ", answer(x.Body.Seed))) })
 	c.Forget = true
 	for q := range questions {
-		got := c.OK(Task{Samples: 16, Request: Seeded(q * 16)})
+		got := c.OK(worktest.Task{Samples: 16, Request: rig.Seeded(q * 16)})
 		samples += float64(got.Vote.Samples)
 		if got.Vote.Answer == "0" {
 			accuracy++
@@ -111,17 +111,17 @@ func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 		}
 		return text
 	}
-	c, votes := NewBench(t, func(x *Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
+	c, votes := worktest.NewBench(t, func(x *rig.Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
 	for seed := 0; seed < 1500; seed += 3 {
-		got := c.Run(Task{Samples: 3, Request: Seeded(seed)})
+		got := c.Run(worktest.Task{Samples: 3, Request: rig.Seeded(seed)})
 		if got.Vote == nil {
 			continue
 		}
-		Mentions(t, got.Text, got.Vote.Answer)
+		rig.Mentions(t, got.Text, got.Vote.Answer)
 		for _, count := range got.Vote.Tally {
-			Mentions(t, sample(seed)+"\x00"+sample(seed+1)+"\x00"+sample(seed+2), count.Answer)
+			rig.Mentions(t, sample(seed)+"\x00"+sample(seed+1)+"\x00"+sample(seed+2), count.Answer)
 			votes++
 		}
 	}
-	True(t, votes > 500)
+	rig.True(t, votes > 500)
 }
