@@ -9,7 +9,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -188,10 +187,10 @@ func (a *agent) serve(ctx context.Context, h tool.Handler, call tool.Call) tool.
 	return result
 }
 
-// output turns a result into what may leave the server: JSON, without the API key.
+// output turns a result into what may leave the server.
 // The log gets no text, not even an error's, since providers quote the prompt in those.
 func (a *agent) output(r tool.Result) tool.Output {
-	out := tool.Output{Text: a.cfg.redact(string(a.encodeResult(r))), Failed: r.Err != nil}
+	out := tool.Output{Text: a.encodeResult(r), Failed: r.Err != nil}
 	out.Log = []slog.Attr{slog.Bool("success", r.Err == nil)}
 	if r.Err != nil {
 		s := a.statusOf(r.Err)
@@ -210,9 +209,9 @@ func (a *agent) output(r tool.Result) tool.Output {
 	return out
 }
 
-// encodeResult returns the JSON object that the caller reads. The short members
-// come first, because clients cut long output.
-func (a *agent) encodeResult(r tool.Result) json.RawMessage {
+// encodeResult returns the JSON object that the caller reads, without the API key.
+// The short members come first, because clients cut long output.
+func (a *agent) encodeResult(r tool.Result) string {
 	type summary struct {
 		status
 		FinishReason string      `json:"finish_reason,omitempty"`
@@ -223,9 +222,10 @@ func (a *agent) encodeResult(r tool.Result) json.RawMessage {
 	type content struct {
 		Content string `json:"content,omitempty"`
 	}
-	return wire.Merge(
+	object := wire.Merge(
 		wire.Encode(summary{a.statusOf(r.Err), r.FinishReason, r.Model, r.Usage, r.Notes}),
 		wire.Encode(r.Details),
 		wire.Encode(content{r.Content}),
 	)
+	return a.cfg.redact(string(object))
 }

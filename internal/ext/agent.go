@@ -172,8 +172,7 @@ func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
 	case host.Console != nil:
 		r.Remarks = append(r.Remarks, "working: "+r.Content)
 	default:
-		whole := host.EncodeResult(tool.Result{Content: r.Content})
-		details.Working = t.ext.jobs.Keep(settings.Redact(string(whole), host.Provider.Key))
+		details.Working = t.ext.jobs.Keep(host.EncodeResult(tool.Result{Content: r.Content}))
 	}
 	r.Content = needed
 }

@@ -138,7 +138,7 @@ func (h *batchHandler) Run(ctx context.Context, worker *tool.Worker) (batch tool
 		}
 		t.task.shorten(&results[i], details[i], needed)
 		name := wire.Encode(map[string]string{"id": id})
-		all.Results = append(all.Results, wire.Merge(name, h.ext.host.EncodeResult(results[i])))
+		all.Results = append(all.Results, wire.Merge(name, []byte(h.ext.host.EncodeResult(results[i]))))
 	}
 	batch.Details = all
 	if failed != nil {

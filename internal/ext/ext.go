@@ -8,7 +8,6 @@
 //	map.go       chat_agent_map
 //	wait.go      chat_agent_wait
 //	files.go     reading and saving for one call
-//	remedies.go  what to do about each of the extension's errors
 package ext
 
 import (
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/settings"
@@ -63,7 +63,7 @@ func New(dirs settings.Dirs) tool.Extension {
 			{Name: "THINKING_AGENT_WAIT", Set: settings.Duration(&e.limits.Wait)},
 			{Name: "THINKING_AGENT_PAGE", Set: settings.Int(&e.limits.Page, minPage)},
 		},
-		Remedies: remedies,
+		Remedies: cause.Remedies(),
 		Flags:    e.declareFlags,
 		Start:    e.start,
 	}

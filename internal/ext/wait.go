@@ -8,7 +8,6 @@ import (
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
 
@@ -35,8 +34,7 @@ func (e *extension) chatAgentWait(limits jobs.Limits, reserved map[string]string
 			problems.Add("next %s is unknown, or has expired: "+
 				"copy it exactly from the latest result, or start the work again", fault.Quote(w.Handle))
 		}
-		text := string(e.host.EncodeResult(tool.Result{Err: problems.Err()}))
-		return tool.Output{Text: settings.Redact(text, e.host.Provider.Key), Failed: true}
+		return tool.Output{Text: e.host.EncodeResult(tool.Result{Err: problems.Err()}), Failed: true}
 	}
 	return tool.Tool{
 		Name:        waitTool,

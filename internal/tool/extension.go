@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"encoding/json"
 	"flag"
 	"io"
 	"log/slog"
@@ -42,7 +41,7 @@ type Host struct {
 	Console   io.Writer // On the command line, stderr. It is nil when serving MCP.
 
 	NewTool      func(name, description string, newHandler func() Handler) Tool
-	EncodeResult func(Result) json.RawMessage
+	EncodeResult func(Result) string // As JSON, without the API key.
 }
 
 // A Service is what the server offers once it has started.

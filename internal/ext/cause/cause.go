@@ -1,9 +1,12 @@
-// Package cause names the kinds of error that only the extension has.
+// Package cause names the kinds of error that only the extension has, and their remedies.
 package cause
 
-import "thinking-agent-mcp/internal/fault"
+import (
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/tool"
+)
 
-// The extension's causes. Package ext has the remedy for each.
+// The extension's causes.
 const (
 	Cancelled      fault.Cause = "job cancelled"
 	NoVotes        fault.Cause = "no votes"
@@ -16,3 +19,30 @@ const (
 	Incomplete     fault.Cause = "incomplete answer"
 	NotWritten     fault.Cause = "not written"
 )
+
+// CutAdvice says what to do about an answer that was cut.
+const CutAdvice = "Raise max_tokens, or give max_rounds to have it continued."
+
+// Remedies returns what to do about each cause. It adds to the table in the server's errors.go.
+func Remedies() map[fault.Cause]tool.Remedy {
+	return map[fault.Cause]tool.Remedy{
+		fault.TokensUsedUp: remedy("api", "fix_input", CutAdvice),
+
+		Cancelled:      remedy("network", "retry", "Call again only for what you still need."),
+		PlanTooLarge:   remedy("validation", "fix_input", "Split the work over several calls."),
+		NoVotes:        remedy("api", "fix_input", "Ask for one short answer, raise max_tokens, or give json_schema."),
+		CutJSON:        remedy("api", "retry", CutAdvice),
+		SchemaMismatch: remedy("api", "retry", "Call again, with a lower temperature or a simpler schema."),
+		Unreadable:     remedy("api", "fix_input", "Reword input_text as a plain question about each record."),
+		Incomplete:     remedy("api", "fix_input", "The text is in content, and the notes say how to get the rest."),
+		NotWritten:     remedy("validation", "fix_input", "Nothing is lost: see content and the notes."),
+		BrokenJSON: remedy("api", "fix_input",
+			"Nothing was saved. Fix the text in content, or call again with another piece_size."),
+		Damaged: remedy("api", "retry", "Nothing was saved. The same call asks again about only those places. "+
+			"If you want or accept another shape, add keep_shape: false."),
+	}
+}
+
+func remedy(kind, action, caller string) tool.Remedy {
+	return tool.Remedy{Type: kind, Action: action, Caller: caller}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/cause"
 )
 
 // A continuation is an answer that is being completed, round by round.
@@ -53,13 +54,10 @@ func (r Runner) runRounds(ctx context.Context, t Task) Outcome {
 	}
 	c.CheckEmpty()
 	if c.Err == nil && c.Cut() && !c.stuck {
-		c.Note("The answer was cut by max_tokens or a full context. %s", CutAdvice)
+		c.Note("The answer was cut by max_tokens or a full context. %s", cause.CutAdvice)
 	}
 	return c.Outcome
 }
-
-// CutAdvice says what to do about an answer that was cut.
-const CutAdvice = "Raise max_tokens, or give max_rounds to have it continued."
 
 func (c *continuation) canContinue() bool {
 	if c.Err != nil {
