@@ -4,6 +4,7 @@ package mapper
 
 import (
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 
@@ -15,11 +16,11 @@ import (
 )
 
 // differences returns each way in which the new text of a piece is not shaped like the old.
-func (m *Map) differences(v verdict) []string {
-	source, _, _ := m.extent(v)
+func (rw *rewrite) differences(v verdict) []string {
+	source, _, _ := rw.extent(v)
 	next := int(v.first + v.count)
-	splitsLine := m.set.Records[v.first].Boundary == records.InsideLine ||
-		next < len(m.set.Records) && m.set.Records[next].Boundary == records.InsideLine
+	splitsLine := rw.set.Records[v.first].Boundary == records.InsideLine ||
+		next < len(rw.set.Records) && rw.set.Records[next].Boundary == records.InsideLine
 	syntax := outline.Prose
 	switch {
 	case splitsLine: // It may start or end inside a string or a cell.
@@ -28,7 +29,7 @@ func (m *Map) differences(v verdict) []string {
 	case source.Table != nil:
 		syntax = outline.CSV
 	}
-	return outline.Differences(m.oldText(v), v.text, syntax)
+	return outline.Differences(rw.oldText(v), v.text, syntax)
 }
 
 // A damage is what is wrong with the new text of one file.
@@ -39,40 +40,40 @@ type damage struct {
 }
 
 // findDamage checks the pieces of source i, and then, if it is JSON, the whole.
-func (m *Map) findDamage(i int) (d damage) {
-	first, end, verdicts := m.verdictsOf(i)
+func (rw *rewrite) findDamage(i int) (d damage) {
+	first, end, verdicts := rw.verdictsOf(i)
 	covered := int32(0)
 	for n, v := range verdicts {
 		if v.partial {
 			continue
 		}
 		covered += v.count
-		found := m.differences(v)
+		found := rw.differences(v)
 		// In any language, a refusal reads the same whatever was asked.
-		repeats := func(other verdict) bool { return other.text == v.text && m.oldText(other) != m.oldText(v) }
+		repeats := func(other verdict) bool { return other.text == v.text && rw.oldText(other) != rw.oldText(v) }
 		if found == nil && slices.ContainsFunc(verdicts[max(n-1, 0):min(n+2, len(verdicts))], repeats) {
 			found = []string{"the same text as for the piece beside it, so it may be a refusal"}
 		}
 		if found != nil {
-			d.entries = append(d.entries, m.rangeOf(v)+": "+strings.Join(fault.FirstN(found, 3), "; "))
+			d.entries = append(d.entries, v.lines(rw.set)+": "+strings.Join(fault.FirstN(found, 3), "; "))
 			d.pieces = append(d.pieces, v.first)
 		}
 	}
 
-	source := m.set.Sources[i]
+	source := rw.set.Sources[i]
 	complete := covered > 0 && covered == end-first
 	if !complete || !textfile.HasExt(source.Name, ".json") || !json.Valid([]byte(source.Text)) {
 		return d
 	}
 	var text strings.Builder
-	m.writeNewText(&text, i)
+	rw.writeNewText(&text, i)
 	found := outline.Differences(source.Text, text.String(), outline.JSON)
 	if !json.Valid([]byte(text.String())) {
 		found = []string{"it no longer parses as JSON"}
-		d.unsavable = m.savesFolder() || textfile.HasExt(m.spec.SaveTo, ".json")
+		d.unsavable = rw.spec.savesFolder() || textfile.HasExt(rw.spec.SaveTo, ".json")
 	}
 	if found != nil && d.pieces == nil { // No piece shows it alone, so any may be to blame.
-		d.entries = []string{m.rangeOf(verdict{first: first, count: covered}) + ": " + found[0]}
+		d.entries = []string{verdict{first: first, count: covered}.lines(rw.set) + ": " + found[0]}
 		for _, v := range verdicts {
 			d.pieces = append(d.pieces, v.first)
 		}
@@ -80,40 +81,43 @@ func (m *Map) findDamage(i int) (d damage) {
 	return d
 }
 
-// discardDamaged drops the verdicts from a journal that would fail this call, so that they are asked for again.
-func (m *Map) discardDamaged() {
+// resume drops the verdicts from a journal that would fail this call, so that they are asked for again.
+func (rw *rewrite) resume(earlier iter.Seq[verdict]) int {
+	rw.pieceVerdicts.resume(earlier)
 	discard := map[int32]bool{}
-	for i := range m.set.Sources {
-		d := m.findDamage(i)
+	for i := range rw.set.Sources {
+		d := rw.findDamage(i)
 		for _, first := range d.pieces {
-			discard[first] = !m.spec.NewShape || d.unsavable
+			discard[first] = !rw.spec.NewShape || d.unsavable
 		}
 	}
-	m.verdicts = slices.DeleteFunc(m.verdicts, func(v verdict) bool { return discard[v.first] })
+	rw.verdicts = slices.DeleteFunc(rw.verdicts, func(v verdict) bool { return discard[v.first] })
+	return len(rw.verdicts)
 }
 
-// reviewRewrite names the pieces whose new text is doubtful, and fails a rewrite that is known to be wrong.
-func (m *Map) reviewRewrite(r *Result) {
+// review names the pieces whose new text is doubtful, and fails a rewrite that is known to be wrong.
+func (rw *rewrite) review(r *Result) {
+	rw.pieceVerdicts.review(r)
 	var damaged, unchanged []string
 	var err *fault.Error
-	for i := range m.set.Sources {
-		damage := m.findDamage(i)
+	for i := range rw.set.Sources {
+		damage := rw.findDamage(i)
 		damaged = append(damaged, damage.entries...)
 		if damage.unsavable && err == nil {
-			err = fault.New(cause.BrokenJSON, "The new text of %s is not JSON.", m.set.Sources[i].Name)
+			err = fault.New(cause.BrokenJSON, "The new text of %s is not JSON.", rw.set.Sources[i].Name)
 		}
 	}
-	for _, v := range m.verdicts {
-		if !v.partial && v.text == m.oldText(v) {
-			unchanged = append(unchanged, m.rangeOf(v)+": unchanged")
+	for _, v := range rw.verdicts {
+		if !v.partial && v.text == rw.oldText(v) {
+			unchanged = append(unchanged, v.lines(rw.set)+": unchanged")
 		}
 	}
 	doubts := slices.Concat(damaged, unchanged)
-	r.listUnsure(len(doubts), m.spec.Review, func(i int) string { return doubts[i] })
+	r.listUnsure(len(doubts), rw.spec.Review, func(i int) string { return doubts[i] })
 
 	switch {
 	case r.Err != nil:
-	case damaged != nil && !m.spec.NewShape:
+	case damaged != nil && !rw.spec.NewShape:
 		r.Err = fault.New(cause.Damaged, "The new text is not shaped like the old at %s.",
 			strings.Join(fault.FirstN(damaged, 1), ", "))
 	case err != nil:

@@ -27,15 +27,15 @@ type suspect struct {
 
 // findSuspectValues returns the suspects. Those of the field that has the fewest come first,
 // since a field that is mostly copied is the one whose exceptions are likely invented.
-func (m *Map) findSuspectValues(r *Result) (suspects []suspect) {
-	if m.spec.Fields == nil {
+func (j *judge) findSuspectValues(r *Result) (suspects []suspect) {
+	if j.spec.Fields == nil {
 		return nil
 	}
-	counts := make([]int, len(m.spec.Fields))
-	for i, v := range m.verdicts {
-		record := m.searchableText(m.set.Records[v.first])
-		s := suspect{verdict: &m.verdicts[i]}
-		for field, value := range m.values(v) {
+	counts := make([]int, len(j.spec.Fields))
+	for i, v := range j.verdicts {
+		record := j.searchableText(j.set.Records[v.first])
+		s := suspect{verdict: &j.verdicts[i]}
+		for field, value := range j.values(v) {
 			if !holds(record, foldText(value)) {
 				s.fields = append(s.fields, field)
 				counts[field]++
@@ -54,7 +54,7 @@ func (m *Map) findSuspectValues(r *Result) (suspects []suspect) {
 	var summary []string
 	for field, count := range counts {
 		if count > 0 {
-			summary = append(summary, fmt.Sprintf("%d of %s", count, m.spec.Fields[field]))
+			summary = append(summary, fmt.Sprintf("%d of %s", count, j.spec.Fields[field]))
 		}
 	}
 	if summary != nil {
@@ -63,14 +63,14 @@ func (m *Map) findSuspectValues(r *Result) (suspects []suspect) {
 	return suspects
 }
 
-func (m *Map) describeSuspect(s suspect) string {
-	values := m.values(*s.verdict)
+func (j *judge) describeSuspect(s suspect) string {
+	values := j.values(*s.verdict)
 	var named []string
 	for _, field := range s.fields {
-		named = append(named, fmt.Sprintf("%s “%s”", m.spec.Fields[field], fault.Excerpt(values[field], 60)))
+		named = append(named, fmt.Sprintf("%s “%s”", j.spec.Fields[field], fault.Excerpt(values[field], 60)))
 	}
 	v := *s.verdict
-	return fmt.Sprintf("%s: %s not in: %s", m.stablePlace(v), strings.Join(named, ", "), m.excerpt(v, 160))
+	return fmt.Sprintf("%s: %s not in: %s", j.stablePlace(v), strings.Join(named, ", "), j.excerpt(v, 160))
 }
 
 var (
@@ -80,8 +80,8 @@ var (
 
 // searchableText returns what the worker saw of a record, without the quoting of CSV. If it
 // has JSON's escapes, it follows once more without them, as they may be no escapes after all.
-func (m *Map) searchableText(r records.Record) string {
-	text := strings.Join(m.set.ShownCells(r), "\n")
+func (j *judge) searchableText(r records.Record) string {
+	text := strings.Join(j.set.ShownCells(r), "\n")
 	if strings.Contains(text, `\`) {
 		unescape := func(escapes string) string { return wire.Text([]byte(`"` + escapes + `"`)) }
 		text += "\n" + jsonEscapes().ReplaceAllStringFunc(text, unescape)

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"thinking-agent-mcp/internal/chat"
@@ -73,14 +74,14 @@ func (q question) name() string {
 // OpenJournal returns the journal of calls that put this map's question about the same paths to
 // the same worker, and takes over the verdicts in it. It returns nil if nothing is to be sent.
 func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Journal {
-	if m.correcting {
+	if j, ok := m.kind.(*judge); ok && j.correcting {
 		return nil
 	}
 	s := m.spec
 	q := question{
 		Worker:      provider.Model + " " + string(wire.Encode(provider.Extra)),
 		Files:       paths,
-		Returns:     m.kind.name,
+		Returns:     m.format.name,
 		System:      s.Task.System,
 		Input:       s.Task.Input,
 		Temperature: s.Task.Sampling().Temperature,
@@ -95,7 +96,7 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 	withoutProvider := q.name() // Release 1.2.0 named its journals so.
 	q.Provider = provider.URL()
 	j := &Journal{store: store, names: []string{withoutProvider, q.name()}}
-	m.reuse(j.read())
+	m.reused = m.kind.resume(m.matching(j.read()))
 	return j
 }
 
@@ -114,7 +115,7 @@ func (m *Map) digest(first, count int32) string {
 	hash := sha256.New()
 	for _, r := range m.set.Records[first : first+count] {
 		line := r.Line
-		if m.kind.perRecord { // The worker never sees it, so the record may move.
+		if m.format.perRecord { // The worker never sees it, so the record may move.
 			line = 0
 		}
 		var columns []string
@@ -177,19 +178,16 @@ func (j *Journal) read() map[string][]entry {
 	return entries
 }
 
-// reuse takes over the verdicts of earlier calls that are about the same text, and are sound.
-func (m *Map) reuse(entries map[string][]entry) {
-	for id := int32(0); len(entries) > 0 && int(id) < len(m.set.Records); {
-		v := m.lookUp(id, entries[m.digest(id, 1)])
-		if v.count > 0 {
-			m.store(v)
-			m.reused++
+// matching yields the verdicts of earlier calls that are about the same text, in order.
+func (m *Map) matching(entries map[string][]entry) iter.Seq[verdict] {
+	return func(yield func(verdict) bool) {
+		for id := int32(0); len(entries) > 0 && int(id) < len(m.set.Records); {
+			v := m.lookUp(id, entries[m.digest(id, 1)])
+			if v.count > 0 && !yield(v) {
+				return
+			}
+			id += max(v.count, 1)
 		}
-		id += max(v.count, 1)
-	}
-	if m.isRewrite() {
-		m.discardDamaged()
-		m.reused = len(m.verdicts)
 	}
 }
 

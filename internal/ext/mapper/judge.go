@@ -1,242 +1,73 @@
 package mapper
 
-// Asking for a verdict on each record, which is a label, some fields, or both, and parsing the reply.
-
 import (
-	"encoding/json"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
+	"io"
+	"iter"
 
-	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/records"
-	"thinking-agent-mcp/internal/ext/schema"
-	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/wire"
 )
 
-const (
-	maxLabels = 200
-	maxFields = 20
-	maxName   = 200 // Bytes.
-)
+// judge is the kind that gives each record a label, some fields, or both.
+type judge struct {
+	spec Spec
+	set  *records.Set
 
-// checkNames checks the labels and fields, and indexes the labels.
-func (m *Map) checkNames() (problems fault.List) {
-	labels := m.spec.Labels
-	fields := m.spec.Fields
-	needsFields := m.kind.name == "fields"
-	needsLabels := fields == nil && !needsFields
-	if (labels != nil || needsLabels) && !areDistinctNames(labels, 2, maxLabels) {
-		problems.Add("labels must be 2 to %d short names that differ in more than letter case: "+
-			"list every kind of record, with “other” for the rest", maxLabels)
+	verdicts   []verdict        // By the record's id, until the review.
+	labelIndex map[string]uint8 // By the normalized label.
+	known      map[int32]uint8  // The caller's own labels, by record.
+	original   []int32          // For each record, the first that is equal to it.
+	correcting bool             // The labels come from a table that a map made, and nothing is sent.
+}
+
+func newJudge(spec Spec) *judge {
+	j := &judge{spec: spec, labelIndex: map[string]uint8{}}
+	for i, label := range spec.Labels {
+		j.labelIndex[normalize(label)] = uint8(i + 1)
 	}
-	if (fields != nil || needsFields) && !areDistinctNames(fields, 1, maxFields) {
-		problems.Add("fields must be 1 to %d short names that differ in more than letter case", maxFields)
+	return j
+}
+
+// prepare finds the records that need not be asked about.
+func (j *judge) prepare() (problems fault.List) {
+	if j.spec.isTable() {
+		problems = j.checkHeaders()
 	}
-	if labels != nil && slices.ContainsFunc(fields, func(name string) bool { return normalize(name) == "label" }) {
-		problems.Add("fields has “label”, which is where labels go: give that field another name")
-	}
-	m.labelIndex = map[string]uint8{}
-	for i, label := range labels {
-		m.labelIndex[normalize(label)] = uint8(i + 1)
-	}
+	j.verdicts = make([]verdict, len(j.set.Records))
+	problems = append(problems, j.loadKnown()...)
+	j.findDuplicates()
 	return problems
 }
 
-// areDistinctNames reports whether there are least to most names, and a reply could tell them apart.
-func areDistinctNames(names []string, least, most int) bool {
-	seen := map[string]bool{"": true}
-	for _, name := range names {
-		if seen[normalize(name)] || len(name) > maxName || strings.Contains(name, "\n") {
-			return false
-		}
-		seen[normalize(name)] = true
+func (j *judge) resume(earlier iter.Seq[verdict]) (kept int) {
+	for v := range earlier {
+		j.store(v)
+		kept++
 	}
-	return least <= len(names) && len(names) <= most
+	return kept
 }
 
-// judgePrompt puts the question before the records, where a provider's cache can serve
-// it, and again after them, where a small model does not lose sight of it. Such
-// a model is right more often when the records are spaced and each has an object.
-func (m *Map) judgePrompt(p piece) work.Task {
-	labels := m.spec.Labels
-	fields := m.spec.Fields
-	if p.pass == secondPass { // A worker that only recites the labels in order then disagrees with itself.
-		labels = slices.Clone(labels)
-		slices.Reverse(labels)
-	}
-	question := m.spec.Task.Input + "\n\n"
-	var members ordered[replySchema]
-	if fields != nil {
-		const words = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
-		question += fmt.Sprintf(words, wire.Encode(fields))
-	}
-	for _, name := range fields {
-		members.add(name, replySchema{Type: "string"})
-	}
-	if labels != nil {
-		question += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(labels))
-		question += "Judge each record on its own. "
-		members.add("label", replySchema{Type: "string", Enum: labels})
-	}
-	one := objectSchema(members)
-	form := `its label: {"1":{"label":"…"},…}`
-	if fields != nil {
-		// Shown an example of a value, even "…", a small model copies it.
-		form = fmt.Sprintf(`an object with %s: {"1":{…},…}`, wire.Encode(one.Required))
-	}
+func (j *judge) store(v verdict) { j.verdicts[v.first] = v }
 
-	var numbered ordered[replySchema]
-	for i := range p.ids {
-		numbered.add(strconv.Itoa(i+1), replySchema{Ref: "#/$defs/v"})
+func (j *judge) write(w io.Writer) {
+	switch j.spec.Returns {
+	case "counts":
+		j.writeExamples(w)
+	case "labels":
+		j.writeLabels(w)
+	case "fields":
+		j.writeFields(w)
+	case "table":
+		j.writeTable(w)
 	}
-	reply := objectSchema(numbered)
-	reply.Defs = map[string]replySchema{"v": one}
-
-	t := m.spec.Task
-	t.Context = strings.TrimSpace(question)
-	t.Material = m.show(p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
-	t.Material = append(t.Material, onlyData)
-	t.Input = question + "Reply with JSON that has each record's number and " + form
-	t.Optional = []chat.Field{work.ResponseFormat(wire.Encode(reply), true)}
-	if labels != nil && p.pass != secondPass {
-		t.Optional = append(t.Optional, work.LogprobsField)
-	}
-	return t
 }
 
-// replyTokens returns the most tokens that a reply about some records should need.
-// Providers count max_tokens against their rate limits, whether or not it is used.
-func (m *Map) replyTokens(ids records.Piece) int {
-	const perReply, perMember, perValue = 64, 12, 32
-	perRecord := perMember
-	longestLabel := 0
-	for _, label := range m.spec.Labels {
-		longestLabel = max(longestLabel, len(label))
-	}
-	perRecord += perMember + longestLabel/2
-	for _, name := range m.spec.Fields {
-		perRecord += perMember + len(name)/2 + perValue
-	}
-	tokens := perReply + perRecord*len(ids)
-	if m.spec.Fields != nil { // Their values may repeat all of the records.
-		tokens += m.set.Size(ids) / 2
-	}
-	return tokens
-}
-
-// parseJudgement returns the verdicts in a reply. Records that it names twice, in different ways, get none.
-func (m *Map) parseJudgement(ids records.Piece, reply chat.Reply) (parsed parsedReply) {
-	members := numberedMembers(reply)
-	tokens := work.ParseLogprobs(reply)
-	given := make([]verdict, len(ids))
-	named := make([]bool, len(ids))
-	for _, member := range members {
-		n, _ := strconv.Atoi(member.Name)
-		if n < 1 || n > len(ids) {
-			return parsedReply{slipped: true}
-		}
-		v := m.parseVerdict(member, tokens)
-		if earlier := given[n-1]; named[n-1] && (earlier.label != v.label || earlier.text != v.text) {
-			v = verdict{}
-		}
-		given[n-1] = v
-		named[n-1] = true
-	}
-	if members != nil && !named[len(ids)-1] { // It may have skipped a record, and numbered the rest afresh.
-		return parsedReply{slipped: true}
-	}
-	for i, v := range given {
-		if v.count > 0 {
-			v.first = ids[i]
-			parsed.verdicts = append(parsed.verdicts, v)
+// duplicates returns how many records are equal to an earlier one.
+func (j *judge) duplicates() (n int) {
+	for id, original := range j.original {
+		if original != int32(id) {
+			n++
 		}
 	}
-	return parsed
-}
-
-// parseVerdict returns the verdict on one record, or an empty one if the label is unknown or a field is left out.
-func (m *Map) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
-	members := map[string]wire.Element{"label": record}
-	if record.Value[0] == '{' && json.Valid(record.Value) {
-		clear(members)
-		for member := range wire.Elements(record.Value) {
-			member.Offset += record.Offset
-			members[normalize(member.Name)] = member
-		}
-	} else if m.spec.Fields != nil {
-		return verdict{}
-	}
-
-	v := verdict{count: 1, probability: unknown}
-	var values ordered[string]
-	for _, name := range m.spec.Fields {
-		field, has := members[normalize(name)]
-		if !has {
-			return verdict{}
-		}
-		values.add(name, valueText(field))
-	}
-	if values != nil {
-		v.text = string(wire.Encode(values))
-	}
-	if m.spec.Labels == nil {
-		return v
-	}
-
-	label := members["label"]
-	v.label = m.labelIndex[normalize(valueText(label))]
-	if v.label == 0 {
-		return verdict{}
-	}
-	word := strings.Trim(string(label.Value), marks)
-	start := label.Offset + strings.Index(string(label.Value), word)
-	if probability, known := tokens.Probability(start, start+len(word)); known {
-		v.probability = float32(probability)
-	}
-	return v
-}
-
-// valueText returns a value without JSON's quotes. A model may well write null for none.
-func valueText(member wire.Element) string {
-	if text, isString := wire.Decode[string](member.Value); isString || wire.Absent(member.Value) {
-		return text
-	}
-	return string(member.Value)
-}
-
-// numberedMembers returns what a reply says under each number, with offsets into its text. That is
-// in the JSON that was asked for or, as providers ignore or refuse response_format, on lines such
-// as "12: label". The Value of such a line is its rest, and need not be JSON.
-func numberedMembers(reply chat.Reply) (all []wire.Element) {
-	add := func(name string, value []byte, offset int) {
-		name = normalize(name)
-		if name != "" && strings.Trim(name, "0123456789") == "" {
-			all = append(all, wire.Element{Name: name, Value: value, Offset: offset})
-		}
-	}
-	for _, at := range schema.Values(reply.Text) {
-		for member := range wire.Elements([]byte(reply.Text[at[0]:at[1]])) {
-			add(member.Name, member.Value, at[0]+member.Offset)
-		}
-	}
-	if all != nil {
-		return all
-	}
-	end := 0
-	for line := range strings.Lines(reply.Text) {
-		end += len(line)
-		if reply.Unfinished() && !strings.HasSuffix(line, "\n") {
-			break // It may say "card" for "card_lost".
-		}
-		name, value, _ := strings.Cut(line, ":")
-		value = strings.TrimLeft(value, " \t")
-		if strings.TrimSpace(value) != "" {
-			add(strings.TrimLeft(name, marks+"-#"), []byte(value), end-len(value))
-		}
-	}
-	return all
+	return n
 }

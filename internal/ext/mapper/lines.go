@@ -19,31 +19,37 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
+// search is the kind that has the worker name the records that match.
+type search struct {
+	pieceVerdicts
+	task work.Task
+}
+
 // numbering is by line, unless the piece has several files, which all start at line 1.
-func (m *Map) numbering(p records.Piece) numbering {
-	if m.set.Name(m.set.Records[p[0]]) != m.set.Name(m.set.Records[p[len(p)-1]]) {
+func (s *search) numbering(p records.Piece) numbering {
+	if s.set.Name(s.set.Records[p[0]]) != s.set.Name(s.set.Records[p[len(p)-1]]) {
 		return withinRequest
 	}
 	return byLine
 }
 
 // numbers returns the numbers of a piece's records, in rising order.
-func (m *Map) numbers(p records.Piece) (all []int) {
-	number := m.numbering(p)
+func (s *search) numbers(p records.Piece) (all []int) {
+	number := s.numbering(p)
 	for i, id := range p {
-		all = append(all, number(i, m.set.Records[id]))
+		all = append(all, number(i, s.set.Records[id]))
 	}
 	return all
 }
 
-func (m *Map) searchPrompt(p piece) work.Task {
-	numbers := m.numbers(p.ids)
+func (s *search) prompt(p piece) work.Task {
+	numbers := s.numbers(p.ids)
 	one := replySchema{Type: "integer", Minimum: numbers[0], Maximum: numbers[len(numbers)-1]}
 	list := replySchema{Type: "array", Items: &one, MaxItems: len(numbers)}
 	reply := objectSchema(ordered[replySchema]{{"lines", list}})
 
-	t := m.spec.Task
-	t.Material = m.show(p.ids, layout{heading: numberedHeading, number: m.numbering(p.ids), separator: "\n"})
+	t := s.task
+	t.Material = show(s.set, p.ids, layout{heading: numberedHeading, number: s.numbering(p.ids), separator: "\n"})
 	t.Material = append(t.Material, onlyData)
 	// Told that the list may be empty, a small model leaves it so.
 	t.Input += "\n\n" + `Reply with the numbers of just those lines, as JSON: {"lines":[…]}.`
@@ -51,7 +57,7 @@ func (m *Map) searchPrompt(p piece) work.Task {
 	return t
 }
 
-func (m *Map) parseSearch(p records.Piece, reply chat.Reply) (parsed parsedReply) {
+func (s *search) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 	named, readable := listInJSON(reply.Text)
 	if !readable && !reply.Unfinished() { // A plain list that was cut looks whole.
 		named, readable = plainList(reply.Text)
@@ -59,7 +65,7 @@ func (m *Map) parseSearch(p records.Piece, reply chat.Reply) (parsed parsedReply
 	if !readable {
 		return parsed
 	}
-	numbers := m.numbers(p)
+	numbers := s.numbers(p.ids)
 	for _, n := range named {
 		_, hasFirst := slices.BinarySearch(numbers, n.first)
 		_, hasLast := slices.BinarySearch(numbers, n.last)
@@ -79,18 +85,18 @@ func (m *Map) parseSearch(p records.Piece, reply chat.Reply) (parsed parsedReply
 		if reach < number {
 			continue
 		}
-		record := m.set.Records[p[i]]
-		for line := range strings.SplitSeq(m.set.Text(record), "\n") {
-			fmt.Fprintf(&text, "%s:%s\n", m.set.Place(record), strings.TrimSuffix(line, "\r"))
+		record := s.set.Records[p.ids[i]]
+		for line := range strings.SplitSeq(s.set.Text(record), "\n") {
+			fmt.Fprintf(&text, "%s:%s\n", s.set.Place(record), strings.TrimSuffix(line, "\r"))
 			record.Line++
 		}
 	}
-	parsed.verdicts = []verdict{pieceVerdict(p, text.String())}
+	parsed.verdicts = []verdict{pieceVerdict(p.ids, text.String())}
 	return parsed
 }
 
-func (m *Map) writeLines(w io.Writer) {
-	for _, v := range m.verdicts {
+func (s *search) write(w io.Writer) {
+	for _, v := range s.verdicts {
 		io.WriteString(w, v.text)
 	}
 }

@@ -8,6 +8,7 @@ package mapper
 
 import (
 	"hash/maphash"
+	"iter"
 	"math"
 	"slices"
 
@@ -36,24 +37,26 @@ func (v verdict) percent() int { return int(math.Round(100 * float64(v.probabili
 
 func (v verdict) doubtful() bool { return v.probability != unknown && v.percent() < surePercent }
 
-// passes returns the passes that this map has.
-func (m *Map) passes() []pass {
-	if m.spec.Labels == nil || m.spec.Review == 0 {
-		return []pass{firstPass}
+// passes yields the passes, each once the one before it has ended without an error.
+func (j *judge) passes() iter.Seq[pass] {
+	return func(yield func(pass) bool) {
+		if !yield(firstPass) || j.spec.Labels == nil || j.spec.Review == 0 || !yield(secondPass) {
+			return
+		}
+		for _, id := range j.pending(secondPass) { // A label that the worker could not give twice is doubtful.
+			j.verdicts[id].probability = disagreed
+		}
+		yield(secondLook)
 	}
-	return []pass{firstPass, secondPass, secondLook}
 }
 
 // pending returns the records that a pass has to ask about, in the order in which to ask.
-func (m *Map) pending(p pass) (ids records.Piece) {
-	if !m.kind.perRecord {
-		return m.withoutVerdict()
-	}
-	for i, v := range m.verdicts {
+func (j *judge) pending(p pass) (ids records.Piece) {
+	for i, v := range j.verdicts {
 		id := int32(i)
-		decided := m.correcting || m.known[id] > 0 && (m.spec.Fields == nil || p != firstPass)
+		decided := j.correcting || j.known[id] > 0 && (j.spec.Fields == nil || p != firstPass)
 		switch {
-		case decided || m.original[id] != id:
+		case decided || j.original[id] != id:
 		case p == firstPass && v.count == 0,
 			p == secondPass && v.count > 0 && v.probability == unknown,
 			p == secondLook && v.count > 0 && v.doubtful() && !v.alone:
@@ -61,38 +64,17 @@ func (m *Map) pending(p pass) (ids records.Piece) {
 		}
 	}
 	if p == secondPass {
-		return m.regroup(ids)
+		return j.regroup(ids)
 	}
-	return ids
-}
-
-// withoutVerdict returns the records that no whole verdict covers. The verdicts must be in order.
-func (m *Map) withoutVerdict() (ids records.Piece) {
-	if len(m.verdicts) == 0 {
-		ids = make(records.Piece, 0, len(m.set.Records))
-	}
-	next := int32(0)
-	addUpTo := func(end int32) {
-		for ; next < end; next++ {
-			ids = append(ids, next)
-		}
-	}
-	for _, v := range m.verdicts {
-		if !v.partial {
-			addUpTo(v.first)
-			next = v.first + v.count
-		}
-	}
-	addUpTo(int32(len(m.set.Records)))
 	return ids
 }
 
 // regroup reorders records so that each gets other neighbours, and another place in its request.
-func (m *Map) regroup(ids records.Piece) (reordered records.Piece) {
-	packing := m.packing(m.spec.PieceSize)
+func (j *judge) regroup(ids records.Piece) (reordered records.Piece) {
+	packing := j.spec.packing(j.spec.PieceSize)
 	for len(ids) > 0 {
 		n := 1
-		for n < len(ids) && m.set.MayShare(ids[0], ids[n], packing) {
+		for n < len(ids) && j.set.MayShare(ids[0], ids[n], packing) {
 			n++
 		}
 		// The first pass took rows of this grid, and the second takes its columns, backwards.
@@ -108,11 +90,8 @@ func (m *Map) regroup(ids records.Piece) (reordered records.Piece) {
 }
 
 // merge returns a new verdict, as it stands beside what earlier passes found.
-func (m *Map) merge(p piece, v verdict) verdict {
-	if !m.kind.perRecord {
-		return v
-	}
-	earlier := m.verdicts[v.first]
+func (j *judge) merge(p piece, v verdict) verdict {
+	earlier := j.verdicts[v.first]
 	v.alone = len(p.ids) == 1
 	switch {
 	case p.pass == secondPass:
@@ -129,51 +108,47 @@ func (m *Map) merge(p piece, v verdict) verdict {
 	return v
 }
 
-// store keeps a verdict for the result.
-func (m *Map) store(v verdict) {
-	if m.kind.perRecord {
-		m.verdicts[v.first] = v
-	} else {
-		m.verdicts = append(m.verdicts, v)
-	}
-}
-
 // findDuplicates sets original, so that records of a file that look the same to the worker are paid for once.
-func (m *Map) findDuplicates() {
-	m.original = make([]int32, len(m.set.Records))
+func (j *judge) findDuplicates() {
+	j.original = make([]int32, len(j.set.Records))
 	seed := maphash.MakeSeed()
 	var firstByHash map[uint64]int32
-	for i, r := range m.set.Records {
+	for i, r := range j.set.Records {
 		id := int32(i)
-		if i == 0 || m.set.Name(r) != m.set.Name(m.set.Records[i-1]) {
+		if i == 0 || j.set.Name(r) != j.set.Name(j.set.Records[i-1]) {
 			firstByHash = map[uint64]int32{}
 		}
-		m.original[id] = id
-		if m.correcting || m.known[id] > 0 {
+		j.original[id] = id
+		if j.correcting || j.known[id] > 0 {
 			continue
 		}
-		text := m.set.Shown(r)
+		text := j.set.Shown(r)
 		hash := maphash.String(seed, text)
-		if first, seen := firstByHash[hash]; seen && m.set.Shown(m.set.Records[first]) == text {
-			m.original[id] = first
+		if first, seen := firstByHash[hash]; seen && j.set.Shown(j.set.Records[first]) == text {
+			j.original[id] = first
 		} else {
 			firstByHash[hash] = id
 		}
 	}
 }
 
-// sortVerdicts ends the passes. It gives duplicates and known records their verdicts, and puts all in order.
-func (m *Map) sortVerdicts() {
-	for id, original := range m.original {
-		m.verdicts[id] = m.verdicts[original]
-		m.verdicts[id].first = int32(id)
+// sortVerdicts ends the passes. It gives duplicates and known records their verdicts, and keeps only those.
+func (j *judge) sortVerdicts() (missed records.Piece) {
+	for id, original := range j.original {
+		j.verdicts[id] = j.verdicts[original]
+		j.verdicts[id].first = int32(id)
 	}
-	for id, label := range m.known {
-		v := &m.verdicts[id]
-		if v.count > 0 || m.spec.Fields == nil || m.correcting {
+	for id, label := range j.known {
+		v := &j.verdicts[id]
+		if v.count > 0 || j.spec.Fields == nil || j.correcting {
 			*v = verdict{first: id, count: 1, probability: 1, label: label, text: v.text}
 		}
 	}
-	m.verdicts = slices.DeleteFunc(m.verdicts, func(v verdict) bool { return v.count == 0 })
-	slices.SortFunc(m.verdicts, func(a, b verdict) int { return int(a.first - b.first) })
+	for id, v := range j.verdicts {
+		if v.count == 0 {
+			missed = append(missed, int32(id))
+		}
+	}
+	j.verdicts = slices.DeleteFunc(j.verdicts, func(v verdict) bool { return v.count == 0 })
+	return missed
 }

@@ -29,13 +29,13 @@ type layout struct {
 
 // show returns a fenced block for each file of a piece. A record is "12| text",
 // and its further lines are indented, so that none can pass for another record.
-func (m *Map) show(p records.Piece, l layout) (parts []string) {
+func show(set *records.Set, p records.Piece, l layout) (parts []string) {
 	var text strings.Builder
 	for i, id := range p {
-		r := m.set.Records[id]
+		r := set.Records[id]
 		opensBlock := text.Len() == 0
 		if opensBlock {
-			text.WriteString(indented(m.set.Sources[r.Source].Table.Header()))
+			text.WriteString(indented(set.Sources[r.Source].Table.Header()))
 		}
 		switch {
 		case text.Len() == 0: // No header, so nothing to separate the record from.
@@ -49,10 +49,10 @@ func (m *Map) show(p records.Piece, l layout) (parts []string) {
 		if opensBlock || r.Boundary == records.BetweenRecords {
 			fmt.Fprintf(&text, "%d| ", l.number(i, r))
 		}
-		text.WriteString(indented(m.set.Shown(r)))
+		text.WriteString(indented(set.Shown(r)))
 
-		if i == len(p)-1 || m.set.Name(m.set.Records[p[i+1]]) != m.set.Name(r) {
-			parts = append(parts, fence.Block(fmt.Sprintf(l.heading, m.set.Name(r)), text.String())...)
+		if i == len(p)-1 || set.Name(set.Records[p[i+1]]) != set.Name(r) {
+			parts = append(parts, fence.Block(fmt.Sprintf(l.heading, set.Name(r)), text.String())...)
 			text.Reset()
 		}
 	}

@@ -29,7 +29,7 @@ type Result struct {
 
 // Paths returns the files that the map will save to.
 func (m *Map) Paths() (all []string) {
-	if m.savesFolder() {
+	if m.spec.savesFolder() {
 		for _, source := range m.set.Sources {
 			all = append(all, m.spec.SaveTo+source.Path)
 		}
@@ -43,30 +43,23 @@ func (m *Map) Paths() (all []string) {
 func (r *run) finish(ctx context.Context, asked int) {
 	m := r.m
 	result := r.result
-	m.sortVerdicts()
 	sameFile := func(a, b records.Source) bool { return a.Name == b.Name }
 	result.Files = len(slices.CompactFunc(slices.Clone(m.set.Sources), sameFile))
-	result.Missed = m.missed()
-	result.IsTable = m.isTable()
+	result.IsTable = m.spec.isTable()
 	if m.reused > 0 {
 		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
 	}
 	if result.Err == nil && asked > 0 && r.readable == 0 {
 		result.Err = r.errNoResult()
 	}
-	if m.kind.perRecord {
-		m.reviewVerdicts(result)
-	}
-	if m.isRewrite() {
-		m.reviewRewrite(result)
-	}
+	m.kind.review(result)
 	r.noteSample(asked)
 
-	result.WriteContent = func(w io.Writer) { m.kind.write(m, w) }
+	result.WriteContent = m.kind.write
 	save := result.WriteContent
 	var toCombine []string
-	if m.spec.Combine != "" && result.Err == nil {
-		toCombine = m.sections()
+	if a, ok := m.kind.(*answers); ok && m.spec.Combine != "" && result.Err == nil {
+		toCombine = a.sections()
 	}
 	if toCombine != nil {
 		combined := r.combine(ctx, toCombine)
@@ -77,8 +70,8 @@ func (r *run) finish(ctx context.Context, asked int) {
 		}
 	}
 	for i, path := range m.Paths() {
-		if m.savesFolder() {
-			save = func(w io.Writer) { m.writeFile(w, i) }
+		if rw, ok := m.kind.(*rewrite); ok && m.spec.savesFolder() {
+			save = func(w io.Writer) { rw.writeFile(w, i) }
 		}
 		result.Outputs = append(result.Outputs, textfile.Output{Path: path, Write: save})
 	}
@@ -88,11 +81,8 @@ func (r *run) finish(ctx context.Context, asked int) {
 	for _, warning := range result.Warnings() {
 		result.Note("%s", warning)
 	}
-	found := m.kind.perRecord || slices.ContainsFunc(m.verdicts, func(v verdict) bool { return v.text != "" })
 	if result.Whole() && len(m.set.Records) == 0 {
 		result.Note("The files have no records to judge, so the worker was not asked.")
-	} else if result.Whole() && !found {
-		result.Note("The worker found nothing in any piece.")
 	}
 }
 
@@ -107,19 +97,18 @@ func (r *run) errNoResult() *fault.Error {
 	return fault.New(fault.ContextFull, "Every record is too long for one prompt, or for the worker.")
 }
 
-// missed returns the records that have no verdict. Those with no other record between them make one range.
-func (m *Map) missed() (ranges []string) {
-	all := m.set.Records
-	ids := m.withoutVerdict()
+// ranges names some records. Those with no other record between them make one range.
+func ranges(set *records.Set, ids records.Piece) (named []string) {
+	all := set.Records
 	for len(ids) > 0 {
 		n := 1
-		for n < len(ids) && ids[n] == ids[n-1]+1 && m.set.Adjacent(all[ids[n-1]], all[ids[n]]) {
+		for n < len(ids) && ids[n] == ids[n-1]+1 && set.Adjacent(all[ids[n-1]], all[ids[n]]) {
 			n++
 		}
-		ranges = append(ranges, m.set.Range(all[ids[0]], all[ids[n-1]]))
+		named = append(named, set.Range(all[ids[0]], all[ids[n-1]]))
 		ids = ids[n:]
 	}
-	return ranges
+	return named
 }
 
 // noteSample says what the whole would cost, before anyone pays for it.
@@ -131,20 +120,13 @@ func (r *run) noteSample(asked int) {
 	}
 	r.result.Note("This is a sample of %d of the %d records.", drawn, set.Total)
 	if asked > 0 && r.result.Err == nil {
-		share := float64(min(asked+r.m.duplicates(), len(set.Records))) / float64(len(set.Records))
+		if j, ok := r.m.kind.(*judge); ok {
+			asked += j.duplicates()
+		}
+		share := float64(min(asked, len(set.Records))) / float64(len(set.Records))
 		share *= float64(drawn) / float64(set.Total)
 		r.result.Note("All of them would take about %.0f tokens.", float64(r.runner.Spent())/share)
 	}
-}
-
-// duplicates returns how many records are equal to an earlier one.
-func (m *Map) duplicates() (n int) {
-	for id, original := range m.original {
-		if original != int32(id) {
-			n++
-		}
-	}
-	return n
 }
 
 // listUnsure lists the first limit of some doubts, and says if there are more.

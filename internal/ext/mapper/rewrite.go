@@ -16,29 +16,32 @@ import (
 	"thinking-agent-mcp/internal/ext/work"
 )
 
-// savesFolder reports whether each file is saved by itself.
-func (m *Map) savesFolder() bool { return m.isRewrite() && strings.HasSuffix(m.spec.SaveTo, "/") }
+// rewrite is the kind that has the worker write each piece anew.
+type rewrite struct {
+	pieceVerdicts
+	spec Spec
+}
 
 // extent returns where the text of a verdict's records is in their source, without the white space after it.
-func (m *Map) extent(v verdict) (source records.Source, start, end int) {
-	first := m.set.Records[v.first]
-	source = m.set.Sources[first.Source]
-	upToEnd := source.Text[:m.set.Records[v.first+v.count-1].End]
+func (rw *rewrite) extent(v verdict) (source records.Source, start, end int) {
+	first := rw.set.Records[v.first]
+	source = rw.set.Sources[first.Source]
+	upToEnd := source.Text[:rw.set.Records[v.first+v.count-1].End]
 	return source, int(first.Start), len(strings.TrimRight(upToEnd, " \t\r"))
 }
 
 // oldText returns the text that a verdict replaces.
-func (m *Map) oldText(v verdict) string {
-	source, start, end := m.extent(v)
+func (rw *rewrite) oldText(v verdict) string {
+	source, start, end := rw.extent(v)
 	return source.Text[start:end]
 }
 
-func (m *Map) rewritePrompt(p piece) work.Task {
-	t := m.spec.Task
-	heading := fmt.Sprintf("From the file %q", m.set.Name(m.set.Records[p.ids[0]]))
-	t.Material = fence.Block(heading, m.oldText(pieceVerdict(p.ids, "")))
+func (rw *rewrite) prompt(p piece) work.Task {
+	t := rw.spec.Task
+	heading := fmt.Sprintf("From the file %q", rw.set.Name(rw.set.Records[p.ids[0]]))
+	t.Material = fence.Block(heading, rw.oldText(pieceVerdict(p.ids, "")))
 	t.Input += "\n\nDo that to the whole text above, and reply with the new text alone. "
-	if m.spec.NewShape {
+	if rw.spec.NewShape {
 		t.Input += "Add no remark."
 	} else {
 		t.Input += "Keep its layout, and add no remark."
@@ -46,10 +49,10 @@ func (m *Map) rewritePrompt(p piece) work.Task {
 	return t
 }
 
-func (m *Map) parseRewrite(ids records.Piece, reply chat.Reply) parsedReply {
-	v := pieceVerdict(ids, "")
-	source, _, _ := m.extent(v)
-	old := m.oldText(v)
+func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
+	v := pieceVerdict(p.ids, "")
+	source, _, _ := rw.extent(v)
+	old := rw.oldText(v)
 	text := strings.TrimSpace(withoutOurFence(reply.Text, old))
 	if text == "" {
 		return parsedReply{}
@@ -63,7 +66,7 @@ func (m *Map) parseRewrite(ids records.Piece, reply chat.Reply) parsedReply {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", ending)
 	}
 	v.text = indentation + text
-	return parsedReply{verdicts: []verdict{v}, damaged: !m.spec.NewShape && m.differences(v) != nil}
+	return parsedReply{verdicts: []verdict{v}, damaged: !rw.spec.NewShape && rw.differences(v) != nil}
 }
 
 // withoutOurFence removes the fence of the prompt from a reply that copied it.
@@ -81,52 +84,52 @@ func withoutOurFence(reply, old string) string {
 	return reply
 }
 
-// writeRewrite writes the new text of one file as it is, and that of several each under its name.
-func (m *Map) writeRewrite(w io.Writer) {
-	if len(m.set.Sources) == 1 {
-		m.writeFile(w, 0)
+// write writes the new text of one file as it is, and that of several each under its name.
+func (rw *rewrite) write(w io.Writer) {
+	if len(rw.set.Sources) == 1 {
+		rw.writeFile(w, 0)
 		return
 	}
-	for i, source := range m.set.Sources {
+	for i, source := range rw.set.Sources {
 		if i > 0 {
 			io.WriteString(w, "\n")
 		}
 		fmt.Fprintf(w, "## %s\n", source.Name)
-		m.writeNewText(w, i)
+		rw.writeNewText(w, i)
 	}
 }
 
 // writeFile writes the new text of source i, with the BOM and line endings that reading it took away.
-func (m *Map) writeFile(w io.Writer, i int) {
-	source := m.set.Sources[i]
+func (rw *rewrite) writeFile(w io.Writer, i int) {
+	source := rw.set.Sources[i]
 	if source.BOM {
 		io.WriteString(w, textfile.BOM)
 	}
 	if !source.CROnly {
-		m.writeNewText(w, i)
+		rw.writeNewText(w, i)
 		return
 	}
 	var text strings.Builder
-	m.writeNewText(&text, i)
+	rw.writeNewText(&text, i)
 	io.WriteString(w, strings.ReplaceAll(text.String(), "\n", "\r"))
 }
 
 // verdictsOf returns the ids of the records of source i, from first up to end, and their verdicts.
-func (m *Map) verdictsOf(i int) (first, end int32, verdicts []verdict) {
+func (rw *rewrite) verdictsOf(i int) (first, end int32, verdicts []verdict) {
 	start := func(source int) (id int32, index int) {
-		all := m.set.Records
+		all := rw.set.Records
 		id = int32(sort.Search(len(all), func(id int) bool { return int(all[id].Source) >= source }))
-		return id, sort.Search(len(m.verdicts), func(n int) bool { return m.verdicts[n].first >= id })
+		return id, sort.Search(len(rw.verdicts), func(n int) bool { return rw.verdicts[n].first >= id })
 	}
 	first, from := start(i)
 	end, to := start(i + 1)
-	return first, end, m.verdicts[from:to]
+	return first, end, rw.verdicts[from:to]
 }
 
 // writeNewText writes the new text of source i. What lay between its pieces is copied.
-func (m *Map) writeNewText(w io.Writer, i int) {
-	id, end, verdicts := m.verdictsOf(i)
-	text := m.set.Sources[i].Text
+func (rw *rewrite) writeNewText(w io.Writer, i int) {
+	id, end, verdicts := rw.verdictsOf(i)
+	text := rw.set.Sources[i].Text
 	copied := 0
 	for id < end {
 		v := verdict{first: id, count: end - id, partial: true}
@@ -136,11 +139,11 @@ func (m *Map) writeNewText(w io.Writer, i int) {
 		} else if len(verdicts) > 0 {
 			v.count = verdicts[0].first - id
 		}
-		_, start, stop := m.extent(v)
+		_, start, stop := rw.extent(v)
 		io.WriteString(w, text[copied:start])
 		io.WriteString(w, v.text)
 		if v.partial {
-			fmt.Fprintf(w, "[missed: %s]", m.rangeOf(v))
+			fmt.Fprintf(w, "[missed: %s]", v.lines(rw.set))
 		}
 		copied = stop
 		id += v.count

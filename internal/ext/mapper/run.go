@@ -72,8 +72,8 @@ func (m *Map) Run(ctx context.Context, runner work.Runner, journal *Journal) *Re
 	}
 	r.result.Notes = slices.Clone(m.set.Notes)
 	asked := 0
-	for _, pass := range m.passes() {
-		ids := m.pending(pass)
+	for pass := range m.kind.passes() {
+		ids := m.kind.pending(pass)
 		if pass == firstPass {
 			asked = len(ids)
 		}
@@ -101,12 +101,6 @@ func (r *run) runPass(ctx context.Context, pass pass, ids records.Piece) {
 	if pass == firstPass {
 		r.result.Pieces = r.done
 	}
-	if pass != secondPass || r.result.Err != nil {
-		return
-	}
-	for _, id := range r.m.pending(secondPass) { // A label that the worker could not give twice is doubtful.
-		r.m.verdicts[id].probability = disagreed
-	}
 }
 
 // concurrency returns how many requests to have under way. It is at least two, since it
@@ -126,18 +120,18 @@ func (r *run) next(ctx context.Context, pass pass) *work.Unit {
 	r.waiting = r.waiting[:len(r.waiting)-1]
 	if r.pieceSize < r.m.spec.PieceSize {
 		var rest records.Piece
-		p.ids, rest = r.m.set.Cut(p.ids, r.m.packing(r.pieceSize))
+		p.ids, rest = r.m.set.Cut(p.ids, r.m.spec.packing(r.pieceSize))
 		r.queue(p, rest)
 	}
 	maxTokens := r.maxTokens
-	if r.m.kind.perRecord && !r.isWordy {
-		maxTokens = min(maxTokens, r.m.replyTokens(p.ids))
+	if !r.isWordy {
+		maxTokens = min(maxTokens, r.m.kind.replyTokens(p.ids))
 	}
 	isEstimate := maxTokens < r.maxTokens && r.m.spec.Task.Explicit.MaxTokens == nil
 
 	ctx, cancel := context.WithCancel(ctx)
 	r.running[&p] = cancel
-	prompt := func() work.Task { return r.m.kind.prompt(r.m, p) }
+	prompt := func() work.Task { return r.m.kind.prompt(p) }
 	return &work.Unit{
 		Run: r.request(ctx, r.m.set.Size(p.ids), maxTokens, prompt),
 		Done: func(o work.Outcome) {
@@ -222,7 +216,7 @@ func (r *run) handle(p piece, o work.Outcome, maxTokens int) {
 func (r *run) handleReply(p piece, o work.Outcome) {
 	var parsed parsedReply
 	if o.Err == nil {
-		parsed = r.m.kind.parse(r.m, p.ids, o.Reply)
+		parsed = r.m.kind.parse(p, o.Reply)
 	}
 	r.consecutiveFailures = 0
 	r.result.Note("%s", parsed.note)
@@ -268,16 +262,15 @@ func (r *run) keep(p piece, verdicts []verdict, o work.Outcome) (left records.Pi
 	if verdicts == nil {
 		return p.ids
 	}
-	for i, v := range verdicts {
-		verdicts[i] = r.m.merge(p, v)
-		r.m.store(verdicts[i])
+	for _, v := range verdicts {
+		r.m.kind.store(v)
 	}
-	if o.Unfinished() && r.m.kind.verbatim { // It goes into this result, but into no later one.
+	if o.Unfinished() && r.m.format.verbatim { // It goes into this result, but into no later one.
 		r.result.Finish = o.Finish
 	} else if err := r.journal.add(r.m, verdicts); err != nil {
 		r.result.Note("Some results could not be kept for a later call (%v).", err)
 	}
-	if !r.m.kind.perRecord {
+	if !r.m.format.perRecord {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.ids), func(id int32) bool {
@@ -338,10 +331,10 @@ func (r *run) giveUp(p piece, o work.Outcome, why string) {
 	if why != "" && p.pass == firstPass { // In a later pass, the records keep the verdicts that they have.
 		r.result.Note("%s They are in missed, which you can pass as files.", why)
 	}
-	if r.m.kind.verbatim && !o.PromptTruncated && strings.TrimSpace(o.Text) != "" {
+	if r.m.format.verbatim && !o.PromptTruncated && strings.TrimSpace(o.Text) != "" {
 		v := pieceVerdict(p.ids, strings.TrimSpace(o.Text))
 		v.partial = true
-		r.m.store(v)
+		r.m.kind.store(v)
 		r.result.Note("For some missed lines, content has the start of an answer.")
 	}
 }

@@ -21,7 +21,7 @@ func (r *run) shrink(p piece, o work.Outcome, maxTokens int) bool {
 		r.maxTokens = min(r.maxTokens, maxTokens/2)
 		r.result.Note("The default of max_tokens was lowered, as the worker's context may count it too.")
 	}
-	smallest := len(p.ids) == 1 || r.m.kind.verbatim && size <= records.MinPiece
+	smallest := len(p.ids) == 1 || r.m.format.verbatim && size <= records.MinPiece
 	switch {
 	case smallest && lower:
 		r.queue(p, p.ids)

@@ -17,34 +17,34 @@ import (
 )
 
 // newColumns returns the names of the columns that this map fills. The last is source.
-func (m *Map) newColumns() []string {
-	names := slices.Clone(m.spec.Fields)
-	if m.spec.Labels != nil {
+func (j *judge) newColumns() []string {
+	names := slices.Clone(j.spec.Fields)
+	if j.spec.Labels != nil {
 		names = append(names, "label", "confidence")
 	}
 	return append(names, "source")
 }
 
 // revises reports whether the map is a second step, which may fill an earlier map's columns again.
-func (m *Map) revises() bool { return m.spec.Records.Where != nil || m.spec.Known != nil }
+func (j *judge) revises() bool { return j.spec.Records.Where != nil || j.spec.Known != nil }
 
 // reusedColumns returns, for each of newColumns, the column of t that an earlier map added under
 // that name, or -1. A user's own column may have any name, so a column counts as added only
 // in the company in which a map adds it: fields before a label, a label before its confidence.
-func (m *Map) reusedColumns(t *records.Table) []int {
-	names := m.newColumns()
+func (j *judge) reusedColumns(t *records.Table) []int {
+	names := j.newColumns()
 	reused := slices.Repeat([]int{-1}, len(names))
-	if t == nil || t.Origin < 0 || !m.revises() {
+	if t == nil || t.Origin < 0 || !j.revises() {
 		return reused
 	}
-	fields := len(m.spec.Fields)
+	fields := len(j.spec.Fields)
 	reused[len(names)-1] = t.Origin
 	if start := findRun(t.Columns, names[:min(len(names), fields+2)]); start >= 0 {
 		for i := range fields {
 			reused[i] = start + i
 		}
 	}
-	if label := m.earlierLabelColumn(t); label >= 0 && m.spec.Labels != nil {
+	if label := j.earlierLabelColumn(t); label >= 0 && j.spec.Labels != nil {
 		reused[fields] = label
 		reused[fields+1] = label + 1
 	}
@@ -52,7 +52,7 @@ func (m *Map) reusedColumns(t *records.Table) []int {
 }
 
 // earlierLabelColumn returns the column of labels that an earlier map added last, or -1.
-func (m *Map) earlierLabelColumn(t *records.Table) int {
+func (j *judge) earlierLabelColumn(t *records.Table) int {
 	if t == nil || t.Origin < 0 {
 		return -1
 	}
@@ -60,8 +60,8 @@ func (m *Map) earlierLabelColumn(t *records.Table) int {
 }
 
 // earlierColumns returns the columns of t that this map fills again.
-func (m *Map) earlierColumns(t *records.Table) []int {
-	return slices.DeleteFunc(m.reusedColumns(t), func(column int) bool { return column < 0 })
+func (j *judge) earlierColumns(t *records.Table) []int {
+	return slices.DeleteFunc(j.reusedColumns(t), func(column int) bool { return column < 0 })
 }
 
 // findRun returns where the last run of columns with these names starts, or -1. The first column is always the user's.
@@ -75,9 +75,9 @@ func findRun(columns, names []string) int {
 }
 
 // template returns the source whose shape the table takes.
-func (m *Map) template() records.Source {
-	i := slices.IndexFunc(m.set.Sources, func(s records.Source) bool { return s.Text != "" })
-	return m.set.Sources[max(i, 0)]
+func (j *judge) template() records.Source {
+	i := slices.IndexFunc(j.set.Sources, func(s records.Source) bool { return s.Text != "" })
+	return j.set.Sources[max(i, 0)]
 }
 
 // ownColumns returns the columns that a source brings.
@@ -88,9 +88,9 @@ func ownColumns(source records.Source) []string {
 	return source.Table.Columns
 }
 
-func (m *Map) checkHeaders() (problems fault.List) {
-	template := m.template()
-	for _, source := range m.set.Sources {
+func (j *judge) checkHeaders() (problems fault.List) {
+	template := j.template()
+	for _, source := range j.set.Sources {
 		if source.Text != "" && !slices.EqualFunc(ownColumns(source), ownColumns(template), records.EqualNames) {
 			problems.Add("files: “%s” and “%s” have different headers; make a table of each", template.Name, source.Name)
 			break
@@ -100,11 +100,11 @@ func (m *Map) checkHeaders() (problems fault.List) {
 }
 
 // header returns the table's header, and the place in it of each of newColumns.
-func (m *Map) header(template records.Source) (header []string, places []int) {
+func (j *judge) header(template records.Source) (header []string, places []int) {
 	header = slices.Clone(ownColumns(template))
-	places = m.reusedColumns(template.Table)
-	for i, name := range m.newColumns() {
-		if places[i] >= 0 || m.correcting {
+	places = j.reusedColumns(template.Table)
+	for i, name := range j.newColumns() {
+		if places[i] >= 0 || j.correcting {
 			continue
 		}
 		free := name
@@ -119,11 +119,11 @@ func (m *Map) header(template records.Source) (header []string, places []int) {
 }
 
 // delimiter returns the template's delimiter, unless the name to save under promises another.
-func (m *Map) delimiter(template records.Source) string {
+func (j *judge) delimiter(template records.Source) string {
 	switch {
-	case textfile.HasExt(m.spec.SaveTo, ".tsv"):
+	case textfile.HasExt(j.spec.SaveTo, ".tsv"):
 		return "\t"
-	case template.Table == nil || template.Table.Delimiter == "\t" && textfile.HasExt(m.spec.SaveTo, ".csv"):
+	case template.Table == nil || template.Table.Delimiter == "\t" && textfile.HasExt(j.spec.SaveTo, ".csv"):
 		return ","
 	}
 	return template.Table.Delimiter
@@ -131,26 +131,26 @@ func (m *Map) delimiter(template records.Source) string {
 
 // needsBOM reports whether the table must start with a BOM, without which Excel misreads UTF-8. A table
 // that already has text beyond ASCII and no BOM is read by some other program, which may not expect one.
-func (m *Map) needsBOM(template records.Source) bool {
+func (j *judge) needsBOM(template records.Source) bool {
 	beyondASCII := func(text string) bool {
 		return strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 	}
-	if template.BOM || m.spec.SaveTo == "" || template.Table != nil && beyondASCII(template.Text) {
+	if template.BOM || j.spec.SaveTo == "" || template.Table != nil && beyondASCII(template.Text) {
 		return template.BOM
 	}
 	inSource := func(s records.Source) bool { return beyondASCII(s.Text) || beyondASCII(s.Name) }
-	inVerdict := func(v verdict) bool { return beyondASCII(v.text) || v.label > 0 && beyondASCII(m.label(v)) }
-	return slices.ContainsFunc(m.set.Sources, inSource) || slices.ContainsFunc(m.verdicts, inVerdict) ||
-		slices.ContainsFunc(m.spec.Fields, beyondASCII)
+	inVerdict := func(v verdict) bool { return beyondASCII(v.text) || v.label > 0 && beyondASCII(j.label(v)) }
+	return slices.ContainsFunc(j.set.Sources, inSource) || slices.ContainsFunc(j.verdicts, inVerdict) ||
+		slices.ContainsFunc(j.spec.Fields, beyondASCII)
 }
 
-func (m *Map) writeTable(w io.Writer) {
-	template := m.template()
+func (j *judge) writeTable(w io.Writer) {
+	template := j.template()
 	own := len(ownColumns(template))
-	header, places := m.header(template)
-	delimiter := m.delimiter(template)
+	header, places := j.header(template)
+	delimiter := j.delimiter(template)
 	ending := cmp.Or(records.LineEnding(template.Text), "\n")
-	if m.needsBOM(template) {
+	if j.needsBOM(template) {
 		io.WriteString(w, textfile.BOM)
 	}
 	writeRow := func(cells []string) {
@@ -159,19 +159,19 @@ func (m *Map) writeTable(w io.Writer) {
 	}
 	writeRow(header)
 
-	verdicts := m.verdicts
+	verdicts := j.verdicts
 	cells := make([]string, len(header))
 	sourceColumn := places[len(places)-1]
-	for row := range m.tableRows {
-		given := m.ownCells(row)
+	for row := range j.tableRows {
+		given := j.ownCells(row)
 		clear(cells)
 		n := copy(cells[:own], given)
-		if len(verdicts) > 0 && m.set.Records[verdicts[0].first] == row {
-			m.fillCells(cells, places, verdicts[0])
+		if len(verdicts) > 0 && j.set.Records[verdicts[0].first] == row {
+			j.fillCells(cells, places, verdicts[0])
 			verdicts = verdicts[1:]
 		}
 		if sourceColumn >= own { // An old one stays, as it says where the row first came from.
-			cells[sourceColumn] = records.EscapeFormula(m.set.Place(row))
+			cells[sourceColumn] = records.EscapeFormula(j.set.Place(row))
 		}
 		extra := given[n:]
 		if strings.Join(extra, "") == "" {
@@ -182,17 +182,17 @@ func (m *Map) writeTable(w io.Writer) {
 }
 
 // tableRows yields the records that get a row. A table keeps the rows that were not asked about, except in a sample.
-func (m *Map) tableRows(yield func(records.Record) bool) {
-	isSample := m.spec.Records.Sample > 0 && m.spec.Records.Where == nil
-	if isSample || m.template().Table == nil {
-		slices.Values(m.set.Records)(yield)
+func (j *judge) tableRows(yield func(records.Record) bool) {
+	isSample := j.spec.Records.Sample > 0 && j.spec.Records.Where == nil
+	if isSample || j.template().Table == nil {
+		slices.Values(j.set.Records)(yield)
 		return
 	}
-	for i, source := range m.set.Sources {
+	for i, source := range j.set.Sources {
 		if source.Table == nil {
 			continue
 		}
-		for row := range m.set.Rows(i) {
+		for row := range j.set.Rows(i) {
 			if !yield(row) {
 				return
 			}
@@ -200,25 +200,25 @@ func (m *Map) tableRows(yield func(records.Record) bool) {
 	}
 }
 
-func (m *Map) ownCells(row records.Record) []string {
-	if table := m.set.Sources[row.Source].Table; table != nil {
-		return table.Cells(m.set.Text(row))
+func (j *judge) ownCells(row records.Record) []string {
+	if table := j.set.Sources[row.Source].Table; table != nil {
+		return table.Cells(j.set.Text(row))
 	}
-	return []string{records.EscapeFormula(m.set.Text(row))}
+	return []string{records.EscapeFormula(j.set.Text(row))}
 }
 
 // fillCells puts a verdict into a row. Places are those of newColumns.
-func (m *Map) fillCells(cells []string, places []int, v verdict) {
-	for i, value := range m.values(v) {
+func (j *judge) fillCells(cells []string, places []int, v verdict) {
+	for i, value := range j.values(v) {
 		cells[places[i]] = records.EscapeFormula(value)
 	}
-	if m.spec.Labels == nil || m.correcting && m.known[v.first] == 0 {
+	if j.spec.Labels == nil || j.correcting && j.known[v.first] == 0 {
 		return
 	}
 	confidence := ""
 	if v.probability != unknown {
 		confidence = strconv.Itoa(v.percent())
 	}
-	cells[places[len(m.spec.Fields)]] = records.EscapeFormula(m.label(v))
-	cells[places[len(m.spec.Fields)+1]] = confidence
+	cells[places[len(j.spec.Fields)]] = records.EscapeFormula(j.label(v))
+	cells[places[len(j.spec.Fields)+1]] = confidence
 }

@@ -1,0 +1,201 @@
+package mapper
+
+// Asking for a verdict on each record, which is a label, some fields, or both, and parsing the reply.
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/schema"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/wire"
+)
+
+// prompt puts the question before the records, where a provider's cache can serve
+// it, and again after them, where a small model does not lose sight of it. Such
+// a model is right more often when the records are spaced and each has an object.
+func (j *judge) prompt(p piece) work.Task {
+	labels := j.spec.Labels
+	fields := j.spec.Fields
+	if p.pass == secondPass { // A worker that only recites the labels in order then disagrees with itself.
+		labels = slices.Clone(labels)
+		slices.Reverse(labels)
+	}
+	question := j.spec.Task.Input + "\n\n"
+	var members ordered[replySchema]
+	if fields != nil {
+		const words = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
+		question += fmt.Sprintf(words, wire.Encode(fields))
+	}
+	for _, name := range fields {
+		members.add(name, replySchema{Type: "string"})
+	}
+	if labels != nil {
+		question += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(labels))
+		question += "Judge each record on its own. "
+		members.add("label", replySchema{Type: "string", Enum: labels})
+	}
+	one := objectSchema(members)
+	form := `its label: {"1":{"label":"…"},…}`
+	if fields != nil {
+		// Shown an example of a value, even "…", a small model copies it.
+		form = fmt.Sprintf(`an object with %s: {"1":{…},…}`, wire.Encode(one.Required))
+	}
+
+	var numbered ordered[replySchema]
+	for i := range p.ids {
+		numbered.add(strconv.Itoa(i+1), replySchema{Ref: "#/$defs/v"})
+	}
+	reply := objectSchema(numbered)
+	reply.Defs = map[string]replySchema{"v": one}
+
+	t := j.spec.Task
+	t.Context = strings.TrimSpace(question)
+	t.Material = show(j.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
+	t.Material = append(t.Material, onlyData)
+	t.Input = question + "Reply with JSON that has each record's number and " + form
+	t.Optional = []chat.Field{work.ResponseFormat(wire.Encode(reply), true)}
+	if labels != nil && p.pass != secondPass {
+		t.Optional = append(t.Optional, work.LogprobsField)
+	}
+	return t
+}
+
+// replyTokens returns the most tokens that a reply about some records should need.
+// Providers count max_tokens against their rate limits, whether or not it is used.
+func (j *judge) replyTokens(ids records.Piece) int {
+	const perReply, perMember, perValue = 64, 12, 32
+	perRecord := perMember
+	longestLabel := 0
+	for _, label := range j.spec.Labels {
+		longestLabel = max(longestLabel, len(label))
+	}
+	perRecord += perMember + longestLabel/2
+	for _, name := range j.spec.Fields {
+		perRecord += perMember + len(name)/2 + perValue
+	}
+	tokens := perReply + perRecord*len(ids)
+	if j.spec.Fields != nil { // Their values may repeat all of the records.
+		tokens += j.set.Size(ids) / 2
+	}
+	return tokens
+}
+
+// parse returns the verdicts in a reply. Records that it names twice, in different ways, get none.
+func (j *judge) parse(p piece, reply chat.Reply) (parsed parsedReply) {
+	ids := p.ids
+	members := numberedMembers(reply)
+	tokens := work.ParseLogprobs(reply)
+	given := make([]verdict, len(ids))
+	named := make([]bool, len(ids))
+	for _, member := range members {
+		n, _ := strconv.Atoi(member.Name)
+		if n < 1 || n > len(ids) {
+			return parsedReply{slipped: true}
+		}
+		v := j.parseVerdict(member, tokens)
+		if earlier := given[n-1]; named[n-1] && (earlier.label != v.label || earlier.text != v.text) {
+			v = verdict{}
+		}
+		given[n-1] = v
+		named[n-1] = true
+	}
+	if members != nil && !named[len(ids)-1] { // It may have skipped a record, and numbered the rest afresh.
+		return parsedReply{slipped: true}
+	}
+	for i, v := range given {
+		if v.count > 0 {
+			v.first = ids[i]
+			parsed.verdicts = append(parsed.verdicts, j.merge(p, v))
+		}
+	}
+	return parsed
+}
+
+// parseVerdict returns the verdict on one record, or an empty one if the label is unknown or a field is left out.
+func (j *judge) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
+	members := map[string]wire.Element{"label": record}
+	if record.Value[0] == '{' && json.Valid(record.Value) {
+		clear(members)
+		for member := range wire.Elements(record.Value) {
+			member.Offset += record.Offset
+			members[normalize(member.Name)] = member
+		}
+	} else if j.spec.Fields != nil {
+		return verdict{}
+	}
+
+	v := verdict{count: 1, probability: unknown}
+	var values ordered[string]
+	for _, name := range j.spec.Fields {
+		field, has := members[normalize(name)]
+		if !has {
+			return verdict{}
+		}
+		values.add(name, valueText(field))
+	}
+	if values != nil {
+		v.text = string(wire.Encode(values))
+	}
+	if j.spec.Labels == nil {
+		return v
+	}
+
+	label := members["label"]
+	v.label = j.labelIndex[normalize(valueText(label))]
+	if v.label == 0 {
+		return verdict{}
+	}
+	word := strings.Trim(string(label.Value), marks)
+	start := label.Offset + strings.Index(string(label.Value), word)
+	if probability, known := tokens.Probability(start, start+len(word)); known {
+		v.probability = float32(probability)
+	}
+	return v
+}
+
+// valueText returns a value without JSON's quotes. A model may well write null for none.
+func valueText(member wire.Element) string {
+	if text, isString := wire.Decode[string](member.Value); isString || wire.Absent(member.Value) {
+		return text
+	}
+	return string(member.Value)
+}
+
+// numberedMembers returns what a reply says under each number, with offsets into its text. That is
+// in the JSON that was asked for or, as providers ignore or refuse response_format, on lines such
+// as "12: label". The Value of such a line is its rest, and need not be JSON.
+func numberedMembers(reply chat.Reply) (all []wire.Element) {
+	add := func(name string, value []byte, offset int) {
+		name = normalize(name)
+		if name != "" && strings.Trim(name, "0123456789") == "" {
+			all = append(all, wire.Element{Name: name, Value: value, Offset: offset})
+		}
+	}
+	for _, at := range schema.Values(reply.Text) {
+		for member := range wire.Elements([]byte(reply.Text[at[0]:at[1]])) {
+			add(member.Name, member.Value, at[0]+member.Offset)
+		}
+	}
+	if all != nil {
+		return all
+	}
+	end := 0
+	for line := range strings.Lines(reply.Text) {
+		end += len(line)
+		if reply.Unfinished() && !strings.HasSuffix(line, "\n") {
+			break // It may say "card" for "card_lost".
+		}
+		name, value, _ := strings.Cut(line, ":")
+		value = strings.TrimLeft(value, " \t")
+		if strings.TrimSpace(value) != "" {
+			add(strings.TrimLeft(name, marks+"-#"), []byte(value), end-len(value))
+		}
+	}
+	return all
+}
