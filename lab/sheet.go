@@ -36,7 +36,10 @@ func loadSheet(path string) (sheet, error) {
 
 func parseSheet(name, text string) (sheet, error) {
 	s := sheet{name: name, text: strings.TrimPrefix(text, bom)}
-	set, problems := records.New([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
+	set, problems := records.Open([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
+	if problems == nil {
+		problems = set.Collect(nil)
+	}
 	if problems != nil {
 		return s, errors.New(strings.Join(problems, "; "))
 	}
@@ -83,7 +86,7 @@ func (key sheet) answersFor(data sheet) (answers, labels []string, err error) {
 // findLabel returns the label that text is, except for letter case and marks around it, or "".
 func findLabel(labels []string, text string) string {
 	for _, label := range labels {
-		if records.EqualNames(label, text) || records.EqualNames(label, strings.Trim(text, " \t\r*`\".")) {
+		if key := records.Key(label); key == records.Key(text) || key == records.Key(strings.Trim(text, " \t\r*`\".")) {
 			return label
 		}
 	}

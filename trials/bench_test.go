@@ -45,7 +45,9 @@ func measure(b *testing.B, s rig.Script, root string, env []string, calls ...rig
 		stdout, _ := cmd.StdoutPipe()
 		rig.Equal(b, cmd.Start(), nil)
 		for id, a := range calls {
-			a["input_text"] = "x"
+			if a["input_text"] == nil {
+				a["input_text"] = "x"
+			}
 			fmt.Fprintf(stdin, "%s\n", wire.Encode(rig.Args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": rig.Args{"name": "chat_agent_map", "arguments": a}}))
 		}
 		in := bufio.NewReader(stdout)
@@ -84,6 +86,23 @@ func BenchmarkMapOfA64MiBTable(b *testing.B) {
 	root := rig.Folder(b, "t.csv", table(1_000_000, 67))
 	got := measure(b, worktest.Worker(worktest.Labeller), root, nil, rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "new.csv"})
 	rig.Mentions(b, got, `"lines":1000001`)
+}
+
+func BenchmarkLookAtAMillionRows(b *testing.B) {
+	var text strings.Builder
+	text.WriteString("id,plan,text,label,confidence,source\n")
+	for n := range 1_000_000 {
+		fmt.Fprintf(&text, "%d,plan %d,remark %[1]d is hay,%[3]s,%d,t.csv:%d\n", n, n%7, worktest.Kinds[n%2], 60+n%40, n+2)
+	}
+	root := rig.Folder(b, "t.csv", text.String())
+	for name, a := range map[string]rig.Args{
+		"count by a column": {"by": "plan"}, "correct and save": {"known": "t.csv:9: sharp", "save_to": "new.csv"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			maps.Copy(a, rig.Args{"files": "t.csv", "input_text": ""})
+			rig.Mentions(b, measure(b, nil, root, nil, a), `"sharp":50000`)
+		})
+	}
 }
 
 // A budget of one token has the call refused just when its records have been found.

@@ -103,7 +103,7 @@ func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
 }
 
 // harmless are the packages that cannot start a process, use the network or open a file.
-var harmless = strings.Fields(`bufio bytes cmp context crypto/rand crypto/sha256 encoding/hex encoding/json errors flag fmt hash/crc32 hash/maphash path
+var harmless = strings.Fields(`bufio bytes cmp context crypto/rand crypto/sha256 encoding/csv encoding/hex encoding/json errors flag fmt hash/crc32 hash/maphash path
 	io iter log/slog maps math math/big math/bits math/rand/v2 net/netip net/url regexp slices sort strconv strings sync sync/atomic
 	text/tabwriter time unicode unicode/utf8`)
 
@@ -188,7 +188,7 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
 	checked := 0
 	for name, source := range server(t) {
-		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" {
+		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" || dir == "internal/ext/table" {
 			checked++
 			rig.Equal(t, allowed[name], nil)
 			rig.Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files")

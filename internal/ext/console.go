@@ -18,17 +18,27 @@ import (
 // describe puts the details into r as lines of text. If the content is data for another program,
 // nothing may stand before it, or "> new.csv" would give no table.
 func (d mapDetails) describe(r *tool.Result, isData bool) {
+	show := func(line string) {
+		if isData && d.Saved == nil {
+			r.Remarks = append(r.Remarks, line)
+		} else {
+			r.Heading += line + "\n"
+		}
+	}
 	largestFirst := func(a, b string) int { return cmp.Or(d.Counts[b]-d.Counts[a], strings.Compare(a, b)) }
 	for _, label := range slices.SortedFunc(maps.Keys(d.Counts), largestFirst) {
 		line := fmt.Sprintf("%6d %s", d.Counts[label], label)
 		if estimate, sampled := d.Estimate[label]; sampled {
 			line += fmt.Sprintf(" (estimate for the whole: %d to %d)", estimate[0], estimate[1])
 		}
-		if isData && d.Saved == nil {
-			r.Remarks = append(r.Remarks, line)
-		} else {
-			r.Heading += line + "\n"
+		show(line)
+	}
+	for _, value := range slices.Sorted(maps.Keys(d.By)) {
+		var counts []string
+		for _, label := range slices.SortedFunc(maps.Keys(d.By[value]), largestFirst) {
+			counts = append(counts, fmt.Sprint(d.By[value][label], " ", label))
 		}
+		show(cmp.Or(value, "(empty)") + ": " + strings.Join(counts, ", "))
 	}
 	r.Remarks = append(r.Remarks, d.Saved.remarks()...)
 	if d.Missed != nil {

@@ -6,6 +6,9 @@
 //	agent.go     chat_agent, and a task of a batch
 //	batch.go     chat_agent_batch
 //	map.go       chat_agent_map
+//	look.go      the same tool, on a saved table and without the worker
+//	next.go      the calls that a saved table leads on to
+//	journals.go  where a map keeps its results
 //	wait.go      chat_agent_wait
 //	files.go     reading and saving for one call
 package ext
@@ -50,7 +53,7 @@ type extension struct {
 	out         *files.Out // Nil without -out.
 	outReadable bool       // It lies inside a root.
 	jobs        jobs.Store
-	journals    jobs.Journals // Used without -out.
+	journals    jobs.Journals // Used where -out will not do.
 }
 
 // New returns the extension.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
@@ -19,6 +20,7 @@ import (
 type fileAccess struct {
 	ext      *extension
 	reader   files.Reader
+	resuming bool     // The call finishes one that may have been killed while it was saving.
 	releases []func() // Each frees paths that the call meant to save to.
 }
 
@@ -54,7 +56,7 @@ func (f *fileAccess) claim(paths ...string) fault.List {
 	if f.ext.out == nil {
 		return f.missingFlag("save_to", "-out", "leave it out, and save content yourself")
 	}
-	release, problems := f.ext.out.Claim(paths)
+	release, problems := f.ext.out.Claim(paths, f.resuming)
 	f.releases = append(f.releases, release)
 	return problems
 }
@@ -72,6 +74,8 @@ type saved struct {
 	Bytes  int    `json:"bytes"`
 	Lines  int    `json:"lines"`
 	Begins string `json:"begins"`
+
+	firstLine string
 }
 
 // save writes the outputs of an outcome, which save_to called path, but only if it is whole.
@@ -87,12 +91,13 @@ func (f *fileAccess) save(
 	case ended != nil && ended.Cause != fault.Timeout: // Whoever stopped the call expects no file.
 		return nil, ended
 	}
-	receipt, err := f.ext.out.Save(outputs)
+	receipt, err := f.ext.out.Save(outputs, f.resuming)
 	if err != nil {
 		return nil, fault.New(cause.NotWritten, "Nothing was saved: %v.", err)
 	}
 	s := &saved{Path: f.ext.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
 	s.Begins = fault.Shorten(receipt.Start, 120)
+	s.firstLine, _, _ = strings.Cut(strings.TrimPrefix(receipt.Start, textfile.BOM), "\n")
 	if files.IsFolder(path) {
 		s.Files = len(outputs)
 	}

@@ -14,11 +14,11 @@ import (
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/memory"
 	"thinking-agent-mcp/internal/tool"
-	"thinking-agent-mcp/internal/wire"
 )
 
 const mapDescription = `Have a cheap model read big files for you, and judge each line or row by meaning.
@@ -27,6 +27,7 @@ Count: {"files":["a.csv"],"input_text":"What is each row about?","labels":["bug"
 Add a column: the same with "returns":"table"
 Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
 Translate: {"files":["a.md"],"input_text":"Translate into German.","returns":"text"}
+A saved table needs no input_text, and answers for free: {"files":["sorted.csv"],"by":"plan"}
 Check what is in unsure yourself. missed has what got no result. After a failure, the same call finishes the job.`
 
 const (
@@ -60,10 +61,13 @@ type mapHandler struct {
 	paths                                 []string
 	sample, review, pieceSize, perRequest *int
 	keepShape                             bool
+	by                                    string
 
 	fileNotes []string
 	prepared  *mapper.Map
 	journal   *mapper.Journal
+	store     *journalStore
+	look      *table.Look // In place of the three above, if the worker is not needed.
 }
 
 func (e *extension) newMapHandler() tool.Handler {
@@ -80,7 +84,7 @@ func (h *mapHandler) Args() args.Set {
 	core := pick(h.ext.host.TaskArgs(&h.core), "system_prompt", "temperature", "max_tokens")
 	return append(terse(core, "For each request."),
 		required(args.Strings(&h.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.")),
-		args.RequiredString(&h.core.Input, "input_text", "What to do with each piece, or ask of each record. No totals."),
+		args.String(&h.core.Input, "input_text", "What to do with each piece, or ask of each record. No totals."),
 		namesArg(&s.Labels, "labels", "Every kind that a record can be, in plain words."),
 		namesArg(&s.Fields, "fields", "What to extract from each record."),
 		enumArg(&s.Returns, "returns", mapper.Returns(), returnsHelp),
@@ -89,6 +93,8 @@ func (h *mapHandler) Args() args.Set {
 		args.List(&o.Columns, "columns", "The only CSV columns that the worker sees.", parseID),
 		args.Strings(&o.Where, "where", "Only the CSV rows with, say, label=bug or confidence<80."),
 		args.Strings(&s.Known, "known", "Your corrections, as in a.csv:30: bug. Free on a saved table."),
+		idArg(&h.by, "by", "Count a saved table's labels for each value of this column."),
+		idArg(&s.LabelColumn, "label_column", "Which labels, if a table has several."),
 		unbounded(args.Int(&h.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.")),
 		args.Int(&h.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
 		args.String(&s.Combine, "combine", "An instruction that merges the answers."),
@@ -101,6 +107,40 @@ func (h *mapHandler) Args() args.Set {
 
 // Validate reads the files, finds their records and any earlier results, and checks what is left to send.
 func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.List {
+	h.completeSpec()
+	s := h.spec
+	if h.paths != nil && len(h.paths) == 0 {
+		return fault.List{"files must name at least one file"}
+	}
+	topLines := valueOr(s.Records.Header, 1) + records.TopLines
+	read, notes, problems := h.files.read(ctx, files.Request{Paths: h.paths, Limit: work.MaxInput, TopLines: topLines})
+	h.fileNotes = notes
+	if problems != nil || read == nil {
+		return problems
+	}
+	if h.onlyLooks(read) {
+		return h.prepareLook(ctx, read)
+	}
+	if h.by != "" {
+		return fault.List{"by is for a saved table: save one first, and then call without input_text"}
+	}
+
+	h.prepared, problems = mapper.New(s, read)
+	if problems != nil {
+		return problems
+	}
+	memory.Reserve(ctx, h.prepared.Memory())
+	h.store = h.ext.newJournalStore()
+	h.journal = h.prepared.OpenJournal(h.store, worker.Config(), h.paths)
+	if s.SaveTo != "" {
+		h.files.resuming = files.IsFolder(s.SaveTo) && h.prepared.IsFinished()
+		problems = h.files.claim(h.prepared.Paths()...)
+	}
+	return append(problems, h.prepared.CheckSize(worker)...)
+}
+
+// completeSpec puts the other arguments, and the defaults, into the spec.
+func (h *mapHandler) completeSpec() {
 	s := &h.spec
 	s.Task.System = h.core.System
 	s.Task.Input = h.core.Input
@@ -111,78 +151,60 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	s.PieceSize = valueOr(h.pieceSize, defaultPieceSize)
 	s.PerRequest = valueOr(h.perRequest, 0)
 	s.NewShape = !h.keepShape
-	if h.paths != nil && len(h.paths) == 0 {
-		return fault.List{"files must name at least one file"}
+	for _, list := range []*[]string{&s.Labels, &s.Fields, &s.Known, &s.Records.Columns, &s.Records.Where} {
+		if len(*list) == 0 { // Some models fill in every argument.
+			*list = nil
+		}
 	}
-
-	topLines := valueOr(s.Records.Header, 1) + records.TopLines
-	read, notes, problems := h.files.read(ctx, files.Request{Paths: h.paths, Limit: work.MaxInput, TopLines: topLines})
-	h.fileNotes = notes
-	if problems != nil || read == nil {
-		return problems
-	}
-	h.prepared, problems = mapper.New(*s, read)
-	if problems != nil {
-		return problems
-	}
-	if s.SaveTo != "" {
-		problems = h.files.claim(h.prepared.Paths()...)
-	}
-	memory.Reserve(ctx, h.prepared.Memory())
-	if store, _ := h.ext.journalStore(); store != nil {
-		h.journal = h.prepared.OpenJournal(store, worker.Config(), h.paths)
-	}
-	return append(problems, h.prepared.CheckSize(worker)...)
-}
-
-// journalStore returns where maps keep their results, if anywhere, and how to finish a map from there.
-func (e *extension) journalStore() (store mapper.Store, howToFinish string) {
-	const again = "the same call again asks only for what is lacking, and returns the whole."
-	switch {
-	case e.out != nil:
-		return files.Journals{Out: e.out}, "The results so far are kept: " + again
-	case e.host.Console != nil:
-		return nil, "Nothing was kept. With -out DIR, the same command would pay only for the rest."
-	}
-	return &e.journals, "The results so far are kept for an hour: " + again
 }
 
 // mapDetails are the members that a map adds to its result.
 type mapDetails struct {
-	Files    int               `json:"files,omitempty"`
-	Pieces   int               `json:"pieces,omitempty"`
-	Counts   map[string]int    `json:"counts,omitempty"`
-	Estimate map[string][2]int `json:"estimate,omitempty"`
-	Saved    *saved            `json:"saved,omitempty"`
-	Missed   []string          `json:"missed,omitempty"`
-	Unsure   []string          `json:"unsure,omitempty"`
+	Files  int `json:"files,omitempty"`
+	Pieces int `json:"pieces,omitempty"`
+	table.Summary
+	Saved  *saved   `json:"saved,omitempty"`
+	Missed []string `json:"missed,omitempty"`
 }
 
 // Run carries out the map, and saves its result if that is asked for.
 func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
-	m := h.prepared.Run(ctx, work.Runner{Worker: worker}, h.journal)
-	details := mapDetails{m.Files, m.Pieces, m.Counts, m.Estimate, nil, m.Missed, m.Unsure}
-	saves := h.spec.SaveTo != ""
-	if saves {
-		toSave := m.Outcome
-		if m.IsTable { // Its gaps show, as empty cells.
-			toSave.Missed = nil
-		}
-		details.Saved, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
+	if h.look != nil {
+		return h.runLook(ctx)
 	}
+	m := h.prepared.Run(ctx, work.Runner{Worker: worker}, h.journal)
+	saved := h.save(ctx, m)
 	if m.Whole() {
 		h.journal.Delete()
 	} else {
-		_, howToFinish := h.ext.journalStore()
-		m.Note("%s", howToFinish)
+		m.Note("%s", h.store.howToFinish())
 	}
-	if details.Saved != nil && m.IsTable && m.DoubtfulRow != "" {
-		m.Note("%s", h.howToCorrect(m.DoubtfulRow))
-	}
+	return h.result(m, saved, h.store.hasKeptAll())
+}
 
+// save saves the outputs of m, if that is asked for, and sets its error if it cannot.
+func (h *mapHandler) save(ctx context.Context, m *mapper.Result) (s *saved) {
+	if h.spec.SaveTo == "" {
+		return nil
+	}
+	toSave := m.Outcome
+	if m.IsTable { // Its gaps show, as empty cells.
+		toSave.Missed = nil
+	}
+	s, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
+	if s != nil && m.IsTable {
+		s.Begins = fault.Excerpt(s.firstLine, 120) // Its rows may have columns that the caller is not to see.
+		m.Notes = append(m.Notes, h.ext.nextCalls(h.spec.SaveTo, m.Reference, m.Counts)...)
+	}
+	return s
+}
+
+// result returns what the caller gets. With isKept, the same call again would make the content for nothing.
+func (h *mapHandler) result(m *mapper.Result, saved *saved, isKept bool) tool.Result {
+	details := mapDetails{m.Files, m.Pieces, m.Summary, saved, m.Missed}
 	var content strings.Builder
 	// A table that was to be saved is mostly the user's own rows, which the caller must not pay to read.
-	if details.Saved == nil && !(saves && m.IsTable) {
+	if saved == nil && !(h.spec.SaveTo != "" && m.IsTable && isKept) {
 		m.WriteContent(&content)
 	}
 	r := tool.Result{
@@ -198,28 +220,6 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		details.describe(&r, m.IsTable || h.spec.Fields != nil)
 	}
 	return r
-}
-
-// howToCorrect returns the note that shows a call with known, for the table that was just saved.
-func (h *mapHandler) howToCorrect(place string) string {
-	type call struct {
-		Files  []string `json:"files"`
-		Known  []string `json:"known"`
-		SaveTo string   `json:"save_to"`
-	}
-	example := call{[]string{h.spec.SaveTo}, []string{place + ": LABEL"}, "NEW.csv"}
-	text := "To correct rows at no cost, call again with " + string(wire.Encode(example))
-	if h.ext.host.Console != nil {
-		text = "To correct rows at no cost, run it again with -files " + h.spec.SaveTo +
-			` -known "` + example.Known[0] + `" -save_to ` + example.SaveTo
-	}
-	if h.spec.Records.Where != nil || h.spec.Records.Header != nil || h.sample != nil {
-		text += ", and without where, header or sample"
-	}
-	if !h.ext.outReadable {
-		text += ". That needs the -out folder to be a -root, or inside one"
-	}
-	return text + "."
 }
 
 // Close frees the paths that the map meant to save to.

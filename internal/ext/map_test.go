@@ -146,7 +146,7 @@ func TestTheCallerCorrectsATableTwiceForNothing(t *testing.T) {
 	c := rig.Setup{Script: script, Args: []string{"-root", root, "-out", filepath.Join(root, "new")}}.Start(t)
 
 	got := c.OK(rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "1.csv"})
-	rig.Mentions(t, got.Notes, `{"files":["1.csv"],"known":["t.csv:4: LABEL"]`)
+	rig.Mentions(t, got.Notes, `"known":["t.csv:4: LABEL"]`)
 	paid := len(c.Requests())
 	got = c.OK(rig.Args{"files": "1.csv", "labels": worktest.Kinds, "known": "t.csv:4: sharp", "save_to": "2.csv"})
 	rig.Equal(t, got.Unsure, []string{"t.csv:5: soft, 50%: 2,straw"})

@@ -33,3 +33,21 @@ func TestAPanicBecomesAnError(t *testing.T) {
 	rig.Equal(t, fault.Recover(func() {}), nil)
 	rig.Equal(t, *fault.Recover(func() { panic("oops") }), fault.Error{Cause: fault.Bug, Text: "The server failed: “oops”."})
 }
+
+func TestProblemsBecomeOneError(t *testing.T) {
+	var problems fault.List
+	rig.Equal(t, problems.Err(), nil)
+	for n := range 25 {
+		problems.Add("problem %d", n)
+	}
+	rig.WantError(t, problems.Err(), fault.BadArguments, "problem 0; problem 1;", "problem 19; and 5 more.")
+	rig.Equal(t, len(problems.Err().Details), 21)
+}
+
+func TestWhichCausesPass(t *testing.T) {
+	for cause, want := range map[fault.Cause][2]bool{
+		fault.RateLimited: {true, false}, fault.NoCredit: {false, true}, fault.OverBudget: {false, true}, fault.Refused: {false, false},
+	} {
+		rig.Equal(t, [2]bool{cause.Temporary(), cause.Permanent()}, want, cause)
+	}
+}

@@ -113,6 +113,7 @@ type Outcome struct {
 	Counts                  map[string]int
 	Missed, Unsure          []string
 	Estimate                map[string][2]int
+	By                      map[string]map[string]int
 	Saved                   *struct {
 		Path, Begins        string
 		Bytes, Lines, Files int
@@ -183,6 +184,17 @@ func (c *Client) Call(a Args) Outcome {
 func (c *Client) OK(a Args) Outcome {
 	c.t.Helper()
 	o := c.Call(a)
+	if !o.Success {
+		c.t.Fatalf("the call failed: %.600s", o.Text)
+	}
+	return o
+}
+
+// Look makes a call of chat_agent_map with just these arguments, which must succeed.
+func (c *Client) Look(a Args) Outcome {
+	c.t.Helper()
+	c.Begin("chat_agent_map", a)
+	o := c.Outcome()
 	if !o.Success {
 		c.t.Fatalf("the call failed: %.600s", o.Text)
 	}

@@ -83,6 +83,12 @@ func (f Folder) resolve(rel string) (string, error) {
 
 func (f Folder) realPath(m match) string { return filepath.Join(f.real, m.rel) }
 
+// Has reports whether there is anything at path, inside f.
+func (f Folder) Has(path string) bool {
+	rel, err := f.rel(path)
+	return err == nil && f.has(rel)
+}
+
 func (f Folder) has(rel string) bool {
 	_, err := os.Lstat(filepath.Join(f.real, rel))
 	return err == nil

@@ -68,6 +68,8 @@ func (j Journals) Delete(name string) {
 		return
 	}
 	defer root.Close()
-	root.Remove(journalPath(name))
-	root.Remove(journalFolder)
+	err = root.Remove(journalPath(name))
+	if err == nil { // Otherwise, what has the folder's name may be a file of the user's.
+		root.Remove(journalFolder)
+	}
 }

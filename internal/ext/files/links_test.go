@@ -51,6 +51,6 @@ func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
 func TestAFolderThatCannotBeWrittenIsRefusedAtTheStart(t *testing.T) {
 	out := newOut(t)
 	os.Remove(out.Path) // Permissions would not stop a test that runs as root.
-	_, problems := out.Claim([]string{"a"})
+	_, problems := out.Claim([]string{"a"}, false)
 	rig.Mentions(t, []string(problems), "cannot be written")
 }

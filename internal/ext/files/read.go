@@ -98,12 +98,25 @@ func isText(start []byte) bool {
 // endsLinesInCR reports whether a file is like Excel's "CSV (Macintosh)", which has LF only inside
 // cells. In any other file that has LF, a lone CR is more likely from a progress bar.
 func endsLinesInCR(name string, start []byte) bool {
-	lf := bytes.Count(start, []byte("\n"))
-	if lf > 0 && (!textfile.HasExt(name, ".csv", ".tsv") || bytes.Contains(start, []byte("\r\n"))) {
-		return false
+	if len(start) == sniffSize {
+		start = bytes.TrimSuffix(start, []byte("\r")) // It may be half of a CRLF.
 	}
-	start = start[:min(len(start), sniffSize-1)] // A CR at the very end may be half of a CRLF.
-	return bytes.Count(start, []byte("\r")) > lf
+	if bytes.Contains(start, []byte("\n")) {
+		if !textfile.HasExt(name, ".csv", ".tsv") || bytes.Contains(start, []byte("\r\n")) {
+			return false
+		}
+		start = outsideQuotes(start)
+	}
+	return bytes.Count(start, []byte("\r")) > bytes.Count(start, []byte("\n"))
+}
+
+func outsideQuotes(text []byte) (outside []byte) {
+	for i, part := range bytes.Split(text, []byte(`"`)) {
+		if i%2 == 0 {
+			outside = append(outside, part...)
+		}
+	}
+	return outside
 }
 
 // A collector receives a file's bytes in order, and keeps those that lie in its spans.

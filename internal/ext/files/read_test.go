@@ -225,7 +225,8 @@ func TestACredentialIsRedactedWhereverItLies(t *testing.T) {
 }
 
 func TestLinesThatEndInCR(t *testing.T) {
-	root := rig.Folder(t, "mac.csv", "a,b\r1,\"x\ny\"\r", "progress.log", "1%\r2%\r3%\ndone\n")
+	root := rig.Folder(t, "mac.csv", "a,b\r1,\"x\ny\"\r", "cells.csv", "a,b\n1,\"\r\r\r\"\n", "progress.log", "1%\r2%\r3%\ndone\n")
 	rig.Equal(t, read(t, root, "mac.csv").files[0].Text, "a,b\n1,\"x\ny\"\n")
+	rig.Mentions(t, read(t, root, "cells.csv").files[0].Text, "\r\r\r")
 	rig.Equal(t, read(t, root, "progress.log:2").files[0].Text, "done\n")
 }

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -37,14 +38,17 @@ func OpenOut(dir string) (*Out, bool) {
 }
 
 // Claim reserves paths for a call until it releases them. It refuses those that
-// could not be saved, before their text is paid for.
-func (o *Out) Claim(paths []string) (release func(), problems fault.List) {
+// could not be saved, before their text is paid for. For resuming, see Save.
+func (o *Out) Claim(paths []string, resuming bool) (release func(), problems fault.List) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	var claimed []string
 	writable := map[string]bool{}
 	for _, path := range paths {
 		rel, existing, err := o.checkFree(path)
+		if resuming && err == errExists {
+			err = nil
+		}
 		if err == nil && o.clashes(rel) {
 			err = errors.New("is another task's or a running call's, or one path lies inside the other; give another")
 		}
@@ -101,8 +105,10 @@ func (o *Out) clashes(rel string) bool {
 	return o.claims[names[0]+"/"] > 0
 }
 
-// checkFree returns path relative to the folder, if nothing is there yet, and the
-// deepest folder on the way that exists.
+var errExists = errors.New("exists, and nothing is ever replaced; give a new name")
+
+// checkFree returns path relative to the folder, and the deepest folder on the way that
+// exists. If anything is at path already, it returns errExists beside them.
 func (o *Out) checkFree(path string) (rel, existing string, err error) {
 	rel, err = o.rel(path)
 	switch {
@@ -127,7 +133,7 @@ func (o *Out) checkFree(path string) (rel, existing string, err error) {
 		}
 		existing = next
 	}
-	return "", "", errors.New("exists, and nothing is ever replaced; give a new name")
+	return rel, filepath.Dir(rel), errExists
 }
 
 // IsFolder reports whether path, by its last character, names a folder.
@@ -175,13 +181,17 @@ func (r *Receipt) Write(text []byte) (int, error) {
 
 // Save writes all the outputs, or none. Each gets its name only once all are
 // whole, so that half an answer never passes for one, even if the server is killed.
-func (o *Out) Save(outputs []textfile.Output) (receipt Receipt, err error) {
+//
+// With resuming, an earlier Save of the same outputs may have been killed. Then a name
+// may be taken already, by the empty file that holds it or by just the same text.
+func (o *Out) Save(outputs []textfile.Output, resuming bool) (receipt Receipt, err error) {
 	root, err := os.OpenRoot(o.real) // This holds even if a link has appeared since the check.
 	if err != nil {
 		return receipt, err
 	}
 	defer root.Close()
 	var temps, names, made []string
+	leftOver := map[string]bool{}
 	defer func() {
 		if err != nil {
 			for _, name := range append(temps, made...) {
@@ -192,7 +202,9 @@ func (o *Out) Save(outputs []textfile.Output) (receipt Receipt, err error) {
 
 	for _, d := range outputs {
 		name, _, err := o.checkFree(d.Path)
-		if err != nil {
+		if resuming && err == errExists && o.isLeftOver(name, d.Write) {
+			leftOver[name] = true
+		} else if err != nil {
 			return receipt, fmt.Errorf("“%s” %w", d.Path, err)
 		}
 		temp := tempName(filepath.Dir(name))
@@ -205,9 +217,13 @@ func (o *Out) Save(outputs []textfile.Output) (receipt Receipt, err error) {
 	}
 	for i, name := range names {
 		// A rename would replace a file that has just appeared, so the name is first taken by an empty one.
-		err = create(root, name, writeNothing, io.Discard)
-		if err == nil {
+		if !leftOver[name] {
+			err = create(root, name, writeNothing, io.Discard)
+		}
+		if err == nil && !leftOver[name] {
 			made = append(made, name)
+		}
+		if err == nil {
 			err = root.Rename(temps[i], name)
 		}
 		if err != nil {
@@ -218,6 +234,24 @@ func (o *Out) Save(outputs []textfile.Output) (receipt Receipt, err error) {
 		receipt.Lines++
 	}
 	return receipt, nil
+}
+
+// isLeftOver reports whether the file at rel is empty, or has just what write writes.
+func (o *Out) isLeftOver(rel string, write func(io.Writer)) bool {
+	info, err := os.Lstat(filepath.Join(o.real, rel))
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, size, err := o.open(rel)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	found := sha256.New()
+	wanted := sha256.New()
+	io.Copy(found, file)
+	write(wanted)
+	return size == 0 || bytes.Equal(found.Sum(nil), wanted.Sum(nil))
 }
 
 func writeNothing(io.Writer) {}

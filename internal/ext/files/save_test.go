@@ -40,8 +40,8 @@ func TestNothingIsWrittenOutsideOutOrOverAFile(t *testing.T) {
 		for j := range 1 + rng.IntN(4) {
 			path += strings.Repeat("/", min(j, 1)) + []string{"..", ".", "old", "dir", "out", "out-2", ".git", "up", "git", "loose", "alias", fmt.Sprint("new", i)}[rng.IntN(12)]
 		}
-		release, problems := o.Claim([]string{path})
-		_, err := o.Save([]textfile.Output{document(path, "ok")})
+		release, problems := o.Claim([]string{path}, false)
+		_, err := o.Save([]textfile.Output{document(path, "ok")}, false)
 		release()
 		rig.Equal(t, err == nil, problems == nil)
 		if err == nil {
@@ -67,16 +67,16 @@ func document(path, text string) textfile.Output {
 
 func TestAPathIsKeptForOneCallAtATime(t *testing.T) {
 	out := newOut(t)
-	release, _ := out.Claim([]string{"docs/a"})
+	release, _ := out.Claim([]string{"docs/a"}, false)
 	for path, free := range map[string]bool{"docs/a": false, "Docs/A": false, "docs": false, "docs/a/b": false, "docs/b": true, "docs/ab": true} {
 		t.Run(path, func(t *testing.T) {
-			again, problems := out.Claim([]string{path})
+			again, problems := out.Claim([]string{path}, false)
 			again()
 			rig.Equal(t, problems == nil, free, path)
 		})
 	}
 	release()
-	_, problems := out.Claim([]string{"docs"})
+	_, problems := out.Claim([]string{"docs"}, false)
 	rig.Equal(t, len(problems), 0)
 	rig.Equal(t, len(snapshot(t, out.Path)), 0)
 }
@@ -89,14 +89,14 @@ func TestFilesAreSavedAllOrNone(t *testing.T) {
 		rig.Equal(t, rig.Visible(t, out.Path)["de/a"], "") // No file has its name before all are whole.
 		os.WriteFile(late, []byte("mine"), 0o644)
 	}}
-	_, err := out.Save([]textfile.Output{document("de/a", "a"), racing})
+	_, err := out.Save([]textfile.Output{document("de/a", "a"), racing}, false)
 	rig.True(t, err != nil)
 	rig.Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
-	_, err = out.Save([]textfile.Output{document("de/a", "a"), document("late", "b")})
+	_, err = out.Save([]textfile.Output{document("de/a", "a"), document("late", "b")}, false)
 	rig.True(t, err != nil)
 	rig.Equal(t, snapshot(t, out.Path), map[string]string{late: "mine"})
 
-	receipt, _ := out.Save([]textfile.Output{document("de/a", "a\n"), document("de/b/c", "b\nc")})
+	receipt, _ := out.Save([]textfile.Output{document("de/a", "a\n"), document("de/b/c", "b\nc")}, false)
 	rig.Equal(t, receipt.Bytes, 5)
 	rig.Equal(t, receipt.Lines, 3)
 	rig.Equal(t, receipt.Start, "a\nb\nc")

@@ -131,3 +131,17 @@ func TestAJournalInMemoryIsKeptForAnHour(t *testing.T) {
 		rig.Equal(t, text(), "")
 	})
 }
+
+func TestAReplyInPagesFreesItsSlot(t *testing.T) {
+	released := 0
+	long := func(context.Context, tool.Call) tool.Output {
+		return tool.Output{Text: `{"content":"` + strings.Repeat("hay ", 2000) + `"}`, Release: func() { released++ }}
+	}
+	paged := newStore(io.Discard).Wrap(tool.Tool{Run: long}, jobs.Limits{Page: 2000})
+	first := paged.Run(t.Context(), tool.Call{ReportProgress: func(fmt.Stringer) {}})
+	rig.True(t, read(first).Next != "")
+	if first.Release != nil {
+		first.Release()
+	}
+	rig.Equal(t, released, 1)
+}

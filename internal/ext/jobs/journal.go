@@ -19,12 +19,11 @@ func (j *Journals) Open(name string) io.ReadCloser {
 }
 
 // Append adds text to the end of the journal.
-func (j *Journals) Append(name string, text []byte) error {
+func (j *Journals) Append(name string, text []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	text = append(j.texts.get(name), text...)
 	j.texts.put(name, text, len(text))
-	return nil
 }
 
 // Delete forgets the journal.

@@ -113,7 +113,7 @@ func (rw *rewrite) review(r *Result) {
 		}
 	}
 	doubts := slices.Concat(damaged, unchanged)
-	r.listUnsure(len(doubts), rw.spec.Review, func(i int) string { return doubts[i] })
+	r.Note("%s", r.ListUnsure(len(doubts), rw.spec.Review, func(i int) string { return doubts[i] }))
 
 	switch {
 	case r.Err != nil:

@@ -14,7 +14,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -25,20 +24,25 @@ type suspect struct {
 	fields  []int // Their indexes.
 }
 
-// findSuspectValues returns the suspects. Those of the field that has the fewest come first,
+// findSuspects returns the suspects. Those of the field that has the fewest come first,
 // since a field that is mostly copied is the one whose exceptions are likely invented.
-func (j *judge) findSuspectValues(r *Result) (suspects []suspect) {
-	if j.spec.Fields == nil {
-		return nil
-	}
-	counts := make([]int, len(j.spec.Fields))
-	for i, v := range j.verdicts {
-		record := j.searchableText(j.set.Records[v.first])
-		s := suspect{verdict: &j.verdicts[i]}
-		for field, value := range j.values(v) {
+func findSuspects(q *question, verdicts []verdict, r *Result) (suspects []suspect) {
+	filled := make([]int, len(q.fields))
+	notHeld := make([]int, len(q.fields))
+	for i, v := range verdicts {
+		if v.text == "" {
+			continue
+		}
+		record := searchableText(q.set.ShownCells(q.set.Records[v.first]))
+		s := suspect{verdict: &verdicts[i]}
+		for field, value := range q.values(v) {
+			if foldText(value) == "" {
+				continue
+			}
+			filled[field]++
 			if !holds(record, foldText(value)) {
 				s.fields = append(s.fields, field)
-				counts[field]++
+				notHeld[field]++
 			}
 		}
 		if s.fields != nil {
@@ -46,31 +50,32 @@ func (j *judge) findSuspectValues(r *Result) (suspects []suspect) {
 		}
 	}
 
-	byCount := func(a, b int) int { return cmp.Or(counts[a]-counts[b], a-b) }
-	for _, s := range suspects {
-		slices.SortFunc(s.fields, byCount)
-	}
-	slices.SortStableFunc(suspects, func(a, b suspect) int { return byCount(a.fields[0], b.fields[0]) })
-	var summary []string
-	for field, count := range counts {
-		if count > 0 {
-			summary = append(summary, fmt.Sprintf("%d of %s", count, j.spec.Fields[field]))
+	// The caller asked for such a field to be worded or formatted anew, so its values are no surprise.
+	isComposed := func(field int) bool { return 2*notHeld[field] > filled[field] }
+	for field, name := range q.fields {
+		if isComposed(field) {
+			const text = "The values of %s could not be checked: %d of %d are not in their record as they stand."
+			r.Note(text, name, notHeld[field], filled[field])
 		}
 	}
-	if summary != nil {
-		r.Note("Values that are not in their record, and may be invented: %s.", strings.Join(summary, ", "))
+	byCount := func(a, b int) int { return cmp.Or(notHeld[a]-notHeld[b], a-b) }
+	for i := range suspects {
+		suspects[i].fields = slices.DeleteFunc(suspects[i].fields, isComposed)
+		slices.SortFunc(suspects[i].fields, byCount)
 	}
+	suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return len(s.fields) == 0 })
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return byCount(a.fields[0], b.fields[0]) })
 	return suspects
 }
 
-func (j *judge) describeSuspect(s suspect) string {
-	values := j.values(*s.verdict)
+func (s suspect) describe(q *question) string {
+	values := q.values(*s.verdict)
 	var named []string
 	for _, field := range s.fields {
-		named = append(named, fmt.Sprintf("%s “%s”", j.spec.Fields[field], fault.Excerpt(values[field], 60)))
+		named = append(named, fmt.Sprintf("%s “%s”", q.fields[field], fault.Excerpt(values[field], 60)))
 	}
-	v := *s.verdict
-	return fmt.Sprintf("%s: %s not in: %s", j.stablePlace(v), strings.Join(named, ", "), j.excerpt(v, 160))
+	record := q.set.Shown(q.set.Records[s.verdict.first])
+	return strings.Join(named, ", ") + " not in: " + fault.Excerpt(record, 160)
 }
 
 var (
@@ -78,10 +83,10 @@ var (
 	numbers     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-?\d+([.,]\d+)*`) })
 )
 
-// searchableText returns what the worker saw of a record, without the quoting of CSV. If it
+// searchableText returns the cells that the worker saw of a record, as one text. If it
 // has JSON's escapes, it follows once more without them, as they may be no escapes after all.
-func (j *judge) searchableText(r records.Record) string {
-	text := strings.Join(j.set.ShownCells(r), "\n")
+func searchableText(cells []string) string {
+	text := strings.Join(cells, "\n")
 	if strings.Contains(text, `\`) {
 		unescape := func(escapes string) string { return wire.Text([]byte(`"` + escapes + `"`)) }
 		text += "\n" + jsonEscapes().ReplaceAllStringFunc(text, unescape)
@@ -94,9 +99,6 @@ func foldText(text string) string { return strings.ToLower(strings.Join(strings.
 
 // holds reports whether record has value as whole words, or has a number that is equal to it.
 func holds(record, value string) bool {
-	if value == "" {
-		return true
-	}
 	for at := 0; ; at++ {
 		i := strings.Index(record[at:], value)
 		if i < 0 {

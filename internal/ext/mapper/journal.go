@@ -23,20 +23,24 @@ const (
 
 // A Store keeps named journals from one call to the next, on the disk or in memory.
 type Store interface {
-	Open(name string) io.ReadCloser
-	Append(name string, text []byte) error
+	Open(name string) []io.ReadCloser // Its parts, the oldest first.
+	Append(name string, text []byte)
 	Delete(name string)
 }
 
-// A Journal holds the verdicts on one question. A nil Journal keeps nothing.
+// A Journal holds the verdicts on one question.
 type Journal struct {
 	store Store
 	names []string // It reads them all, and writes to the last.
+
+	earlierTokens int // What earlier calls spent on it.
+	tokens        int // What this call had spent at its last write.
 }
 
 // An entry is one line of a journal: either its format, or a verdict.
 type entry struct {
 	Format int `json:"format,omitzero"`
+	Tokens int `json:"tokens,omitzero"` // Beside Format: what was spent since the last write.
 
 	Key         string   `json:"key,omitzero"`     // The digest of the first record.
 	Records     int32    `json:"records,omitzero"` // How many there are, if more than one,
@@ -48,8 +52,8 @@ type entry struct {
 	Text        string   `json:"text,omitzero"`
 }
 
-// A question is all that makes two calls the same.
-type question struct {
+// An identity is all that makes two calls the same.
+type identity struct {
 	Worker      string   `json:"worker"`
 	Files       []string `json:"files"`
 	Returns     string   `json:"asks"`
@@ -66,19 +70,16 @@ type question struct {
 	Provider    string   `json:"provider,omitempty"`
 }
 
-func (q question) name() string {
-	sum := sha256.Sum256(wire.Encode(q))
+func (id identity) name() string {
+	sum := sha256.Sum256(wire.Encode(id))
 	return hex.EncodeToString(sum[:12])
 }
 
 // OpenJournal returns the journal of calls that put this map's question about the same paths to
-// the same worker, and takes over the verdicts in it. It returns nil if nothing is to be sent.
+// the same worker, and takes over the verdicts in it.
 func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Journal {
-	if j, ok := m.kind.(*judge); ok && j.correcting {
-		return nil
-	}
 	s := m.spec
-	q := question{
+	id := identity{
 		Worker:      provider.Model + " " + string(wire.Encode(provider.Extra)),
 		Files:       paths,
 		Returns:     m.format.name,
@@ -93,18 +94,15 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
 	}
-	withoutProvider := q.name() // Release 1.2.0 named its journals so.
-	q.Provider = provider.URL()
-	j := &Journal{store: store, names: []string{withoutProvider, q.name()}}
+	withoutProvider := id.name() // Release 1.2.0 named its journals so.
+	id.Provider = provider.URL()
+	j := &Journal{store: store, names: []string{withoutProvider, id.name()}}
 	m.reused = m.kind.resume(m.matching(j.read()))
 	return j
 }
 
 // Delete forgets the journal.
 func (j *Journal) Delete() {
-	if j == nil {
-		return
-	}
 	for _, name := range j.names {
 		j.store.Delete(name)
 	}
@@ -130,14 +128,12 @@ func (m *Map) digest(first, count int32) string {
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-// add appends verdicts to the journal, in one write.
-func (j *Journal) add(m *Map, verdicts []verdict) error {
-	if j == nil {
-		return nil
-	}
+// add appends verdicts to the journal, in one write. The call has spent so many tokens by now.
+func (j *Journal) add(m *Map, verdicts []verdict, spent int) {
 	// Each write names the format, after a line break of its own: another process may
 	// have removed the journal since the last, or been killed in the middle of a line.
-	lines := fmt.Appendf(nil, "\n%s\n", wire.Encode(entry{Format: journalFormat}))
+	lines := fmt.Appendf(nil, "\n%s\n", wire.Encode(entry{Format: journalFormat, Tokens: spent - j.tokens}))
+	j.tokens = spent
 	for _, v := range verdicts {
 		e := entry{Key: m.digest(v.first, 1), Alone: v.alone, Compared: v.compared, Text: v.text}
 		if v.count > 1 {
@@ -153,21 +149,25 @@ func (j *Journal) add(m *Map, verdicts []verdict) error {
 		lines = append(lines, wire.Encode(e)...)
 		lines = append(lines, '\n')
 	}
-	return j.store.Append(j.names[len(j.names)-1], lines)
+	j.store.Append(j.names[len(j.names)-1], lines)
 }
 
 // read returns the journal's entries by their key, oldest first. It skips lines
 // that are torn, and those of a format that a later release wrote.
 func (j *Journal) read() map[string][]entry {
 	entries := map[string][]entry{}
+	var parts []io.ReadCloser
 	for _, name := range j.names {
-		file := j.store.Open(name)
+		parts = append(parts, j.store.Open(name)...)
+	}
+	for _, file := range parts {
 		lines := wire.LineReader{In: bufio.NewReader(file), Limit: maxEntry}
 		format := 0
 		for line, err := lines.Next(); err == nil; line, err = lines.Next() {
 			e, whole := wire.Decode[entry](line)
 			if whole && e.Format != 0 {
 				format = e.Format
+				j.earlierTokens += e.Tokens
 			} else if whole && format == journalFormat {
 				others := slices.DeleteFunc(entries[e.Key], func(old entry) bool { return old.All == e.All })
 				entries[e.Key] = append(others, e)
@@ -208,3 +208,6 @@ func (m *Map) lookUp(id int32, entries []entry) verdict {
 	}
 	return verdict{}
 }
+
+// IsFinished reports whether an earlier call got every result of the map, and was stopped before it could end.
+func (m *Map) IsFinished() bool { return m.reused > 0 && len(m.kind.pending(firstPass)) == 0 }

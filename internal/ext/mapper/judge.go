@@ -1,42 +1,101 @@
 package mapper
 
 import (
-	"io"
+	"cmp"
+	"hash/maphash"
 	"iter"
 
+	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/fault"
 )
 
+// Labels and fields: which records need asking about, and what is known of each.
+
 // judge is the kind that gives each record a label, some fields, or both.
 type judge struct {
-	spec Spec
-	set  *records.Set
+	question
+	spec   Spec
+	input  *table.Input
+	writer *table.Writer // If the map returns a table.
 
-	verdicts   []verdict        // By the record's id, until the review.
-	labelIndex map[string]uint8 // By the normalized label.
-	known      map[int32]uint8  // The caller's own labels, by record.
-	original   []int32          // For each record, the first that is equal to it.
-	correcting bool             // The labels come from a table that a map made, and nothing is sent.
+	// By the record's id.
+	verdicts []verdict
+	decided  []uint8 // The caller's own label, or 0.
+	original []int32 // The first record that is equal to it. Only that one is asked about.
 }
 
-func newJudge(spec Spec) *judge {
-	j := &judge{spec: spec, labelIndex: map[string]uint8{}}
-	for i, label := range spec.Labels {
-		j.labelIndex[normalize(label)] = uint8(i + 1)
+func newJudge(spec Spec, set *records.Set) (*judge, fault.List) {
+	j := &judge{question: newQuestion(spec, set), spec: spec}
+	j.input = table.Inspect(set, spec.revises(), spec.Records.Columns != nil)
+	problems := j.input.ChooseLabels(spec.LabelColumn, spec.Labels, spec.Known != nil)
+	if problems != nil {
+		return nil, problems
 	}
-	return j
+	if spec.Labels != nil {
+		j.input.HideLabels()
+	}
+	known, unfound := j.input.Known(spec.Known, spec.Labels)
+	problems = append(set.Collect(known), unfound...)
+	if problems != nil {
+		return nil, problems
+	}
+	j.verdicts = make([]verdict, len(set.Records))
+	j.decide(known)
+	if spec.isTable() {
+		isSample := spec.Records.Sample > 0 && spec.Records.Where == nil
+		layout := table.Layout{Fields: spec.Fields, HasLabels: spec.Labels != nil, SaveTo: spec.SaveTo, OnlyTaken: isSample}
+		j.writer, problems = j.input.NewWriter(layout)
+	}
+	return j, problems
 }
 
-// prepare finds the records that need not be asked about.
-func (j *judge) prepare() (problems fault.List) {
-	if j.spec.isTable() {
-		problems = j.checkHeaders()
+// decide gives the caller's labels to the records that known names, to those that were
+// corrected before, and to those that are equal to one that known names, in that order.
+func (j *judge) decide(known map[records.Record]string) {
+	j.original = findOriginals(j.set)
+	j.decided = make([]uint8, len(j.set.Records))
+	byOriginal := map[int32]uint8{}
+	for id, r := range j.set.Records {
+		if earlier := j.input.Earlier(r); earlier.Confidence == table.Decided {
+			j.decided[id] = j.labelIndex[normalize(earlier.Label)]
+		}
+		if label := known[r]; label != "" {
+			j.decided[id] = j.labelIndex[normalize(label)]
+			byOriginal[j.original[id]] = cmp.Or(byOriginal[j.original[id]], j.decided[id])
+		}
 	}
-	j.verdicts = make([]verdict, len(j.set.Records))
-	problems = append(problems, j.loadKnown()...)
-	j.findDuplicates()
-	return problems
+	// Records without a label of the caller's cannot share the verdict of one that has such a label.
+	firstOpen := map[int32]int32{}
+	for i, original := range j.original {
+		j.decided[i] = cmp.Or(j.decided[i], byOriginal[original])
+		if j.decided[i] == 0 && j.decided[original] > 0 {
+			firstOpen[original] = cmp.Or(firstOpen[original], int32(i))
+			j.original[i] = firstOpen[original]
+		}
+	}
+}
+
+// findOriginals returns, for each record, the first of its file that looks the same to the worker.
+func findOriginals(set *records.Set) []int32 {
+	originals := make([]int32, len(set.Records))
+	seed := maphash.MakeSeed()
+	var firstByHash map[uint64]int32
+	for i, r := range set.Records {
+		if i == 0 || set.Name(r) != set.Name(set.Records[i-1]) {
+			firstByHash = map[uint64]int32{}
+		}
+		originals[i] = int32(i)
+		text := set.Shown(r)
+		hash := maphash.String(seed, text)
+		if first, seen := firstByHash[hash]; seen && set.Shown(set.Records[first]) == text {
+			originals[i] = first
+		} else {
+			firstByHash[hash] = int32(i)
+		}
+	}
+	return originals
 }
 
 func (j *judge) resume(earlier iter.Seq[verdict]) (kept int) {
@@ -47,27 +106,45 @@ func (j *judge) resume(earlier iter.Seq[verdict]) (kept int) {
 	return kept
 }
 
-func (j *judge) store(v verdict) { j.verdicts[v.first] = v }
-
-func (j *judge) write(w io.Writer) {
-	switch j.spec.Returns {
-	case "counts":
-		j.writeExamples(w)
-	case "labels":
-		j.writeLabels(w)
-	case "fields":
-		j.writeFields(w)
-	case "table":
-		j.writeTable(w)
+func (j *judge) parse(p piece, reply chat.Reply) parsedReply {
+	parsed := j.question.parse(p.ids, reply)
+	for i, v := range parsed.verdicts {
+		parsed.verdicts[i] = j.merge(p, v)
 	}
+	return parsed
 }
 
-// duplicates returns how many records are equal to an earlier one.
-func (j *judge) duplicates() (n int) {
-	for id, original := range j.original {
-		if original != int32(id) {
-			n++
+func (j *judge) store(v verdict) { j.verdicts[v.first] = v }
+
+// verdictOn returns the worker's verdict on a record, which may be that on an equal one.
+func (j *judge) verdictOn(id int32) verdict { return j.verdicts[j.original[id]] }
+
+// isMissed reports whether a record lacks a result. A label of the caller's is one, unless fields are wanted too.
+func (j *judge) isMissed(id int32) bool {
+	return j.verdictOn(id).count == 0 && (j.decided[id] == 0 || j.fields != nil)
+}
+
+// label returns a record with its label, if it has one.
+func (j *judge) label(id int32) table.Row {
+	row := table.Row{Record: j.set.Records[id], Confidence: table.NoConfidence}
+	switch v := j.verdictOn(id); {
+	case j.decided[id] > 0:
+		row.Label = j.labels[j.decided[id]-1]
+		row.Confidence = table.Decided
+	case v.label > 0:
+		row.Label = j.labels[v.label-1]
+		row.Confidence = v.confidence()
+	}
+	return row
+}
+
+// rows yields each record with its label and fields. One that was missed has none, but for a label of the caller's.
+func (j *judge) rows(yield func(table.Row) bool) {
+	for id := range int32(len(j.verdicts)) {
+		row := j.label(id)
+		row.Fields = j.values(j.verdictOn(id))
+		if !yield(row) {
+			return
 		}
 	}
-	return n
 }

@@ -11,6 +11,7 @@ import (
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
 )
 
 // A kind is one way to ask the worker about records: answers, search, judge or rewrite.
@@ -25,6 +26,20 @@ type kind interface {
 	store(verdict)
 	review(*Result) // Ends the asking, and says what is missed or doubtful.
 	write(io.Writer)
+}
+
+// newKind collects the records of a set, and returns the kind that asks about them.
+func newKind(spec Spec, set *records.Set) (kind, fault.List) {
+	switch spec.Returns {
+	case "answers":
+		return &answers{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
+	case "lines":
+		return &search{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
+	case "text":
+		rw := &rewrite{pieceVerdicts{set: set}, spec}
+		return rw, append(set.Collect(nil), rw.checkSources()...)
+	}
+	return newJudge(spec, set)
 }
 
 // A verdict is what the worker made of one record, or of all the records of a piece.

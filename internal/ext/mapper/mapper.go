@@ -34,35 +34,14 @@ type Map struct {
 
 // New returns a map of files, or every reason that there can be none.
 func New(spec Spec, files []textfile.File) (*Map, fault.List) {
-	for _, list := range []*[]string{&spec.Labels, &spec.Fields, &spec.Known, &spec.Records.Columns, &spec.Records.Where} {
-		if len(*list) == 0 { // Some models fill in every argument.
-			*list = nil
-		}
-	}
 	spec.Returns = cmp.Or(spec.Returns, spec.defaultReturns())
 	m := &Map{spec: spec, format: spec.format()}
-	j := newJudge(spec)
 	problems := spec.check()
 	if problems == nil {
-		m.set, problems = records.New(files, m.recordOptions(j))
-		j.set = m.set
+		m.set, problems = records.Open(files, m.recordOptions())
 	}
 	if problems == nil {
-		problems = m.checkSources()
-	}
-	if problems != nil {
-		return nil, problems
-	}
-	switch spec.Returns {
-	case "answers":
-		m.kind = &answers{pieceVerdicts{set: m.set}, spec.Task}
-	case "lines":
-		m.kind = &search{pieceVerdicts{set: m.set}, spec.Task}
-	case "text":
-		m.kind = &rewrite{pieceVerdicts{set: m.set}, spec}
-	default:
-		m.kind = j
-		problems = j.prepare()
+		m.kind, problems = newKind(spec, m.set)
 	}
 	if problems != nil {
 		return nil, problems
@@ -70,38 +49,19 @@ func New(spec Spec, files []textfile.File) (*Map, fault.List) {
 	return m, nil
 }
 
-func (m *Map) recordOptions(j *judge) records.Options {
+func (m *Map) recordOptions() records.Options {
 	o := m.spec.Records
 	o.Items = m.format.perRecord
 	o.Fragments = m.format.verbatim
 	o.Prose = m.spec.isRewrite()
-	o.Include = j.knownPlaces()
 	o.Limit = maxRecords
 	if m.spec.isRewrite() {
 		o.Limit = maxRewriteLines
 	}
 	if m.format.perRecord {
 		o.Limit = maxVerdicts
-		o.Hide = j.earlierColumns // An old label would sway the worker.
 	}
 	return o
-}
-
-// checkSources refuses files that this kind of map would save in a damaged form.
-func (m *Map) checkSources() (problems fault.List) {
-	for _, source := range m.set.Sources {
-		switch {
-		case source.InvalidLine > 0 && (m.spec.isTable() || m.spec.isRewrite()):
-			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
-		case source.RedactedLine > 0 && m.spec.isRewrite():
-			const text = "files: line %d of “%s” has a credential, which is never sent, so a rewrite would lose it; " +
-				"remove it, or leave out that file or those lines"
-			problems.Add(text, source.RedactedLine, source.Name)
-		case source.First > 0 && m.spec.savesFolder():
-			problems.Add("save_to names a folder, which takes whole files, but “%s” is a range", source.Place())
-		}
-	}
-	return problems
 }
 
 // split groups records into pieces of at most size bytes.

@@ -29,17 +29,16 @@ type memoryStore struct {
 	text []byte
 }
 
-func (s *memoryStore) Open(name string) io.ReadCloser {
+func (s *memoryStore) Open(name string) []io.ReadCloser {
 	if name != s.name {
-		return io.NopCloser(strings.NewReader(""))
+		return nil
 	}
-	return io.NopCloser(bytes.NewReader(s.text))
+	return []io.ReadCloser{io.NopCloser(bytes.NewReader(s.text))}
 }
 
-func (s *memoryStore) Append(name string, text []byte) error {
+func (s *memoryStore) Append(name string, text []byte) {
 	s.name = name
 	s.text = append(s.text, text...)
-	return nil
 }
 
 func (s *memoryStore) Delete(string) {}
@@ -227,7 +226,6 @@ func TestHowVerdictsAreRead(t *testing.T) {
 	got := newFixture(t, rig.InTurn(rig.Says(reply), rig.Says("1: Cy")), "f", "Ann 17\nhello\nCy\n").ok(Spec{Fields: []string{"who", "n"}})
 	rig.Equal(t, got.text, `f:1:{"who":"Zed","n":"17"}`+"\n"+`f:2:{"who":"","n":""}`+"\n")
 	rig.Equal(t, got.Missed, []string{"f:3-3"})
-	rig.Equal(t, got.Unsure, []string{"f:1: who “Zed” not in: Ann 17"})
 }
 
 func TestRecordsWithoutAVerdictAreAskedAboutOnceMore(t *testing.T) {

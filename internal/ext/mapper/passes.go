@@ -7,12 +7,11 @@ package mapper
 // map that was interrupted in any pass carries on where it stopped.
 
 import (
-	"hash/maphash"
 	"iter"
 	"math"
-	"slices"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/table"
 )
 
 type pass uint8
@@ -25,17 +24,21 @@ const (
 
 var passNames = [...]string{firstPass: "pieces", secondPass: "pieces of the second pass", secondLook: "second looks"}
 
+// What stands in for a probability, after two passes.
 const (
-	surePercent = 80 // A label under it is doubtful.
-
-	// What stands in for a probability, after two passes.
 	agreed    = 0.9
 	disagreed = 0.5
 )
 
-func (v verdict) percent() int { return int(math.Round(100 * float64(v.probability))) }
+// confidence returns the label's probability in percent. Only the caller's labels get 100.
+func (v verdict) confidence() int {
+	if v.probability == unknown {
+		return table.NoConfidence
+	}
+	return min(int(math.Round(100*float64(v.probability))), table.Decided-1)
+}
 
-func (v verdict) doubtful() bool { return v.probability != unknown && v.percent() < surePercent }
+func (v verdict) doubtful() bool { return v.probability != unknown && v.confidence() < table.Sure }
 
 // passes yields the passes, each once the one before it has ended without an error.
 func (j *judge) passes() iter.Seq[pass] {
@@ -54,7 +57,7 @@ func (j *judge) passes() iter.Seq[pass] {
 func (j *judge) pending(p pass) (ids records.Piece) {
 	for i, v := range j.verdicts {
 		id := int32(i)
-		decided := j.correcting || j.known[id] > 0 && (j.spec.Fields == nil || p != firstPass)
+		decided := j.decided[id] > 0 && (j.spec.Fields == nil || p != firstPass)
 		switch {
 		case decided || j.original[id] != id:
 		case p == firstPass && v.count == 0,
@@ -106,49 +109,4 @@ func (j *judge) merge(p piece, v verdict) verdict {
 		v.compared = earlier.compared
 	}
 	return v
-}
-
-// findDuplicates sets original, so that records of a file that look the same to the worker are paid for once.
-func (j *judge) findDuplicates() {
-	j.original = make([]int32, len(j.set.Records))
-	seed := maphash.MakeSeed()
-	var firstByHash map[uint64]int32
-	for i, r := range j.set.Records {
-		id := int32(i)
-		if i == 0 || j.set.Name(r) != j.set.Name(j.set.Records[i-1]) {
-			firstByHash = map[uint64]int32{}
-		}
-		j.original[id] = id
-		if j.correcting || j.known[id] > 0 {
-			continue
-		}
-		text := j.set.Shown(r)
-		hash := maphash.String(seed, text)
-		if first, seen := firstByHash[hash]; seen && j.set.Shown(j.set.Records[first]) == text {
-			j.original[id] = first
-		} else {
-			firstByHash[hash] = id
-		}
-	}
-}
-
-// sortVerdicts ends the passes. It gives duplicates and known records their verdicts, and keeps only those.
-func (j *judge) sortVerdicts() (missed records.Piece) {
-	for id, original := range j.original {
-		j.verdicts[id] = j.verdicts[original]
-		j.verdicts[id].first = int32(id)
-	}
-	for id, label := range j.known {
-		v := &j.verdicts[id]
-		if v.count > 0 || j.spec.Fields == nil || j.correcting {
-			*v = verdict{first: id, count: 1, probability: 1, label: label, text: v.text}
-		}
-	}
-	for id, v := range j.verdicts {
-		if v.count == 0 {
-			missed = append(missed, int32(id))
-		}
-	}
-	j.verdicts = slices.DeleteFunc(j.verdicts, func(v verdict) bool { return v.count == 0 })
-	return missed
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/rig"
@@ -88,9 +89,9 @@ func TestEqualRecordsArePaidForOnce(t *testing.T) {
 	}
 	b := newFixture(t, worktest.Worker(worktest.Labeller), "t.csv", table)
 	got := b.ok(Spec{Labels: worktest.Kinds, Records: Options{Columns: []string{"what"}}, Known: []string{"t.csv:2: sharp"}})
-	rig.Equal(t, got.Counts, map[string]int{"sharp": 251, "soft": 749}) // A known label is for its own record alone.
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 750, "soft": 250}) // Equal records take one correction.
 	rig.Equal(t, len(b.Requests()), 1)
-	rig.Equal(t, len(worktest.Shown(b.Last())), 3)
+	rig.Equal(t, len(worktest.Shown(b.Last())), 2)
 }
 
 func TestWhichValuesARecordHolds(t *testing.T) {
@@ -113,14 +114,74 @@ func TestWhichValuesARecordHolds(t *testing.T) {
 		t.Run(tc.record, func(t *testing.T) {
 			reply := string(wire.Encode(rig.Args{"1": rig.Args{"v": tc.value}}))
 			got := newFixture(t, rig.Says(reply), "f", tc.record).ok(Spec{Fields: []string{"v"}})
-			rig.Equal(t, got.Unsure == nil, tc.held, tc.record)
+			rig.Equal(t, got.Notes == nil, tc.held, tc.record)
 		})
 	}
 }
 
-func TestTheFieldThatIsMostlyCopiedIsListedFirst(t *testing.T) {
+func TestAFieldThatWasComposedGetsOneNote(t *testing.T) {
 	const reply = `{"1":{"gist":"x","n":"1"},"2":{"gist":"x","n":"9"},"3":{"gist":"x","n":"3"}}`
 	got := newFixture(t, rig.Says(reply), "t.csv", "id,n\na,1\nb,2\nc,3\n").ok(Spec{Fields: []string{"gist", "n"}, Review: 1})
-	rig.Equal(t, got.Unsure, []string{"t.csv:3: n “9”, gist “x” not in: b,2"})
-	rig.Mentions(t, got.Notes, "3 of gist, 1 of n", "1 of 3 in all")
+	rig.Equal(t, got.Unsure, []string{"t.csv:3: n “9” not in: b,2"})
+	rig.Mentions(t, got.Notes, "values of gist could not be checked: 3 of 3")
+}
+
+func TestALabelThatTheSecondPassDidNotConfirmIsDoubtful(t *testing.T) {
+	mute := func(x *rig.Exchange) {
+		reply := worktest.Labeller(x)
+		if x.N > 0 {
+			reply = strings.ReplaceAll(reply, "sharp", "?")
+		}
+		x.Answer(reply)
+	}
+	got := newFixture(t, mute, "f", "hay\nneedle\n").ok(Spec{Labels: worktest.Kinds, Returns: "table"})
+	rig.Equal(t, got.text, "text,label,confidence,source\nhay,soft,90,f:1\nneedle,sharp,50,f:2\n")
+}
+
+func TestADoubtfulLabelIsAskedAboutAlone(t *testing.T) {
+	b := newFixture(t, worktest.Doubter(func(string) (string, float64) { return "soft", 0.5 }), "f", "a\nb\nc\n")
+	b.ok(counting)
+	var sizes []int
+	for _, x := range b.Requests() {
+		sizes = append(sizes, len(worktest.Shown(x)))
+	}
+	rig.Equal(t, sizes, []int{3, 1, 1, 1})
+}
+
+func TestASecondPassThatCannotBeReadStopsEarly(t *testing.T) {
+	isSecondPass := func(x *rig.Exchange) bool { return strings.Contains(x.Prompt(), `["soft","sharp"]`) }
+	b := newFixture(t, unless(isSecondPass, rig.Says("Sorry."), swayed), "f", worktest.Haystack(1000, 25))
+	b.journal = &memoryStore{}
+	got := b.run(counting)
+	rig.WantError(t, got.Err, cause.Unreadable, "Sorry")
+	rig.Mentions(t, got.Notes, "review: 0")
+	paid := len(b.Requests())
+	rig.True(t, paid <= 200+50+16, paid)
+	rig.Equal(t, b.ok(Spec{Labels: worktest.Kinds, Review: noReview}).Counts, got.Counts)
+	rig.Equal(t, len(b.Requests()), paid)
+}
+
+// A sample of 50 takes 10 requests in each of two passes.
+func TestAResumedSampleEstimatesWhatAWholeOneDoes(t *testing.T) {
+	spec := Spec{Labels: worktest.Kinds, Records: Options{Sample: 50}}
+	for _, stopAt := range []int{1, 9, 10, 19} {
+		honest := func(x *rig.Exchange) { rig.Counted(worktest.Labeller(x), "stop", 90, 10)(x) }
+		rig.Bubble(t, fmt.Sprint("after ", stopAt), func(t *testing.T) {
+			fails := func(x *rig.Exchange) bool { return x.N == stopAt }
+			b := newFixture(t, unless(fails, rig.Refuses(402, "no credit"), slowly(honest)), "f", worktest.Haystack(5000, 4)).narrow()
+			b.journal = &memoryStore{}
+			rig.WantError(t, b.run(spec).Err, fault.NoCredit)
+			rig.Mentions(t, b.ok(spec).Notes, "about 200000 tokens")
+		})
+	}
+}
+
+func TestAnswersAreNotCombinedAfterAFailure(t *testing.T) {
+	b := newFixture(t, unless(shows("needle"), rig.Refuses(400, "no"), rig.Says("one")), "a", "hay\n", "b", "needle\n")
+	got := b.run(Spec{Combine: "Merge."})
+	rig.Equal(t, got.text, "## a:1-1\none")
+	rig.Lacks(t, fmt.Sprint(got.Notes), "combined")
+	for _, x := range b.Requests() {
+		rig.Lacks(t, x.Prompt(), "Merge.")
+	}
 }

@@ -16,28 +16,44 @@ import (
 	"thinking-agent-mcp/internal/wire"
 )
 
+// A question is what each record is asked.
+type question struct {
+	task           work.Task
+	labels, fields []string
+	set            *records.Set
+	labelIndex     map[string]uint8 // By the normalized label, its place from 1.
+}
+
+func newQuestion(spec Spec, set *records.Set) question {
+	q := question{spec.Task, spec.Labels, spec.Fields, set, map[string]uint8{}}
+	for i, label := range spec.Labels {
+		q.labelIndex[normalize(label)] = uint8(i + 1)
+	}
+	return q
+}
+
 // prompt puts the question before the records, where a provider's cache can serve
 // it, and again after them, where a small model does not lose sight of it. Such
 // a model is right more often when the records are spaced and each has an object.
-func (j *judge) prompt(p piece) work.Task {
-	labels := j.spec.Labels
-	fields := j.spec.Fields
+func (q *question) prompt(p piece) work.Task {
+	labels := q.labels
+	fields := q.fields
 	if p.pass == secondPass { // A worker that only recites the labels in order then disagrees with itself.
 		labels = slices.Clone(labels)
 		slices.Reverse(labels)
 	}
-	question := j.spec.Task.Input + "\n\n"
+	words := q.task.Input + "\n\n"
 	var members ordered[replySchema]
 	if fields != nil {
-		const words = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
-		question += fmt.Sprintf(words, wire.Encode(fields))
+		const format = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
+		words += fmt.Sprintf(format, wire.Encode(fields))
 	}
 	for _, name := range fields {
 		members.add(name, replySchema{Type: "string"})
 	}
 	if labels != nil {
-		question += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(labels))
-		question += "Judge each record on its own. "
+		words += fmt.Sprintf("Give each numbered record one of these labels: %s. ", wire.Encode(labels))
+		words += "Judge each record on its own. "
 		members.add("label", replySchema{Type: "string", Enum: labels})
 	}
 	one := objectSchema(members)
@@ -54,11 +70,11 @@ func (j *judge) prompt(p piece) work.Task {
 	reply := objectSchema(numbered)
 	reply.Defs = map[string]replySchema{"v": one}
 
-	t := j.spec.Task
-	t.Context = strings.TrimSpace(question)
-	t.Material = show(j.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
+	t := q.task
+	t.Context = strings.TrimSpace(words)
+	t.Material = show(q.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
 	t.Material = append(t.Material, onlyData)
-	t.Input = question + "Reply with JSON that has each record's number and " + form
+	t.Input = words + "Reply with JSON that has each record's number and " + form
 	t.Optional = []chat.Field{work.ResponseFormat(wire.Encode(reply), true)}
 	if labels != nil && p.pass != secondPass {
 		t.Optional = append(t.Optional, work.LogprobsField)
@@ -68,27 +84,26 @@ func (j *judge) prompt(p piece) work.Task {
 
 // replyTokens returns the most tokens that a reply about some records should need.
 // Providers count max_tokens against their rate limits, whether or not it is used.
-func (j *judge) replyTokens(ids records.Piece) int {
+func (q *question) replyTokens(ids records.Piece) int {
 	const perReply, perMember, perValue = 64, 12, 32
 	perRecord := perMember
 	longestLabel := 0
-	for _, label := range j.spec.Labels {
+	for _, label := range q.labels {
 		longestLabel = max(longestLabel, len(label))
 	}
 	perRecord += perMember + longestLabel/2
-	for _, name := range j.spec.Fields {
+	for _, name := range q.fields {
 		perRecord += perMember + len(name)/2 + perValue
 	}
 	tokens := perReply + perRecord*len(ids)
-	if j.spec.Fields != nil { // Their values may repeat all of the records.
-		tokens += j.set.Size(ids) / 2
+	if q.fields != nil { // Their values may repeat all of the records.
+		tokens += q.set.Size(ids) / 2
 	}
 	return tokens
 }
 
 // parse returns the verdicts in a reply. Records that it names twice, in different ways, get none.
-func (j *judge) parse(p piece, reply chat.Reply) (parsed parsedReply) {
-	ids := p.ids
+func (q *question) parse(ids records.Piece, reply chat.Reply) (parsed parsedReply) {
 	members := numberedMembers(reply)
 	tokens := work.ParseLogprobs(reply)
 	given := make([]verdict, len(ids))
@@ -98,7 +113,7 @@ func (j *judge) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 		if n < 1 || n > len(ids) {
 			return parsedReply{slipped: true}
 		}
-		v := j.parseVerdict(member, tokens)
+		v := q.parseVerdict(member, tokens)
 		if earlier := given[n-1]; named[n-1] && (earlier.label != v.label || earlier.text != v.text) {
 			v = verdict{}
 		}
@@ -111,14 +126,14 @@ func (j *judge) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 	for i, v := range given {
 		if v.count > 0 {
 			v.first = ids[i]
-			parsed.verdicts = append(parsed.verdicts, j.merge(p, v))
+			parsed.verdicts = append(parsed.verdicts, v)
 		}
 	}
 	return parsed
 }
 
 // parseVerdict returns the verdict on one record, or an empty one if the label is unknown or a field is left out.
-func (j *judge) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
+func (q *question) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
 	members := map[string]wire.Element{"label": record}
 	if record.Value[0] == '{' && json.Valid(record.Value) {
 		clear(members)
@@ -126,13 +141,13 @@ func (j *judge) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
 			member.Offset += record.Offset
 			members[normalize(member.Name)] = member
 		}
-	} else if j.spec.Fields != nil {
+	} else if q.fields != nil {
 		return verdict{}
 	}
 
 	v := verdict{count: 1, probability: unknown}
 	var values ordered[string]
-	for _, name := range j.spec.Fields {
+	for _, name := range q.fields {
 		field, has := members[normalize(name)]
 		if !has {
 			return verdict{}
@@ -142,12 +157,12 @@ func (j *judge) parseVerdict(record wire.Element, tokens work.Tokens) verdict {
 	if values != nil {
 		v.text = string(wire.Encode(values))
 	}
-	if j.spec.Labels == nil {
+	if q.labels == nil {
 		return v
 	}
 
 	label := members["label"]
-	v.label = j.labelIndex[normalize(valueText(label))]
+	v.label = q.labelIndex[normalize(valueText(label))]
 	if v.label == 0 {
 		return verdict{}
 	}
@@ -196,6 +211,18 @@ func numberedMembers(reply chat.Reply) (all []wire.Element) {
 		if strings.TrimSpace(value) != "" {
 			add(strings.TrimLeft(name, marks+"-#"), []byte(value), end-len(value))
 		}
+	}
+	return all
+}
+
+// values returns the values of a verdict's fields, in their order, or nil if it has none.
+func (q *question) values(v verdict) (all []string) {
+	if v.text == "" {
+		return nil
+	}
+	byName, _ := wire.Decode[map[string]string]([]byte(v.text))
+	for _, name := range q.fields {
+		all = append(all, byName[name])
 	}
 	return all
 }

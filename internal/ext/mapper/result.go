@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -16,13 +17,11 @@ import (
 // A Result is how a map went. Its Outcome has no Text: that may be large, and so is written on demand.
 type Result struct {
 	work.Outcome
+	table.Summary
 	Files, Pieces int
-	Counts        map[string]int
-	Estimate      map[string][2]int // For each label, the 95% range of its count in the whole.
-	Unsure        []string          // What the caller should check, the most doubtful first.
 
-	IsTable      bool   // A table shows its own gaps, so it can be saved with them.
-	DoubtfulRow  string // The place of a doubtful label, if there is one.
+	IsTable      bool // A table shows its own gaps, so it can be saved with them.
+	Reference    table.Reference
 	WriteContent func(io.Writer)
 	Outputs      []textfile.Output // One for each of the map's Paths.
 }
@@ -39,8 +38,8 @@ func (m *Map) Paths() (all []string) {
 	return all
 }
 
-// finish completes the result of a run whose first pass had so many records to ask about.
-func (r *run) finish(ctx context.Context, asked int) {
+// finish completes the result of a run.
+func (r *run) finish(ctx context.Context) {
 	m := r.m
 	result := r.result
 	sameFile := func(a, b records.Source) bool { return a.Name == b.Name }
@@ -49,11 +48,8 @@ func (r *run) finish(ctx context.Context, asked int) {
 	if m.reused > 0 {
 		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
 	}
-	if result.Err == nil && asked > 0 && r.readable == 0 {
-		result.Err = r.errNoResult()
-	}
 	m.kind.review(result)
-	r.noteSample(asked)
+	r.noteSample()
 
 	result.WriteContent = m.kind.write
 	save := result.WriteContent
@@ -112,29 +108,19 @@ func ranges(set *records.Set, ids records.Piece) (named []string) {
 }
 
 // noteSample says what the whole would cost, before anyone pays for it.
-func (r *run) noteSample(asked int) {
-	set := r.m.set
-	drawn := min(r.m.spec.Records.Sample, set.Total)
+func (r *run) noteSample() {
+	total := r.m.set.Total
+	drawn := min(r.m.spec.Records.Sample, total)
 	if drawn == 0 {
 		return
 	}
-	r.result.Note("This is a sample of %d of the %d records.", drawn, set.Total)
-	if asked > 0 && r.result.Err == nil {
-		if j, ok := r.m.kind.(*judge); ok {
-			asked += j.duplicates()
-		}
-		share := float64(min(asked, len(set.Records))) / float64(len(set.Records))
-		share *= float64(drawn) / float64(set.Total)
-		r.result.Note("All of them would take about %.0f tokens.", float64(r.runner.Spent())/share)
+	r.result.Note("This is a sample of %d of the %d records.", drawn, total)
+	spent := r.runner.Spent()
+	if r.m.reused > 0 {
+		spent += r.journal.earlierTokens
 	}
-}
-
-// listUnsure lists the first limit of some doubts, and says if there are more.
-func (r *Result) listUnsure(doubts, limit int, entry func(i int) string) {
-	for i := range min(doubts, limit) {
-		r.Unsure = append(r.Unsure, entry(i))
-	}
-	if doubts > limit {
-		r.Note("unsure has %d of %d in all. The argument review sets how many, up to 200.", limit, doubts)
+	isKnown := r.m.reused == 0 || r.journal.earlierTokens > 0 // Release 2.0.0 kept no tokens in its journals.
+	if isKnown && r.result.Err == nil {
+		r.result.Note("All of them would take about %.0f tokens.", float64(spent)*float64(total)/float64(drawn))
 	}
 }

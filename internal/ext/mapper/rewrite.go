@@ -14,12 +14,30 @@ import (
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
 )
 
 // rewrite is the kind that has the worker write each piece anew.
 type rewrite struct {
 	pieceVerdicts
 	spec Spec
+}
+
+// checkSources refuses files that would be saved in a damaged form.
+func (rw *rewrite) checkSources() (problems fault.List) {
+	for _, source := range rw.set.Sources {
+		switch {
+		case source.InvalidLine > 0:
+			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
+		case source.RedactedLine > 0:
+			const text = "files: line %d of “%s” has a credential, which is never sent, so a rewrite would lose it; " +
+				"remove it, or leave out that file or those lines"
+			problems.Add(text, source.RedactedLine, source.Name)
+		case source.First > 0 && rw.spec.savesFolder():
+			problems.Add("save_to names a folder, which takes whole files, but “%s” is a range", source.Place())
+		}
+	}
+	return problems
 }
 
 // extent returns where the text of a verdict's records is in their source, without the white space after it.

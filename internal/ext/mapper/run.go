@@ -53,9 +53,11 @@ type run struct {
 	halvingIsFutile bool
 
 	// Counts of requests.
-	answered, readable, unreadable, filtered, deadEnds, consecutiveFailures int
+	answered, filtered, deadEnds, consecutiveFailures int
 
-	firstUnreadable string
+	// The replies of the current pass.
+	readable, unreadable int
+	firstUnreadable      string
 }
 
 // Run carries out the map, and adds each verdict to the journal as it arrives.
@@ -71,18 +73,21 @@ func (m *Map) Run(ctx context.Context, runner work.Runner, journal *Journal) *Re
 		readable:  m.reused,
 	}
 	r.result.Notes = slices.Clone(m.set.Notes)
-	asked := 0
 	for pass := range m.kind.passes() {
 		ids := m.kind.pending(pass)
-		if pass == firstPass {
-			asked = len(ids)
+		if pass != firstPass {
+			r.readable = 0
+			r.unreadable = 0
 		}
 		r.runPass(ctx, pass, ids)
+		if r.result.Err == nil && pass == firstPass && len(ids) > 0 && r.readable == 0 {
+			r.result.Err = r.errNoResult()
+		}
 		if r.result.Err != nil {
 			break
 		}
 	}
-	r.finish(ctx, asked)
+	r.finish(ctx)
 	return r.result
 }
 
@@ -232,7 +237,7 @@ func (r *run) handleReply(p piece, o work.Outcome) {
 		r.queue(p, slices.Collect(slices.Chunk(p.ids, 1))...)
 		return
 	}
-	r.countReadable(parsed, o)
+	r.countReadable(p, parsed, o)
 	if parsed.damaged && !p.isRetry && !o.Unfinished() {
 		r.retryDamaged(p)
 		return
@@ -267,8 +272,8 @@ func (r *run) keep(p piece, verdicts []verdict, o work.Outcome) (left records.Pi
 	}
 	if o.Unfinished() && r.m.format.verbatim { // It goes into this result, but into no later one.
 		r.result.Finish = o.Finish
-	} else if err := r.journal.add(r.m, verdicts); err != nil {
-		r.result.Note("Some results could not be kept for a later call (%v).", err)
+	} else {
+		r.journal.add(r.m, verdicts, r.runner.Spent())
 	}
 	if !r.m.format.perRecord {
 		return nil
@@ -279,18 +284,22 @@ func (r *run) keep(p piece, verdicts []verdict, o work.Outcome) (left records.Pi
 }
 
 // countReadable stops a map whose worker is never understood, before all of it has been paid for twice.
-func (r *run) countReadable(parsed parsedReply, o work.Outcome) {
+func (r *run) countReadable(p piece, parsed parsedReply, o work.Outcome) {
 	if parsed.verdicts != nil {
 		r.readable++
 		return
 	}
 	r.unreadable++
-	if r.firstUnreadable == "" {
+	if r.firstUnreadable == "" || r.unreadable == 1 {
 		r.firstUnreadable = o.Text
 	}
-	if r.readable == 0 && r.unreadable >= maxUnreadable {
-		r.fail(r.errUnreadable())
-		r.stopped = true
+	if r.readable > 0 || r.unreadable < maxUnreadable {
+		return
+	}
+	r.stopped = true
+	r.fail(r.errUnreadable())
+	if p.pass != firstPass {
+		r.result.Note("Those replies were to check the labels. With review: 0, the same call takes them unchecked.")
 	}
 }
 

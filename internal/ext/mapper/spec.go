@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/records"
-	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -25,18 +24,19 @@ const defaultPerRequest = 5
 
 // A Spec is what the caller asks for.
 type Spec struct {
-	Task       work.Task // Its Input is the instruction.
-	Records    records.Options
-	Returns    string
-	Labels     []string
-	Fields     []string
-	Known      []string // Labels that the caller has decided, each as "place: label".
-	Combine    string
-	PieceSize  int
-	PerRequest int    // Or 0 for the default.
-	Review     int    // The most entries in Unsure.
-	NewShape   bool   // A rewrite may change the text's shape.
-	SaveTo     string // A file, or with a slash at the end a folder, or "".
+	Task        work.Task // Its Input is the instruction.
+	Records     records.Options
+	Returns     string
+	Labels      []string
+	Fields      []string
+	Known       []string // Labels that the caller has decided, each as "place: label".
+	LabelColumn string
+	Combine     string
+	PieceSize   int
+	PerRequest  int    // Or 0 for the default.
+	Review      int    // The most entries in Unsure.
+	NewShape    bool   // A rewrite may change the text's shape.
+	SaveTo      string // A file, or with a slash at the end a folder, or "".
 }
 
 func (s Spec) defaultReturns() string {
@@ -68,6 +68,7 @@ func (s Spec) check() (problems fault.List) {
 	check("labels", s.Labels != nil)
 	check("fields", s.Fields != nil)
 	check("known", s.Known != nil)
+	check("label_column", s.LabelColumn != "")
 	check("per_request", s.PerRequest > 0 && s.PerRequest != defaultPerRequest)
 	check("combine", s.Combine != "")
 	check("header", s.Records.Header != nil)
@@ -77,9 +78,6 @@ func (s Spec) check() (problems fault.List) {
 
 	if s.Known != nil && (s.Labels == nil || s.Records.Sample > 0) {
 		problems.Add("known needs labels, and does not go with sample")
-	}
-	if s.isTable() && !textfile.HasExt(s.SaveTo, ".csv", ".tsv", ".txt", "") {
-		problems.Add("save_to: a table is saved as CSV, so give a name that ends in .csv or .tsv")
 	}
 	if s.format().perRecord {
 		return append(problems, s.checkNames()...)
@@ -118,7 +116,7 @@ var formats = []format{
 }
 
 func perRecordFormat(name string, arguments ...string) format {
-	arguments = append(arguments, "labels", "known", "per_request")
+	arguments = append(arguments, "labels", "known", "label_column", "per_request")
 	return format{name: name, arguments: withFilters(arguments...), perRecord: true}
 }
 
@@ -141,6 +139,9 @@ func (s Spec) format() format {
 
 func (s Spec) isTable() bool   { return s.Returns == "table" }
 func (s Spec) isRewrite() bool { return s.Returns == "text" }
+
+// revises reports whether the map is a second step, which works on an earlier map's columns again.
+func (s Spec) revises() bool { return s.Records.Where != nil || s.Known != nil }
 
 // savesFolder reports whether each file is saved by itself.
 func (s Spec) savesFolder() bool { return s.isRewrite() && strings.HasSuffix(s.SaveTo, "/") }

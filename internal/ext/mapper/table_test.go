@@ -37,7 +37,8 @@ func randomTable(rng *rand.Rand, more ...string) (text string, comma rune) {
 		for range more {
 			row = append(row, pick("a", "b", ""))
 		}
-		if more != nil { // The last is source.
+		if more != nil { // The last two are confidence and source.
+			row[len(row)-2] = pick("", "40", "99")
 			row[len(row)-1] = fmt.Sprint("old.csv:", n+2)
 		}
 		w.Write(row)
@@ -84,13 +85,14 @@ func TestATableThatIsLabelledAgainDiffersOnlyWhereItWasAsked(t *testing.T) {
 }
 
 func TestTheShapeOfATable(t *testing.T) {
-	spec := Spec{Fields: []string{"first"}, Labels: worktest.Kinds, Returns: "table", SaveTo: "new.csv"}
+	spec := Spec{Fields: []string{"first"}, Labels: worktest.Kinds, Returns: "table", SaveTo: "new.csv", Records: Options{Header: rig.Ptr(2)}}
 	const table = "Report\r\nid;label\r\n=1 ;\"a\r\nb\"\r\n-2 \r\n3 ;c;extra\r\n4 ;hard\r\n"
 	got := newFixture(t, unless(shows("hard"), filter, worktest.Worker(worktest.Clerk)), "t.csv", table).ok(spec)
 	rig.Equal(t, got.saved["new.csv"], "id;label;first;label_2;confidence;source\r\n=1 ;\"a\r\nb\";'=1;soft;99;t.csv:3\r\n"+
 		"-2 ;;-2;soft;99;t.csv:5\r\n3 ;c;3;soft;99;t.csv:6;extra\r\n4 ;hard;;;;t.csv:7\r\n")
 	rig.Equal(t, got.Missed, []string{"t.csv:7-7"})
 
+	spec.Records.Header = nil
 	got = newFixture(t, worktest.Worker(worktest.Clerk), "+log", "@all hello\n").ok(spec)
 	rig.Equal(t, slices.Collect(strings.Lines(got.text))[1], "'@all hello,'@all,soft,99,'+log:1\n")
 }
@@ -104,9 +106,14 @@ func TestWhichColumnsASecondStepFillsAgain(t *testing.T) {
 	}{
 		"the user's own label":                    {labels, "id,label,source\nhay,gold,mail", "id,label,source,label_2,confidence,source_2\nhay,gold,mail,soft,99,t.csv:2"},
 		"the map's label, not the user's":         {labels, "id,label,label_2,confidence,source\nhay,gold,x,1,a:7", "id,label,label_2,confidence,source\nhay,gold,soft,99,a:7"},
-		"the user's label, after a map of fields": {labels, "id,label,who,source\nhay,gold,Ann,a:7", "id,label,who,source,label_2,confidence\nhay,gold,Ann,a:7,soft,99"},
-		"the map's field":                         {both, "id,first,label,confidence,source\nhay,x,x,1,a:7", "id,first,label,confidence,source\nhay,hay,soft,99,a:7"},
-		"the user's column of a field's name":     {both, "id,first,b,label,confidence,source\nhay,x,y,x,1,a:7", "id,first,b,label,confidence,source,first_2\nhay,x,y,soft,99,a:7,\"hay,x,y\""},
+		"the user's label, after a map of fields": {labels, "id,label,who,source\nhay,gold,Ann,a:7", "id,label,who,label_2,confidence,source\nhay,gold,Ann,soft,99,a:7"},
+		"a field that is empty":                   {both, "id,first,label,confidence,source\nhay,,x,1,a:7", "id,first,label,confidence,source\nhay,\"hay,\",soft,99,a:7"},
+		"a field that is filled":                  {both, "id,first,label,confidence,source\nhay,x,x,1,a:7", "id,first,label,confidence,first_2,source\nhay,x,soft,99,\"hay,x\",a:7"},
+		"another program's labels":                {labels, "id,label,confidence,source\nhay,gold,0.9,a:7", "id,label,confidence,label_2,confidence_2,source\nhay,gold,0.9,soft,99,a:7"},
+		"labels after a host's name":              {labels, "id,source,label,confidence\nhay,db:54,gold,9", "id,label_2,confidence_2,source,label,confidence\nhay,soft,99,db:54,gold,9"},
+		"a correction":                            {labels, "id,label,confidence,source\nhay,Sharp,100,a:7", "id,label,confidence,source\nhay,sharp,100,a:7"},
+		"a correction to another question":        {labels, "id,label,confidence,source\nhay,x,100,a:7", "id,label,confidence,source\nhay,soft,99,a:7"},
+		"the column with these labels":            {labels, "id,label,confidence,label_2,confidence_2,source\nhay,sharp,1,x,2,a:7", "id,label,confidence,label_2,confidence_2,source\nhay,soft,99,x,2,a:7"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.spec.Returns = "table"
@@ -138,4 +145,11 @@ func TestABlankAnswerKeepsItsRowAndGetsNoLabel(t *testing.T) {
 	rig.Equal(t, got.text, "id,comment,label,confidence,source\n1,hay,soft,99,t.csv:2\n2,\" \",,,t.csv:3\n")
 	rig.Equal(t, got.Missed, nil)
 	rig.Mentions(t, got.Notes, "blank")
+}
+
+func TestASecondStepTakesCorrectionsAndShowsItsGaps(t *testing.T) {
+	const header = "text,label,confidence,source\n"
+	b := newFixture(t, unless(shows("hard"), filter, sure), "t.csv", header+"hay,old,50,a:1\nstraw,fine,50,a:2\nhard,old,50,a:3\ngrass,fine,50,a:4\n")
+	spec := Spec{Labels: worktest.Kinds, Returns: "table", Known: []string{"a:2: sharp"}, Records: Options{Where: []string{"label=old"}}}
+	rig.Equal(t, b.ok(spec).text, header+"hay,soft,90,a:1\nstraw,sharp,100,a:2\nhard,,,a:3\ngrass,fine,50,a:4\n")
 }

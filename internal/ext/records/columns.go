@@ -17,26 +17,30 @@ func (t *Table) Header() string {
 	return t.show(t.header)
 }
 
-// show returns a row without its hidden cells.
+// show returns a row without its hidden cells. A single cell needs none of CSV's quoting.
 func (t *Table) show(row string) string {
-	if t.hidden == nil {
+	if t.hidden == nil && len(t.Columns) > 1 {
 		return row
 	}
-	return JoinRow(t.shownCells(row), t.Delimiter)
+	cells := t.shownCells(row)
+	if len(cells) == 1 {
+		return cells[0]
+	}
+	return JoinRow(cells, t.Delimiter)
 }
 
 func (t *Table) shownCells(row string) []string {
 	cells := t.Cells(row)
 	shown := cells[:0]
 	for i, cell := range cells {
-		if t.hidden == nil || !t.hidden[min(i, len(t.Columns))] {
+		if t.Shows(i) {
 			shown = append(shown, cell)
 		}
 	}
 	return shown
 }
 
-// selectColumns hides what the worker is not to see, and refuses options that fit no table.
+// selectColumns hides the columns that are not wanted, and refuses options that fit no table.
 func (s *Set) selectColumns() {
 	o := &s.options
 	var tables []Source // One for each file.
@@ -58,7 +62,7 @@ func (s *Set) selectColumns() {
 	}
 
 	exists := func(name string) bool {
-		return slices.ContainsFunc(tables, func(source Source) bool { return source.Table.columnsNamed(name) != nil })
+		return slices.ContainsFunc(tables, func(source Source) bool { return source.Table.ColumnsNamed(name) != nil })
 	}
 	if len(o.Columns) == 1 && !exists(o.Columns[0]) {
 		o.Columns = SplitNames(o.Columns[0])
@@ -70,11 +74,17 @@ func (s *Set) selectColumns() {
 		}
 	}
 	for _, source := range tables {
-		t := source.Table
-		t.hide(o.Columns, o.Hide)
-		if s.problems == nil && t.hidden != nil && !slices.Contains(t.hidden[:len(t.Columns)], false) {
-			const text = "columns leaves the worker nothing of “%s”, which has %s"
+		source.Table.showOnly(o.Columns)
+	}
+}
+
+// checkShown refuses a table of which nothing is left to see.
+func (s *Set) checkShown() {
+	for _, source := range s.Sources {
+		if t := source.Table; t != nil && t.ShownColumns() == nil {
+			const text = "columns leaves nothing to show of “%s”, which has %s"
 			s.problems.Add(text, source.Name, fault.JoinFirst(t.Columns, 30))
+			return
 		}
 	}
 }
@@ -91,20 +101,38 @@ func SplitNames(list string) []string {
 	return names
 }
 
-// hide hides the columns that are not in wanted, unless that is nil, and those that unwanted returns.
-func (t *Table) hide(wanted []string, unwanted func(*Table) []int) {
-	hidden := slices.Repeat([]bool{wanted != nil}, len(t.Columns)+1)
-	for _, name := range wanted {
-		for _, i := range t.columnsNamed(name) {
-			hidden[i] = false
+// showOnly hides all columns but those that are named. With nil, it hides none.
+func (t *Table) showOnly(names []string) {
+	if names == nil {
+		return
+	}
+	t.hidden = slices.Repeat([]bool{true}, len(t.Columns)+1)
+	for _, name := range names {
+		for _, i := range t.ColumnsNamed(name) {
+			t.hidden[i] = false
 		}
 	}
-	if unwanted != nil {
-		for _, i := range unwanted(t) {
-			hidden[i] = true
+}
+
+// Hide hides a column.
+func (t *Table) Hide(column int) {
+	if t.hidden == nil {
+		t.hidden = make([]bool, len(t.Columns)+1)
+	}
+	t.hidden[column] = true
+}
+
+// Shows reports whether a cell in this place of a row is shown.
+func (t *Table) Shows(column int) bool {
+	return t.hidden == nil || !t.hidden[min(column, len(t.Columns))]
+}
+
+// ShownColumns returns the names of the columns that are shown.
+func (t *Table) ShownColumns() (names []string) {
+	for i, name := range t.Columns {
+		if t.Shows(i) {
+			names = append(names, name)
 		}
 	}
-	if slices.Contains(hidden, true) {
-		t.hidden = hidden
-	}
+	return names
 }

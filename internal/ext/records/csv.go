@@ -2,8 +2,8 @@ package records
 
 // Reading and writing the cells of a row.
 //
-// encoding/csv will not do: it lets an unpaired quote swallow the rows below,
-// and it changes CRLF inside a cell.
+// Valid CSV gives the cells that encoding/csv gives. That package will not do for the rest:
+// it lets an unpaired quote swallow the rows below. It also changes CRLF inside a cell.
 
 import (
 	"strings"
@@ -40,7 +40,7 @@ func cutCell(text, delimiter string) (cell, rest string) {
 			continue
 		}
 		rest = strings.TrimLeft(inside[end+1:], " ")
-		if rest != "" && !strings.Contains(delimiter+"\r\n", rest[:1]) {
+		if firstLine(rest[:min(len(rest), 2)]) != "" && rest[0] != delimiter[0] {
 			break
 		}
 		cell = strings.ReplaceAll(inside[:end], `""`, `"`)
@@ -59,9 +59,20 @@ func cutCell(text, delimiter string) (cell, rest string) {
 	return text[:end], text[end:]
 }
 
-// isBlankRow reports whether text has no cell that is filled. Spreadsheets save an
-// empty row as delimiters, and a table from a chat may end with its code fence.
-func isBlankRow(text, delimiter string) bool { return strings.Trim(text, " \t\r\n\"`"+delimiter) == "" }
+// isBlankRow reports whether text has no cell that is filled. Spreadsheets save an empty row as delimiters.
+func isBlankRow(text, delimiter string) bool {
+	for _, b := range []byte(text) {
+		if b != delimiter[0] && b != '"' && b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return false
+		}
+	}
+	for line := range strings.Lines(text) { // A quote may be a cell's text.
+		if cells, _ := scanRow(line, delimiter, maxColumns); filledWidth(cells) > 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // filledWidth returns the number of cells, not counting empty ones at the end.
 func filledWidth(cells []string) int {
@@ -93,6 +104,14 @@ func EscapeFormula(text string) string {
 		return "'" + text
 	}
 	return text
+}
+
+// UnescapeFormula undoes EscapeFormula.
+func UnescapeFormula(cell string) string {
+	if text, escaped := strings.CutPrefix(cell, "'"); escaped && isFormula(text) {
+		return text
+	}
+	return cell
 }
 
 // isFormula reports whether a spreadsheet would run text. It would not run an amount such as -$1,234.56.

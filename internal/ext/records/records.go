@@ -25,11 +25,10 @@ type Options struct {
 	Sample  int // 0 takes all.
 	Limit   int // On the records and fragments that are taken.
 
-	Hide      func(*Table) []int // If not nil, returns more columns that the worker must not see.
-	Include   map[string]bool    // Places and origins of records to take, whatever Where says.
-	Items     bool               // The records of a JSON array are its items.
-	Fragments bool               // A long record may be spread over pieces.
-	Prose     bool               // All the text is wanted, in paragraphs and whole code blocks.
+	KeepBlank bool // Take the rows of which only blanks are shown too.
+	Items     bool // The records of a JSON array are its items.
+	Fragments bool // A long record may be spread over pieces.
+	Prose     bool // All the text is wanted, in paragraphs and whole code blocks.
 }
 
 // A Record is a stretch of one source. There can be millions, so it is small.
@@ -53,17 +52,17 @@ type Set struct {
 	Total   int // How many there are to draw a sample from.
 	Notes   []string
 
-	options  Options
-	pattern  *regexp.Regexp
-	problems fault.List
-	noted    map[string][]string // What will become Notes: some places, by the format of their note.
+	options    Options
+	conditions []condition
+	pattern    *regexp.Regexp
+	problems   fault.List
+	noted      map[string][]string // What will become Notes: some places, by the format of their note.
 }
 
-// New finds the records of files, or returns the reasons that it cannot.
-func New(files []textfile.File, options Options) (*Set, fault.List) {
+// Open finds how files are made, or returns the reasons that it cannot. Their records are then taken by Collect.
+func Open(files []textfile.File, options Options) (*Set, fault.List) {
 	s := &Set{options: options, noted: map[string][]string{}}
-	conditions, problems := parseConditions(options.Where)
-	s.problems = problems
+	s.conditions, s.problems = parseConditions(options.Where)
 	s.parseRecordOption()
 	for i, f := range files {
 		s.Sources = append(s.Sources, Source{File: f})
@@ -75,17 +74,36 @@ func New(files []textfile.File, options Options) (*Set, fault.List) {
 	}
 	if s.problems == nil {
 		s.selectColumns()
-		s.checkConditions(conditions)
+		s.checkConditions()
 	}
+	return s, s.problems
+}
+
+// All returns every record, whether or not it is wanted. What is wrong with any is left for Collect to say.
+func (s *Set) All(yield func(Record) bool) {
+	quiet := *s
+	quiet.noted = map[string][]string{}
+	for i := range s.Sources {
+		for r := range quiet.split(i) {
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// Collect takes the records that the options want, and those that are included whatever the options say.
+func (s *Set) Collect(included map[Record]string) fault.List {
+	s.checkShown()
 	if s.problems == nil {
-		s.collect(conditions)
+		s.collect(included)
 	}
-	for _, format := range []string{headerNote, titleNote, oddRowNote, quoteNote, notJSONNote} {
+	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
 		if places := s.noted[format]; places != nil {
 			s.Notes = append(s.Notes, fmt.Sprintf(format, fault.JoinFirst(places, 3)))
 		}
 	}
-	return s, s.problems
+	return s.problems
 }
 
 // parseRecordOption settles what a record is.
@@ -106,9 +124,9 @@ func (s *Set) parseRecordOption() {
 }
 
 // collect goes through all the records, and takes those that are wanted.
-func (s *Set) collect(conditions []condition) {
-	sample := newReservoir(s.options.Sample)
-	if s.options.Sample == 0 && conditions == nil {
+func (s *Set) collect(included map[Record]string) {
+	sample := newReservoir(s.options.Sample, 0)
+	if s.options.Sample == 0 && s.conditions == nil {
 		s.Records = make([]Record, 0, s.estimateRecords()) // Growing it would take twice the memory.
 	}
 	matched := s.pattern == nil
@@ -119,10 +137,10 @@ func (s *Set) collect(conditions []condition) {
 			if source.Table != nil && !s.options.Prose {
 				s.checkRow(r)
 			}
-			included := s.options.Include != nil && (s.options.Include[s.Place(r)] || s.options.Include[s.Origin(r)])
+			_, isIncluded := included[r]
 			switch {
-			case !included && !s.meets(r, conditions):
-			case !included && s.showsOnlyBlanks(r):
+			case !isIncluded && !s.meets(r):
+			case !isIncluded && !s.options.KeepBlank && s.showsOnlyBlanks(r):
 				blank++
 			case s.options.Fragments && s.options.Sample == 0:
 				s.Total++
@@ -143,8 +161,8 @@ func (s *Set) collect(conditions []condition) {
 	if !matched {
 		s.problems.Add("record matches no line: give a pattern for the start of each record's first line, or leave it out")
 	}
-	if conditions != nil && s.Total+blank == 0 {
-		s.problems.Add("where picks no row: %s", s.describeValues(conditions))
+	if s.conditions != nil && s.Total+blank == 0 {
+		s.problems.Add("where picks no row: %s", s.describeValues())
 	}
 	if blank > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
@@ -219,7 +237,7 @@ func (s *Set) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:r.
 
 // Shown returns what the worker may see of a record.
 func (s *Set) Shown(r Record) string {
-	if table := s.Sources[r.Source].Table; table != nil {
+	if table := s.Sources[r.Source].Table; table != nil && !s.options.Prose {
 		return table.show(s.Text(r))
 	}
 	return s.Text(r)
@@ -238,14 +256,6 @@ func (s *Set) Name(r Record) string { return s.Sources[r.Source].Name }
 
 // Place names a record, as path:line.
 func (s *Set) Place(r Record) string { return fmt.Sprintf("%s:%d", s.Name(r), r.Line) }
-
-// Origin returns where a row of a table that a map made first came from, or else the record's Place.
-func (s *Set) Origin(r Record) string {
-	if table := s.Sources[r.Source].Table; table != nil && table.Origin >= 0 {
-		return strings.TrimPrefix(table.Cell(s.Text(r), table.Origin), "'")
-	}
-	return s.Place(r)
-}
 
 func (s *Set) lastLine(r Record) int32 { return r.Line + int32(strings.Count(s.Text(r), "\n")) }
 

@@ -5,12 +5,14 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/rig"
 )
 
@@ -19,10 +21,18 @@ type (
 	Options = records.Options
 )
 
+func collect(files []File, o Options) (*records.Set, fault.List) {
+	s, problems := records.Open(files, o)
+	if problems == nil {
+		problems = s.Collect(nil)
+	}
+	return s, problems
+}
+
 func split(t testing.TB, o Options, files ...File) *records.Set {
 	t.Helper()
 	o.Limit = cmp.Or(o.Limit, 1_000_000)
-	s, problems := records.New(files, o)
+	s, problems := collect(files, o)
 	if problems != nil {
 		t.Fatal(problems)
 	}
@@ -60,9 +70,10 @@ func TestWhatARecordIs(t *testing.T) {
 		{Options{}, File{Name: "t.csv", Text: "```csv\nid,size\n1,a\n2,b\n```\n"}, "3:1,a|4:2,b", "title"},
 		{Options{}, File{Name: "t.csv", Text: "sep=;\nname\nAnn\n"}, "3:Ann", "t.csv:2 “name”"},
 		{Options{Header: rig.Ptr(0), Columns: []string{"2"}}, File{Name: "t.csv", Text: "1,a\n2,b\n"}, "1:a|2:b", ""},
-		{Options{Header: rig.Ptr(2)}, File{Name: "t.csv", Text: "by,me\nid,x\n1,a\n"}, "3:1,a", "t.csv:2"},
-		{Options{Columns: []string{" WHAT"}}, File{Name: "t.csv", Text: "5; \"a;b\" ;extra\n", First: 6, Top: "id;What\n"}, `6:"a;b"`, ""},
-		{Options{Hide: func(*records.Table) []int { return []int{0} }}, File{Name: "t.csv", Text: "id,a\n1,b,extra\n"}, "2:b,extra", ""},
+		{Options{Columns: []string{"what"}}, File{Name: "t.csv", Text: "Details,,Sums\nid,what,n\n1,a,2\n"}, "3:a", "t.csv:1-1"},
+		{Options{}, File{Name: "t.csv", Text: "what\n\"a \"\"b\"\"\"\nc, d\ne\n"}, `2:a "b"|3:c, d|4:e`, ""},
+		{Options{Header: rig.Ptr(2)}, File{Name: "t.csv", Text: "by,me\nid,x\n1,a\n"}, "3:1,a", ""},
+		{Options{Columns: []string{" WHAT"}}, File{Name: "t.csv", Text: "5; \"a;b\" ;extra\n", First: 6, Top: "id;What\n"}, `6:a;b`, ""},
 		{items, File{Name: "t.json", Text: "{\"ids\":[1],\n\"page\":{\"data\":[\n{\"a\":1},\n{}]}}"}, "3:{\"a\":1}|4:{}", ""},
 		{items, File{Name: "t.json", Text: "{\"a\":1},\n", First: 3, Top: "{\"data\":"}, "3:{\"a\":1}", ""},
 		{Options{Columns: []string{"a, b"}}, File{Name: "t.csv", Text: "id,\"a, b\"\n1,x\n"}, "2:x", ""},
@@ -96,10 +107,14 @@ func TestWhatIsRefused(t *testing.T) {
 		{Options{Items: true}, File{Name: "t.json", Text: "[\n1,\n]"}, "not valid JSON near line 3"},
 		{Options{Items: true}, File{Name: "t.json", Text: "[1, 2]"}, "a line of its own"},
 		{Options{Items: true}, File{Name: "t.json", Text: `{"a": 1`, First: 3, Top: "["}, "cuts through"},
+		{Options{}, File{Name: "t.csv", Text: strings.Repeat("remark\n", 31) + strings.Repeat("a,b,c\n", 99)}, "at line 1 or at line 32"},
+		{Options{}, File{Name: "t.csv", Text: "Report\na;b;c\n1;2;3\n1;2\n1;2;3;4\n1;2;3\n"}, "its header in header"},
+		{Options{}, File{Name: "t.csv", Text: "comment\nLate, again\nGood, fast\n"}, "not clear"},
+		{Options{Columns: []string{"bug"}}, File{Name: "t.csv", Text: "id,kind\n1,bug\n2,bug\n"}, "no table has “bug”"},
+		{Options{Where: slices.Repeat([]string{"id=1"}, 1001)}, table, "limit of 1000"},
 		{Options{Header: rig.Ptr(9)}, table, "past its end"},
 		{Options{Header: rig.Ptr(1)}, File{Text: "a"}, "there is none"},
 		{Options{Columns: []string{"id", "note"}}, table, "“note”; choose from id, kind"},
-		{Options{Hide: func(*records.Table) []int { return []int{0, 1} }}, table, "nothing of"},
 		{Options{Where: []string{"kind"}}, table, "no condition"},
 		{Options{Where: []string{"id<soon"}}, table, "no condition"},
 		{Options{Where: []string{"size=1"}}, table, "no column “size”"},
@@ -109,7 +124,7 @@ func TestWhatIsRefused(t *testing.T) {
 	} {
 		t.Run(tc.words, func(t *testing.T) {
 			tc.options.Limit = 3
-			_, problems := records.New([]File{tc.file}, tc.options)
+			_, problems := collect([]File{tc.file}, tc.options)
 			rig.Mentions(t, []string(problems), tc.words)
 		})
 	}
@@ -162,7 +177,7 @@ func TestWherePicksWhatAPlainFilterPicks(t *testing.T) {
 				want = append(want, row[0])
 			}
 		}
-		s, problems := records.New([]File{{Name: "t.csv", Text: text.String()}}, Options{Where: where, Limit: 99})
+		s, problems := collect([]File{{Name: "t.csv", Text: text.String()}}, Options{Where: where, Limit: 99})
 		for _, r := range s.Records {
 			got = append(got, s.Sources[0].Table.Cells(s.Text(r))[0])
 		}
@@ -187,19 +202,27 @@ func TestATableIsFoundByItsShape(t *testing.T) {
 		first, last int32
 		noted       string
 	}{
-		"a bank's preamble":        {"Account:,1\nOwner:,Ann\nFrom:,May\nTo:,June\nSum:,9\n\n" + header + rows, 8, 10, "t.csv:1-6"},
-		"one that Excel padded":    {"Account:,1,,\n,,,\n" + header + rows, 4, 6, "t.csv:1-2"},
-		"one above a narrow table": {"Account:,1\n\na,b,c\n1,2,3\n4,5,6\n", 4, 5, "t.csv:1-2"},
-		"a footer":                 {header + rows + "\nExported today\nPage 1,,,\n", 2, 4, "t.csv:6-7"},
-		"a short row after a gap":  {header + "1 May,a,3,\n\n2 May\n3 May,c,,5\n", 2, 5, ""},
-		"a total":                  {header + rows + "Total,,7,5\n", 2, 5, "t.csv:5 “Total"},
-		"units":                    {header + ",,EUR,EUR\n" + rows, 2, 5, "t.csv:2 “,,EUR"},
-		"a second header":          {header + "Date,Text,Debit,Credit\n" + rows, 2, 5, "t.csv:2 “Date"},
-		"Qualtrics":                {"id,Q1\nId,Why?\n\"{\"\"ImportId\"\":1}\",x\n1,a\n", 4, 4, "t.csv:2-3"},
-		"decimal commas":           {"name (a, b, c);sum\nlamp;1,5\ndesk;8,0\n", 2, 3, "name (a, b, c);sum"},
-		"one column with commas":   {"text\nhay\nwell, hay\nstraw\ngrass\n", 2, 5, "“text”"},
-		"a header's last comma":    {"day,memo,\n1,\"a\nb\nc\"\n2,d\n", 2, 5, ""},
-		"escaped quotes":           {"id,text\n1,\"a \\\"b\\\" c\nd\"\n", 2, 3, "quote"},
+		"a bank's preamble":                 {"Account:,1\nOwner:,Ann\nFrom:,May\nTo:,June\nSum:,9\n\n" + header + rows, 8, 10, "t.csv:1-6"},
+		"one that Excel padded":             {"Account:,1,,\n,,,\n" + header + rows, 4, 6, "t.csv:1-2"},
+		"one above a narrow table":          {"Account:,1\n\na,b,c\n1,2,3\n4,5,6\n", 4, 5, "t.csv:1-2"},
+		"a footer":                          {header + rows + "\nExported today\nPage 1, of 1\n", 2, 4, "t.csv:6-7"},
+		"a short row after a gap":           {header + "1 May,a,3,\n\n2 May\n3 May,c,,5\n", 2, 5, ""},
+		"a total":                           {header + rows + "Total,,7,5\n", 2, 5, "total: t.csv:5"},
+		"units":                             {header + ",,EUR,EUR\n" + rows, 2, 5, "header: t.csv:2"},
+		"a second header":                   {header + "Date,Text,Debit,Credit\n" + rows, 2, 5, "header: t.csv:2"},
+		"Qualtrics":                         {"id,Q1\nId,Why?\n\"{\"\"ImportId\"\":1}\",x\n1,a\n", 4, 4, "t.csv:2-3"},
+		"decimal commas":                    {"name (a, b, c);sum\nlamp;1,5\ndesk;8,0\n", 2, 3, "name (a, b, c);sum"},
+		"one column with commas":            {"text\nhay\nwell, hay\nstraw\ngrass\n", 2, 5, "“text”"},
+		"a header's last comma":             {"day,memo,\n1,\"a\nb\nc\"\n2,d\n", 2, 5, ""},
+		"a stray cell":                      {"id,text,,\n1,a,,\n2,b,,note\n3,c,,\n", 2, 4, "t.csv:1 “id"},
+		"a full row after a gap":            {"text,topic\na,b\n,\nc,\n\nd,\n", 2, 6, ""},
+		"pipes":                             {"name|sum\nlamp|1,5\ndesk|8,0\n", 2, 3, ""},
+		"a comment":                         {"# Exported today, by the shop\nid,text\n1,a\n", 3, 3, "t.csv:1-1"},
+		"a column called #":                 {"#,text\n1,a\n", 2, 2, ""},
+		"sentences":                         {"comment\nLate, again\nFine, thanks, really\nGood, fast\nSlow\n", 2, 5, "“comment”"},
+		"a title above cells of many lines": {"Report\nid,text\n1,\"k;v\nk;v\nk;v\"\n2,\"k;v\nk;v\"\n", 3, 6, "“id,text”"},
+		"a total in another language":       {"day;memo;sum\n1;a;3,5\n2;b;4,5\nYhteensä;;8,0\n", 2, 4, "total: t.csv:4"},
+		"escaped quotes":                    {"id,text\n1,\"a \\\"b\\\" c\nd\"\n", 2, 3, "quote"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := split(t, Options{}, File{Name: "t.csv", Text: tc.text})
@@ -208,7 +231,9 @@ func TestATableIsFoundByItsShape(t *testing.T) {
 			rig.Mentions(t, s.Notes, tc.noted)
 		})
 	}
-	rig.Equal(t, len(split(t, Options{}, File{Name: "t.csv", Text: header + rows}).Notes), 1)
+	for _, ordinary := range []string{rows, "1 May,a,NA,\n" + rows, rows + "4 May,Total loss,3,\n", rows + "4 May,d,,\n"} {
+		rig.Equal(t, len(split(t, Options{}, File{Name: "t.csv", Text: header + ordinary}).Notes), 1, ordinary)
+	}
 }
 
 func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
@@ -272,7 +297,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, kind uint8) {
 		text = strings.ToValidUTF8(text, "?")
 		name := []string{"t.csv", "t.json", "t.tsv", "t"}[kind%4]
-		s, problems := records.New([]File{{Name: name, Text: text}}, Options{Items: true, Fragments: kind&4 > 0, Prose: kind&8 > 0, Limit: 1 << 30})
+		s, problems := collect([]File{{Name: name, Text: text}}, Options{Items: true, Fragments: kind&4 > 0, Prose: kind&8 > 0, Limit: 1 << 30})
 		if problems != nil {
 			return
 		}
@@ -283,4 +308,35 @@ func FuzzRecords(f *testing.F) {
 			end = r.End
 		}
 	})
+}
+
+func TestWhatEncodingCSVWritesIsReadCellForCell(t *testing.T) {
+	parts := []string{"hay", "12,50", "a;b;c", "x\ty", "p|q", `5" nail`, `"`, "`", " lead", "Dear shop,\n\nit broke.", "k;v\nk;v", "a\rb\rc", "#7", "字", "sep=;"}
+	for seed := range uint64(600) {
+		rng := rand.New(rand.NewPCG(seed, 29))
+		want := [][]string{make([]string, 2+rng.IntN(6))}
+		for i := range want[0] {
+			want[0][i] = fmt.Sprint("name ", i)
+		}
+		some := []string{parts[rng.IntN(len(parts))], parts[rng.IntN(len(parts))], "", ""}[:1+rng.IntN(4)]
+		for range []int{1, 3, 40, 230}[rng.IntN(4)] {
+			row := []string{parts[rng.IntN(len(parts))]}
+			for range want[0][1:] {
+				row = append(row, some[rng.IntN(len(some))])
+			}
+			want = append(want, row)
+		}
+		var text strings.Builder
+		w := csv.NewWriter(&text)
+		w.Comma = rune(",;\t|"[rng.IntN(4)])
+		w.WriteAll(want)
+
+		s := split(t, Options{}, File{Name: "t.csv", Text: text.String()})
+		table := s.Sources[0].Table
+		got := [][]string{table.Columns}
+		for _, r := range s.Records {
+			got = append(got, table.Cells(s.Text(r)))
+		}
+		rig.Equal(t, got, want, seed)
+	}
 }

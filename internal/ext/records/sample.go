@@ -4,19 +4,34 @@ package records
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
 )
 
 // A reservoir keeps a fair sample of records that come one by one, without holding
-// them all. Its seed is fixed, so the same files give the same sample.
+// them all. The same seed and files give the same sample.
 type reservoir struct {
 	size   int // 0 keeps all.
 	random *rand.Rand
 }
 
-func newReservoir(size int) reservoir { return reservoir{size, rand.New(rand.NewPCG(1, 2))} }
+func newReservoir(size int, seed uint64) reservoir {
+	return reservoir{size, rand.New(rand.NewPCG(1+seed, 2))}
+}
+
+// Draw returns size of some records, each as likely as any other, in their order. With a size of 0 it returns all.
+func Draw(all iter.Seq[Record], size int, seed uint64) (drawn []Record) {
+	sample := newReservoir(size, seed)
+	n := 0
+	for r := range all {
+		n++
+		drawn = sample.offer(drawn, r, n)
+	}
+	sample.sort(drawn)
+	return drawn
+}
 
 // offer gives the nth record its chance to be among those kept.
 func (s reservoir) offer(kept []Record, r Record, n int) []Record {

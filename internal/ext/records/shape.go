@@ -1,15 +1,19 @@
 package records
 
-// Finding a table in a file, by its shape: which delimiter makes the rows most
-// even, and which row is the first to be about as wide as the others.
+// Finding a table's delimiter. A table that is valid CSV and of one width leaves
+// no doubt. In any other, the delimiter is the one that makes the rows most even.
 
 import (
+	"cmp"
+	"encoding/csv"
+	"io"
 	"slices"
 	"strings"
-	"unicode"
+
+	"thinking-agent-mcp/internal/ext/textfile"
 )
 
-// TopLines is how many lines at the top of a file decide a table's shape.
+// TopLines is how many lines at the top of a file are searched for a table's header.
 const TopLines = 200
 
 // A sampleRow is one of the first rows of a file.
@@ -22,41 +26,79 @@ type sampleRow struct {
 
 func (r sampleRow) lastLine() int { return r.line + strings.Count(r.text, "\n") }
 
-// A shape is how the top of a file looks under one delimiter.
+// A shape is how a file looks under one delimiter.
 type shape struct {
 	delimiter string
-	rows      []sampleRow
-	header    int // Its index in rows.
-	evenRows  int // How many rows have the usual width; 0 if the header has only one cell.
+	rows      []sampleRow // Those at the top that are not blank.
+	width     int         // The usual number of cells in a row that has the delimiter, or 0.
+	evenness  int         // The higher, the more lines lie in rows of that width.
 }
 
-// findShape returns the best shape of the rows from a line on. Of delimiters that fit
-// equally well, the first wins. With findHeader false, the first row is the header.
-func findShape(text string, fromLine int, delimiters []string, findHeader bool) (best shape) {
-	// Excel's sep= line settles the delimiter.
-	if rest, ok := strings.CutPrefix(strings.Trim(firstLine(text), `"`), "sep="); ok && rest != "" && rest[0] < 0x80 {
-		delimiters = []string{rest[:1]}
+// findShapes returns the shapes of a file from a line on, the likeliest first.
+func findShapes(file textfile.File, fromLine int) (shapes []shape) {
+	text := cmp.Or(file.Top, file.Text)
+	delimiters := []string{",", ";", "\t", "|"}
+	if textfile.HasExt(file.Name, ".tsv") {
+		delimiters = []string{"\t", ",", ";", "|"}
+	}
+	if declared := declaredDelimiter(text); declared != "" {
+		delimiters = []string{declared}
 		fromLine = max(fromLine, 2)
 	}
-	for i, delimiter := range delimiters {
+	for skipped := 1; skipped < fromLine && text != ""; skipped++ {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+
+	var exact []shape
+	for _, delimiter := range delimiters {
 		s := shape{delimiter: delimiter, rows: sampleRows(text, delimiter, fromLine)}
-		s.measure(findHeader)
-		isWider := s.evenRows > 0 && s.evenRows == best.evenRows && s.width() > best.width()
-		if i == 0 || s.evenRows > best.evenRows || isWider {
-			best = s
+		s.width = usualWidth(s.rows)
+		if isEvenCSV(text, delimiter) {
+			exact = append(exact, s)
+		}
+		shapes = append(shapes, s)
+	}
+	if exact != nil {
+		shapes = exact
+	} else {
+		for i := range shapes {
+			shapes[i].measureEvenness()
 		}
 	}
-	return best
+	slices.SortStableFunc(shapes, func(a, b shape) int { return cmp.Or(b.evenness-a.evenness, b.width-a.width) })
+	return shapes
 }
 
-func (s *shape) width() int { return len(s.rows[s.header].cells) }
+// declaredDelimiter returns the delimiter of Excel's first line, sep=;, or "".
+func declaredDelimiter(text string) string {
+	rest, declared := strings.CutPrefix(strings.TrimLeft(firstLine(text), `"`), "sep=")
+	if !declared || rest == "" || rest[0] >= 0x80 || strings.Trim(rest, rest[:1]+`," `) != "" {
+		return ""
+	}
+	return rest[:1]
+}
 
-// sampleRows returns the rows that are not blank, among TopLines lines from a line on.
+// isEvenCSV reports whether text is valid CSV, and all its rows have the same two or more cells.
+func isEvenCSV(text, delimiter string) bool {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma = rune(delimiter[0])
+	reader.ReuseRecord = true
+	cells, err := reader.Read()
+	if len(cells) < 2 {
+		return false
+	}
+	for err == nil {
+		_, err = reader.Read()
+	}
+	return err == io.EOF
+}
+
+// sampleRows returns the rows that are not blank among the first TopLines lines of text, which starts at a line.
 func sampleRows(text, delimiter string, fromLine int) (rows []sampleRow) {
-	r := sampleRow{line: 1}
-	for text != "" && r.line < fromLine+TopLines {
+	r := sampleRow{line: fromLine}
+	for text != "" && (r.line < fromLine+TopLines || rows == nil) {
 		r.text = firstLine(text)
-		blank := r.line < fromLine || isBlankRow(r.text, delimiter)
+		blank := isBlankRow(r.text, delimiter)
 		if !blank {
 			cells, size := scanRow(text, delimiter, maxColumns+1)
 			r.cells = cells
@@ -69,71 +111,34 @@ func sampleRows(text, delimiter string, fromLine int) (rows []sampleRow) {
 	return rows
 }
 
-// measure sets header and evenRows.
-func (s *shape) measure(findHeader bool) {
-	hasOneCell := func(r sampleRow) bool { return len(r.cells) == 1 }
-	wide := slices.DeleteFunc(slices.Clone(s.rows), hasOneCell)
-	if len(wide) == 0 {
-		return
-	}
-	// A preamble may be longer than a short table, so the later rows decide what is usual.
+// laterHalf returns the rows that say what is usual, since a preamble may be longer than a short table.
+func laterHalf(rows []sampleRow) []sampleRow { return rows[max(len(rows)-1, 0)/2:] }
+
+// usualWidth returns the commonest number of cells in the rows that have several, or 0.
+func usualWidth(rows []sampleRow) (usual int) {
+	wide := slices.DeleteFunc(slices.Clone(rows), func(r sampleRow) bool { return len(r.cells) == 1 })
 	counts := map[int]int{}
-	usual := 0
-	for _, r := range wide[(len(wide)-1)/2:] {
+	for _, r := range laterHalf(wide) {
 		width := len(r.cells)
 		counts[width]++
 		if counts[width] > counts[usual] || counts[width] == counts[usual] && width < usual {
 			usual = width
 		}
 	}
-	filled := 0 // The columns that are in use. Spreadsheets pad rows with empty cells.
-	for _, r := range wide {
-		if len(r.cells) == usual {
-			s.evenRows++
-			filled = max(filled, filledWidth(r.cells))
-		}
-	}
-
-	if findHeader && 2*len(wide) >= len(s.rows) { // Otherwise it is one column, with the delimiter in some cells.
-		s.header = max(0, slices.IndexFunc(s.rows, func(r sampleRow) bool { return 2*filledWidth(r.cells) > filled }))
-		// Narrower rows that a blank line sets apart are still the preamble.
-		full := slices.IndexFunc(s.rows, func(r sampleRow) bool { return len(r.cells) == usual })
-		if s.rows[full].afterBlank && filledWidth(s.rows[full].cells) > filledWidth(s.rows[s.header].cells) {
-			s.header = max(s.header, full)
-		}
-	}
-	if s.width() == 1 {
-		s.evenRows = 0
-	}
+	return usual
 }
 
-// lastHeaderRow returns the index of the header's last row. Qualtrics writes
-// the questions and then their ids below the columns' names.
-func (s *shape) lastHeaderRow() int {
-	for i := s.header + 1; i < min(s.header+3, len(s.rows)); i++ {
-		if strings.HasPrefix(s.rows[i].cells[0], `{"ImportId"`) {
-			return i
+// measureEvenness counts lines and not rows, because a wrong delimiter makes several rows
+// of a cell with line breaks. It also leaves stray quotes, so a row with one counts half.
+func (s *shape) measureEvenness() {
+	for _, r := range s.rows {
+		if len(r.cells) != s.width {
+			continue
+		}
+		lines := r.lastLine() - r.line + 1
+		s.evenness += lines
+		if !strings.Contains(r.text, `"`) || isEvenCSV(r.text, s.delimiter) {
+			s.evenness += lines
 		}
 	}
-	return s.header
-}
-
-// standsOut reports whether a row lacks what all the others have in some column:
-// any text, or a digit. Units, a second header and a total do.
-func standsOut(cells []string, others []sampleRow) bool {
-	const minOthers = 2
-	if len(others) < minOthers {
-		return false
-	}
-	isText := func(r rune) bool { return !unicode.IsSpace(r) }
-	for column := range others[0].cells {
-		for _, kind := range []func(rune) bool{isText, unicode.IsDigit} {
-			has := func(cells []string) bool { return column < len(cells) && strings.ContainsFunc(cells[column], kind) }
-			lacks := func(r sampleRow) bool { return !has(r.cells) }
-			if !has(cells) && !slices.ContainsFunc(others, lacks) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -3,88 +3,146 @@ package records
 // Tables, as spreadsheets save them, services export them and people type them.
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
 
 const (
 	headerNote = "Taken for the header, and not judged: %s. If that is wrong, give header."
 	titleNote  = "Taken for a title or a footer, and not judged: %s."
-	oddRowNote = "Judged as records, but unlike the other rows, so they may be units, a second header or a total: %s. " +
-		"To leave them out, give a range of lines."
-	quoteNote = "A quote may be unpaired at %s, so rows there may be split or joined wrongly."
+	unitsNote  = "Judged as a record, but it may be units or a second header: %s. To leave it out, give a range of lines."
+	totalNote  = "Judged as a record, but it may be a total: %s. To leave it out, give a range of lines."
+	quoteNote  = "A quote may be unpaired at %s, so rows there may be split or joined wrongly."
 )
 
 // A Table is the shape of a .csv or .tsv.
 type Table struct {
 	Delimiter string
 	Columns   []string // Without a header, they are named 1, 2 and so on.
-	Origin    int      // In a table that a map made, the index of the column "source". Otherwise -1.
 
+	splitAt   string // The delimiter or, in a table of one column, a byte that no text has.
 	header    string // As the file has it.
 	firstLine int    // Rows before this line are no records,
 	endLine   int    // nor are those from this line on, unless it is 0.
 	hidden    []bool // By column. If any is, it has one more, for the extra cells of a long row.
 }
 
+// newTable returns a table with these columns. In one of a single column, each row is one cell, whatever it holds.
+func newTable(delimiter string, columns []string) *Table {
+	if len(columns) == 1 {
+		return &Table{Delimiter: ",", Columns: columns, splitAt: "\x00"}
+	}
+	return &Table{Delimiter: delimiter, Columns: columns, splitAt: delimiter}
+}
+
 // addTable finds the table in source i, unless that has no rows.
 func (s *Set) addTable(i int) {
 	source := &s.Sources[i]
-	delimiters := []string{",", ";", "\t"}
-	if textfile.HasExt(source.Name, ".tsv") {
-		delimiters = []string{"\t", ",", ";"}
+	given := -1
+	if s.options.Header != nil {
+		given = *s.options.Header
 	}
-	given := s.options.Header
-	headerLine := 0
-	if given != nil {
-		headerLine = *given
+	shapes := findShapes(source.File, max(given, 1))
+	best := shapes[0]
+	switch {
+	case given > 0 && (best.rows == nil || best.rows[0].line != given):
+		s.problems.Add("header: line %d of “%s” is blank or past its end; give the header's line, or 0", given, source.Name)
+	case best.rows == nil:
+	case given > 0:
+		s.useHeader(i, best, 0)
+	case given == 0 || s.options.Prose:
+		s.useNoHeader(i, best)
+	default:
+		s.findHeader(i, shapes)
 	}
-	shape := findShape(cmp.Or(source.Top, source.Text), max(headerLine, 1), delimiters, given == nil)
-	if headerLine > 0 && (shape.rows == nil || shape.rows[0].line != headerLine) {
-		s.problems.Add("header: line %d of “%s” is blank or past its end; give the header's line, or 0", *given, source.Name)
-		return
+	if source.Table != nil {
+		s.checkWidth(source.Name, source.Table.firstLine, source.Table.Columns)
 	}
-	if shape.rows == nil {
-		return
-	}
+}
 
-	header := shape.rows[shape.header]
-	t := &Table{Delimiter: shape.delimiter, Columns: header.cells, Origin: -1}
+// findHeader takes the row that has the wanted columns for the header, or else guesses.
+func (s *Set) findHeader(i int, shapes []shape) {
+	for _, shape := range shapes {
+		if s.options.Columns == nil || shape.rows == nil {
+			continue
+		}
+		if header := shape.headerWith(s.options.Columns); header >= 0 {
+			s.useHeader(i, shape, header)
+			return
+		}
+	}
+	best := shapes[0]
+	guess := best.guessHeader()
+	name := s.Sources[i].Name
+	endLine := 0
+	if guess > 0 {
+		s.Sources[i].Table = best.tableFrom(guess)
+		if _, footer := s.findFooter(i); len(footer) > 0 {
+			endLine = int(footer[0].Line)
+		}
+	}
+	header, sound := best.checkGuess(guess, endLine)
+	if !sound {
+		const text = "files: it is not clear where the table in “%s” starts, at line %d or at line %d; " +
+			"give the line of its header in header, or 0 if it has none"
+		s.problems.Add(text, name, best.rows[0].line, best.rows[guess].line)
+		return
+	}
+	row := best.rows[header]
+	s.note(headerNote, fmt.Sprintf("%s:%d “%s”", name, row.line, fault.Excerpt(row.text, 100)))
+	s.useHeader(i, best, header)
+}
+
+// tableFrom returns the table whose header is one of the shape's rows.
+func (s shape) tableFrom(header int) *Table {
+	t := newTable(s.delimiter, s.rows[header].cells)
+	t.header = s.rows[header].text
+	t.firstLine = s.rows[s.lastHeaderRow(header)].lastLine() + 1
+	return t
+}
+
+// useHeader gives source i its table, and notes what surrounds the rows.
+func (s *Set) useHeader(i int, shape shape, header int) {
+	source := &s.Sources[i]
+	t := shape.tableFrom(header)
 	source.Table = t
-	s.checkWidth(source.Name, header.line, header.cells)
-	if s.options.Prose || given != nil && *given == 0 {
-		for i := range t.Columns {
-			t.Columns[i] = strconv.Itoa(i + 1)
-		}
-		if !s.options.Prose {
-			t.firstLine = header.line
-		}
+	skip := func(first, last int) { s.note(titleNote, fmt.Sprintf("%s:%d-%d", source.Name, first, last)) }
+	if header > 0 {
+		skip(1, shape.rows[header].line-1)
+	}
+	body := shape.lastHeaderRow(header) + 1
+	if body > header+1 {
+		skip(shape.rows[header+1].line, t.firstLine-1)
+	}
+	if source.First > 0 { // The ends of a range are the caller's choice.
 		return
 	}
+	last, footer := s.findFooter(i)
+	if len(footer) > 0 {
+		t.endLine = int(footer[0].Line)
+		skip(t.endLine, int(s.lastLine(footer[len(footer)-1])))
+	}
+	if len(t.Columns) > 1 {
+		s.noteOddRows(i, shape.rows[body:], last)
+	}
+}
 
-	last := shape.lastHeaderRow()
-	body := shape.rows[last+1:]
-	t.header = header.text
-	t.firstLine = shape.rows[last].lastLine() + 1
-	t.Origin = findOrigin(t.Columns, body)
-	s.note(headerNote, fmt.Sprintf("%s:%d “%s”", source.Name, header.line, fault.Excerpt(header.text, 100)))
-	if last > shape.header {
-		s.note(headerNote, fmt.Sprintf("%s:%d-%d", source.Name, header.lastLine()+1, t.firstLine-1))
+// useNoHeader gives source i a table in which every row is a record.
+func (s *Set) useNoHeader(i int, shape shape) {
+	columns := make([]string, max(len(shape.rows[0].cells), medianWidth(shape.rows)))
+	for n := range columns {
+		columns[n] = strconv.Itoa(n + 1)
 	}
-	if shape.header > 0 {
-		s.note(titleNote, fmt.Sprintf("%s:1-%d", source.Name, header.line-1))
+	t := newTable(shape.delimiter, columns)
+	if !s.options.Prose { // A rewrite has the line sep= too.
+		t.firstLine = shape.rows[0].line
 	}
-	if source.First == 0 && len(t.Columns) > 1 {
-		s.checkEnds(i, body)
-	}
+	s.Sources[i].Table = t
 }
 
 func (s *Set) checkWidth(name string, line int, cells []string) {
@@ -93,62 +151,22 @@ func (s *Set) checkWidth(name string, line int, cells []string) {
 	}
 }
 
-// checkEnds finds a table's footer, which is lone cells after a blank line,
-// and notes a first or last row that stands out from the sample.
-func (s *Set) checkEnds(i int, sample []sampleRow) {
-	t := s.Sources[i].Table
-	var first, last, previous Record
-	for row := range s.Rows(i) {
-		afterBlank := previous.End > 0 && row.Line > s.lastLine(previous)+1
-		switch {
-		case !afterBlank && t.endLine == 0 || filledWidth(t.Cells(s.Text(row))) > 1:
-			t.endLine = 0
-			first = cmp.Or(first, row)
-			last = row
-		case t.endLine == 0:
-			t.endLine = int(row.Line)
-		}
-		previous = row
-	}
-	if t.endLine > 0 {
-		s.note(titleNote, fmt.Sprintf("%s:%d-%d", s.Name(previous), t.endLine, s.lastLine(previous)))
-	}
+// Key returns what names and values are compared by: it ignores letter case, and the spaces around them.
+func Key(text string) string { return strings.ToLower(strings.TrimSpace(UnescapeFormula(text))) }
 
-	atEnd := func(r sampleRow) bool { return r.line <= int(first.Line) || r.line >= int(last.Line) }
-	middle := slices.DeleteFunc(slices.Clone(sample), atEnd)
-	for _, row := range []Record{first, last} {
-		if standsOut(t.Cells(s.Text(row)), middle) {
-			s.note(oddRowNote, fmt.Sprintf("%s “%s”", s.Place(row), fault.Excerpt(s.Text(row), 60)))
+// indexesOf returns the index of each cell that has this name.
+func indexesOf(cells []string, name string) (indexes []int) {
+	name = Key(name)
+	for i, cell := range cells {
+		if Key(cell) == name {
+			indexes = append(indexes, i)
 		}
 	}
+	return indexes
 }
 
-// findOrigin returns the last column that is named source and holds only places such as a.csv:12, or -1.
-func findOrigin(columns []string, rows []sampleRow) int {
-	for i, name := range slices.Backward(columns) {
-		if !HasBaseName(name, "source") || len(rows) == 0 {
-			continue
-		}
-		place := regexp.MustCompile(`^.+:[1-9]\d*$`)
-		// The sample may end in the middle of its last row.
-		lacksPlace := func(r sampleRow) bool { return i >= len(r.cells) || !place.MatchString(r.cells[i]) }
-		if !slices.ContainsFunc(rows[:max(len(rows)/2, 1)], lacksPlace) {
-			return i
-		}
-	}
-	return -1
-}
-
-// HasBaseName reports whether a column is called name, with or without a suffix such as _2.
-func HasBaseName(column, name string) bool {
-	base, numbered := strings.CutSuffix(strings.TrimRight(column, "0123456789"), "_")
-	return EqualNames(column, name) || numbered && EqualNames(base, name)
-}
-
-// EqualNames reports whether two names or values differ only in letter case and the spaces around them.
-func EqualNames(a, b string) bool {
-	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
-}
+// ColumnsNamed returns the index of each column of this name, in any letter case.
+func (t *Table) ColumnsNamed(name string) []int { return indexesOf(t.Columns, name) }
 
 // Rows returns all the rows of source i, whether or not they are in the set.
 func (s *Set) Rows(i int) iter.Seq[Record] {
@@ -178,8 +196,8 @@ func (s *Set) Rows(i int) iter.Seq[Record] {
 // but only where the row then has the table's width.
 func (t *Table) firstRow(text string) string {
 	limit := len(t.Columns) + 8 // Some exports end each row with empty cells.
-	cells, size := scanRow(text, t.Delimiter, limit)
-	if len(cells) < limit && len(cells) >= filledWidth(t.Columns) && filledWidth(cells) <= len(t.Columns) {
+	cells, size := scanRow(text, t.splitAt, limit)
+	if len(cells) < limit && fits(cells, t.Columns) {
 		return text[:size]
 	}
 	return firstLine(text)
@@ -197,30 +215,20 @@ func (t *Table) hasDoubtfulQuote(row string) bool {
 			return false
 		}
 	}
-	return true
+	return len(t.Columns) > 1 // Any line could be a row of one column.
 }
 
 // Cells splits row into cells.
 func (t *Table) Cells(row string) []string {
-	cells, _ := scanRow(row, t.Delimiter, maxColumns+1)
+	cells, _ := scanRow(row, t.splitAt, maxColumns+1)
 	return cells
 }
 
 // Cell returns one cell of row, and reads no further. A short row has empty ones.
 func (t *Table) Cell(row string, column int) string {
-	cell, rest := cutCell(row, t.Delimiter)
+	cell, rest := cutCell(row, t.splitAt)
 	for range column {
-		cell, rest = cutCell(strings.TrimPrefix(rest, t.Delimiter), t.Delimiter)
+		cell, rest = cutCell(strings.TrimPrefix(rest, t.splitAt), t.splitAt)
 	}
 	return cell
-}
-
-// columnsNamed returns the index of each column of this name, in any letter case.
-func (t *Table) columnsNamed(name string) (indexes []int) {
-	for i, column := range t.Columns {
-		if EqualNames(column, name) {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
 }

@@ -12,19 +12,27 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
+// maxConditions bounds the work for each row.
+const maxConditions = 1000
+
 // A condition is one thing that a row must meet.
 type condition struct {
 	column   string
 	operator string
-	values   []string // For =, any of them will do.
+	values   map[string]bool // By their Key. For =, any of them will do, and for != none may.
 	number   float64
+	indexes  map[*Table][]int // Of the columns that have its name.
 }
 
 // orderings has, for each operator on numbers, the results of cmp.Compare that meet it.
 var orderings = map[string][]int{"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
-// parseConditions parses the entries of where, and joins those with = on one column.
+// parseConditions parses the entries of where, and joins those with = or != on one column.
 func parseConditions(texts []string) (all []condition, problems fault.List) {
+	if len(texts) > maxConditions {
+		problems.Add("where has %d conditions, over the limit of %d: give fewer", len(texts), maxConditions)
+		return nil, problems
+	}
 	for _, text := range texts {
 		column, operator, value := cutOperator(text)
 		number, isNumber := parseNumber(value)
@@ -33,12 +41,13 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 			problems.Add("where: %s is no condition; write %s", fault.Quote(text), forms)
 			continue
 		}
-		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == "=" && EqualNames(c.column, column) })
-		if operator == "=" && i >= 0 {
-			all[i].values = append(all[i].values, value)
-		} else {
-			all = append(all, condition{strings.TrimSpace(column), operator, []string{value}, number})
+		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && Key(c.column) == Key(column) })
+		if orderings[operator] == nil && i >= 0 {
+			all[i].values[Key(value)] = true
+			continue
 		}
+		values := map[string]bool{Key(value): true}
+		all = append(all, condition{strings.TrimSpace(column), operator, values, number, map[*Table][]int{}})
 	}
 	return all, problems
 }
@@ -66,13 +75,10 @@ func parseNumber(text string) (float64, bool) {
 // If that depends on a cell that is not a number, it returns true and that cell.
 func (c condition) test(t *Table, row string) (met bool, notNumber string) {
 	ordering := orderings[c.operator]
-	for i, name := range t.Columns {
-		if !EqualNames(name, c.column) {
-			continue
-		}
+	for _, i := range c.indexes[t] {
 		cell := t.Cell(row, i)
 		if ordering == nil {
-			if slices.ContainsFunc(c.values, func(value string) bool { return EqualNames(cell, value) }) {
+			if c.values[Key(cell)] {
 				return c.operator == "=", ""
 			}
 			continue
@@ -89,9 +95,9 @@ func (c condition) test(t *Table, row string) (met bool, notNumber string) {
 }
 
 // meets reports whether a row meets all the conditions. It never guesses what 1,5 or $20 is worth.
-func (s *Set) meets(row Record, conditions []condition) bool {
+func (s *Set) meets(row Record) bool {
 	doubt := ""
-	for _, c := range conditions {
+	for _, c := range s.conditions {
 		met, notNumber := c.test(s.Sources[row.Source].Table, s.Text(row))
 		if !met {
 			return false
@@ -106,28 +112,35 @@ func (s *Set) meets(row Record, conditions []condition) bool {
 	return true
 }
 
-// checkConditions refuses a condition on a column that a table lacks.
-func (s *Set) checkConditions(conditions []condition) {
-	for _, c := range conditions {
-		lacks := func(source Source) bool { return source.Table != nil && source.Table.columnsNamed(c.column) == nil }
-		if i := slices.IndexFunc(s.Sources, lacks); i >= 0 {
-			choice := fault.JoinFirst(s.Sources[i].Table.Columns, 30)
-			s.problems.Add("where: “%s” has no column “%s”; choose from %s", s.Sources[i].Name, c.column, choice)
+// checkConditions finds each condition's columns, and refuses one on a column that a table lacks.
+func (s *Set) checkConditions() {
+	for _, c := range s.conditions {
+		for _, source := range s.Sources {
+			t := source.Table
+			if t == nil || c.indexes[t] != nil {
+				continue
+			}
+			c.indexes[t] = t.ColumnsNamed(c.column)
+			if c.indexes[t] == nil {
+				choice := fault.JoinFirst(t.Columns, 30)
+				s.problems.Add("where: “%s” has no column “%s”; choose from %s", source.Name, c.column, choice)
+				break
+			}
 		}
 	}
 }
 
 // describeValues says what the conditions' columns do hold.
-func (s *Set) describeValues(conditions []condition) string {
+func (s *Set) describeValues() string {
 	const enough = 12
 	var parts []string
-	for _, c := range conditions {
+	for _, c := range s.conditions {
 		var values []string
 		for i, source := range s.Sources {
 			if source.Table == nil {
 				continue
 			}
-			column := source.Table.columnsNamed(c.column)[0]
+			column := c.indexes[source.Table][0]
 			for row := range s.Rows(i) {
 				value := "“" + fault.Excerpt(source.Table.Cell(s.Text(row), column), 40) + "”"
 				if len(values) == enough {

@@ -1,0 +1,124 @@
+package records
+
+// The ends of a table: a footer, which is no record, and rows of units or
+// totals, which are records that the caller should know about.
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// findFooter returns the last row of the table in source i, and the rows of its
+// footer: those after a blank line that all have fewer cells than the header.
+func (s *Set) findFooter(i int) (last Record, footer []Record) {
+	t := s.Sources[i].Table
+	var tail []Record
+	for row := range s.Rows(i) {
+		if len(tail) > 4*maxSkipped {
+			tail = slices.Delete(tail, 0, 2*maxSkipped)
+		}
+		tail = append(tail, row)
+	}
+	if tail == nil {
+		return last, nil
+	}
+	start := len(tail)
+	end := s.lastLine(tail[start-1])
+	if s.Text(tail[start-1]) == "```" && strings.HasPrefix(s.Sources[i].Text, "```") { // It was copied from a chat.
+		start--
+	}
+	for n := start - 1; n > 0 && end-tail[n].Line < maxSkipped; n-- {
+		if len(t.Cells(s.Text(tail[n]))) >= filledWidth(t.Columns) {
+			break
+		}
+		if tail[n].Line > s.lastLine(tail[n-1])+1 {
+			start = n
+		}
+	}
+	return tail[max(start-1, 0)], tail[start:]
+}
+
+// noteOddRows notes a first row that may be units, and a last that may be a total. The body is a sample of the rows.
+func (s *Set) noteOddRows(i int, body []sampleRow, last Record) {
+	source := s.Sources[i]
+	body = slices.DeleteFunc(slices.Clone(body), func(r sampleRow) bool { return r.line >= int(last.Line) })
+	const minRows = 2
+	if len(body) < minRows {
+		return
+	}
+	lastCells := source.Table.Cells(s.Text(last))
+	if mayBeUnits(body[0].cells, append(body[1:], sampleRow{cells: lastCells})) {
+		s.note(unitsNote, s.Place(Record{Source: int32(i), Line: int32(body[0].line)}))
+	}
+	if mayBeTotal(lastCells, body) {
+		s.note(totalNote, s.Place(last))
+	}
+}
+
+// mayBeUnits reports whether a row has no number where the others have only numbers, and a word in some such place.
+func mayBeUnits(cells []string, others []sampleRow) bool {
+	hasWord := false
+	for column, cell := range cells {
+		if !isColumnOf(isAmount, column, others) {
+			continue
+		}
+		if isAmount(cell) {
+			return false
+		}
+		isMissing := slices.Contains([]string{"", "-", ".", "?", "na", "n/a", "nan", "null", "none"}, Key(cell))
+		hasWord = hasWord || !isMissing
+	}
+	return hasWord
+}
+
+var totalWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^((grand|sub) ?)?(total[ei]?s?|sum[am]?[ae]?|gesamt\pL*|totaal|итого|合计|总计|合計|합계):?$`)
+})
+
+// mayBeTotal reports whether a row has only numbers, after a word such as "Total" or where the others have text.
+func mayBeTotal(cells []string, others []sampleRow) bool {
+	var words, numbers int
+	isNamed := false
+	lacksText := false
+	isText := func(cell string) bool { return !isAmount(cell) }
+	for column, cell := range cells {
+		switch cell := strings.TrimSpace(cell); {
+		case cell == "":
+			isBlank := func(r sampleRow) bool { return column >= len(r.cells) || strings.TrimSpace(r.cells[column]) == "" }
+			lacksText = lacksText || isColumnOf(isText, column, others) && !slices.ContainsFunc(others, isBlank)
+		case isAmount(cell):
+			numbers++
+		default:
+			words++
+			isNamed = totalWord().MatchString(cell)
+		}
+	}
+	return numbers > 0 && words <= 1 && (isNamed || lacksText && (words == 0 || !isAmount(cells[0])))
+}
+
+// isColumnOf reports whether a column has some filled cells, and all of them pass a test.
+func isColumnOf(test func(string) bool, column int, rows []sampleRow) bool {
+	found := false
+	for _, r := range rows {
+		if column >= len(r.cells) || strings.TrimSpace(r.cells[column]) == "" {
+			continue
+		}
+		if !test(r.cells[column]) {
+			return false
+		}
+		found = true
+	}
+	return found
+}
+
+// isAmount reports whether a cell is a number, with any sign, separators and currency.
+func isAmount(cell string) bool {
+	isOther := func(r rune) bool {
+		return !unicode.IsDigit(r) && !unicode.Is(unicode.Sc, r) && !strings.ContainsRune(" +-.,'%()", r)
+	}
+	_, isNumber := parseNumber(cell)
+	return isNumber || strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, isOther)
+}

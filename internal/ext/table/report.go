@@ -1,0 +1,64 @@
+package table
+
+// What a caller is told about labelled rows, whether a worker has just labelled them or a table has.
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// A Summary has the members that a call adds to its result.
+type Summary struct {
+	Counts   map[string]int    `json:"counts,omitempty"`
+	Estimate map[string][2]int `json:"estimate,omitempty"` // For each label, the 95% range of its true count.
+
+	By map[string]map[string]int `json:"by,omitempty"` // The counts for each value of a column.
+
+	Unsure []string `json:"unsure,omitempty"` // What the caller should check, the most doubtful first.
+}
+
+// ListUnsure lists the first limit of some doubts. It returns a note if there are more.
+func (s *Summary) ListUnsure(doubts, limit int, entry func(i int) string) (note string) {
+	for i := range min(doubts, limit) {
+		s.Unsure = append(s.Unsure, entry(i))
+	}
+	if doubts <= limit {
+		return ""
+	}
+	return fmt.Sprintf("unsure has %d of %d in all. The argument review sets how many, up to 200.", limit, doubts)
+}
+
+// A Reference has what a later call needs to work on a table with labels.
+type Reference struct {
+	Columns     []string // The only ones to show, or nil.
+	LabelColumn string   // If the table has several.
+	Place       string   // Of the row that most needs checking.
+}
+
+// Doubt returns a row's entry in unsure.
+func (in *Input) Doubt(row Row) string {
+	text := fault.Excerpt(in.set.Shown(row.Record), 160)
+	return fmt.Sprintf("%s: %s, %d%%: %s", in.Place(row.Record), row.Label, row.Confidence, text)
+}
+
+// WriteSome writes a few rows of each label, to check the counts by.
+func (in *Input) WriteSome(w io.Writer, rows iter.Seq[Row], labels []string, place func(records.Record) string) {
+	const perLabel = 3
+	some := map[string][]string{}
+	for row := range rows {
+		if len(some[row.Label]) < perLabel {
+			line := place(row.Record) + ":" + fault.Excerpt(in.set.Shown(row.Record), 120)
+			some[row.Label] = append(some[row.Label], line)
+		}
+	}
+	for _, label := range labels {
+		if some[label] != nil {
+			fmt.Fprintf(w, "## %s\n%s\n", label, strings.Join(some[label], "\n"))
+		}
+	}
+}
