@@ -86,11 +86,13 @@ func filledWidth(cells []string) int {
 // JoinRow returns cells as one row, without a line ending.
 func JoinRow(cells []string, delimiter string) string {
 	var row strings.Builder
+	row.Grow(16 * len(cells))
+	isSpecial := func(r rune) bool { return r == '"' || r == '\r' || r == '\n' || r == rune(delimiter[0]) }
 	for i, cell := range cells {
 		if i > 0 {
 			row.WriteString(delimiter)
 		}
-		if strings.ContainsAny(cell, "\"\r\n"+delimiter) || strings.HasPrefix(cell, " ") {
+		if strings.ContainsFunc(cell, isSpecial) || strings.HasPrefix(cell, " ") {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		row.WriteString(cell)

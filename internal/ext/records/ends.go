@@ -68,8 +68,7 @@ func mayBeUnits(cells []string, others []sampleRow) bool {
 		if isAmount(cell) {
 			return false
 		}
-		isMissing := slices.Contains([]string{"", "-", ".", "?", "na", "n/a", "nan", "null", "none"}, Key(cell))
-		hasWord = hasWord || !isMissing
+		hasWord = hasWord || isText(cell)
 	}
 	return hasWord
 }
@@ -83,7 +82,6 @@ func mayBeTotal(cells []string, others []sampleRow) bool {
 	var words, numbers int
 	isNamed := false
 	lacksText := false
-	isText := func(cell string) bool { return !isAmount(cell) }
 	for column, cell := range cells {
 		switch cell := strings.TrimSpace(cell); {
 		case cell == "":
@@ -112,6 +110,11 @@ func isColumnOf(test func(string) bool, column int, rows []sampleRow) bool {
 		found = true
 	}
 	return found
+}
+
+// isText reports whether a cell is neither a number, nor one of the ways to say that there is no value.
+func isText(cell string) bool {
+	return !isAmount(cell) && !slices.Contains([]string{"", "-", ".", "?", "na", "n/a", "nan", "null", "none"}, Key(cell))
 }
 
 // isAmount reports whether a cell is a number, with any sign, separators and currency.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -255,7 +256,7 @@ func (s *Set) ShownCells(r Record) []string {
 func (s *Set) Name(r Record) string { return s.Sources[r.Source].Name }
 
 // Place names a record, as path:line.
-func (s *Set) Place(r Record) string { return fmt.Sprintf("%s:%d", s.Name(r), r.Line) }
+func (s *Set) Place(r Record) string { return s.Name(r) + ":" + strconv.Itoa(int(r.Line)) }
 
 func (s *Set) lastLine(r Record) int32 { return r.Line + int32(strings.Count(s.Text(r), "\n")) }
 

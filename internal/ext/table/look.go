@@ -152,15 +152,17 @@ func (l *Look) likeness(row Row) uint64 {
 func (l *Look) correctEqualRows() {
 	named := len(l.corrections)
 	byLikeness := map[uint64]string{}
-	for r := range l.set.All {
-		if label := l.corrections[r]; label != "" {
-			likeness := l.likeness(l.in.Earlier(r))
-			byLikeness[likeness] = cmp.Or(byLikeness[likeness], label)
-		}
+	confidences := map[int]bool{} // Looking at these first spares most rows the rest.
+	for row := range l.corrected {
+		earlier := l.in.Earlier(row.Record)
+		likeness := l.likeness(earlier)
+		byLikeness[likeness] = cmp.Or(byLikeness[likeness], row.Label)
+		confidences[earlier.Confidence] = true
 	}
 	for r := range l.set.All {
-		if label := byLikeness[l.likeness(l.in.Earlier(r))]; label != "" && l.corrections[r] == "" {
-			l.corrections[r] = label
+		earlier := l.in.Earlier(r)
+		if confidences[earlier.Confidence] && l.corrections[r] == "" && byLikeness[l.likeness(earlier)] != "" {
+			l.corrections[r] = byLikeness[l.likeness(earlier)]
 		}
 	}
 	if equal := len(l.corrections) - named; equal > 0 {
@@ -274,10 +276,14 @@ func (l *Look) listDoubts() {
 	var byConfidence [Sure][]Row
 	seen := map[uint64]bool{}
 	for row := range l.labelled {
-		if !row.Doubtful() || seen[l.likeness(row)] {
+		if !row.Doubtful() {
 			continue
 		}
-		seen[l.likeness(row)] = true
+		likeness := l.likeness(row)
+		if seen[likeness] {
+			continue
+		}
+		seen[likeness] = true
 		if some := &byConfidence[row.Confidence]; len(*some) <= l.query.Review {
 			*some = append(*some, row)
 		}
