@@ -52,7 +52,7 @@ type Look struct {
 // HasLabels reports whether all the files are tables that a map saved with labels.
 func HasLabels(files []textfile.File, options records.Options) bool {
 	set, problems := records.Open(files, options)
-	return problems == nil && Inspect(set, true, true).lacking(true) == ""
+	return problems == nil && Inspect(set, true, true).whyNotSaved(true) == ""
 }
 
 // NewLook answers a query about saved tables, or returns every reason that it cannot.
@@ -82,9 +82,8 @@ func (l *Look) open(files []textfile.File) (problems fault.List) {
 	}
 	l.in = Inspect(l.set, true, options.Columns != nil)
 	onlyLists := q.Returns == "lines" && q.Known == nil && q.By == ""
-	if name := l.in.lacking(!onlyLists); name != "" {
-		const text = "input_text is required, since “%s” is no table that a map saved with labels: say what to ask of it"
-		problems.Add(text, name)
+	if why := l.in.whyNotSaved(!onlyLists); why != "" {
+		problems.Add("input_text is required, since %s", why)
 		return problems
 	}
 	return l.set.Collect(nil)
@@ -220,7 +219,7 @@ func (l *Look) count() (problems fault.List) {
 			l.Reference.Place = l.in.Place(row.Record)
 		}
 	}
-	if unlabelled > 0 && l.in.lacking(true) == "" {
+	if unlabelled > 0 && l.in.whyNotSaved(true) == "" {
 		l.note("Not counted, as they have no label: %d rows.", unlabelled)
 	}
 	return nil

@@ -6,6 +6,8 @@
 package table
 
 import (
+	"cmp"
+	"fmt"
 	"hash/maphash"
 	"path"
 	"slices"
@@ -32,6 +34,8 @@ type Row struct {
 	Label      string // Or "" for none.
 	Confidence int
 	Fields     []string // Or nil for none.
+
+	objection string // The cell that kept a column with a fitting name from being one.
 }
 
 // Doubtful reports whether the row's label needs checking.
@@ -44,6 +48,8 @@ type ownColumns struct {
 	sources []int // The last of them names the rows.
 	labels  []int // Each has its confidence in the next column.
 	chosen  int   // The one of labels that the call is about, or none.
+
+	objection string // The cell that kept a column with a fitting name from being one.
 }
 
 func (o ownColumns) has(column int) bool {
@@ -111,7 +117,9 @@ func (in *Input) findOwnColumns(i int) ownColumns {
 		if !hasBaseName(name, "source") {
 			continue
 		}
-		if first, all := in.checkColumn(i, column, isPlace); first != "" && all {
+		first, objection := in.checkColumn(i, column, isPlace)
+		own.objection = cmp.Or(objection, own.objection)
+		if first != "" && objection == "" {
 			own.sources = append(own.sources, column)
 			example = first
 		}
@@ -125,7 +133,9 @@ func (in *Input) findOwnColumns(i int) ownColumns {
 		if !hasBaseName(t.Columns[column], "label") || !hasBaseName(t.Columns[column+1], "confidence") {
 			continue
 		}
-		if _, all := in.checkColumn(i, column+1, isConfidence); all {
+		_, objection := in.checkColumn(i, column+1, isConfidence)
+		own.objection = cmp.Or(objection, own.objection)
+		if objection == "" {
 			own.labels = append(own.labels, column)
 		}
 	}
@@ -133,18 +143,19 @@ func (in *Input) findOwnColumns(i int) ownColumns {
 	return own
 }
 
-// checkColumn returns the first filled cell of a column, and whether all the filled ones pass a test.
-func (in *Input) checkColumn(source, column int, test func(string) bool) (first string, all bool) {
+// checkColumn returns the first filled cell of a column, and describes the first that fails a test, if any does.
+func (in *Input) checkColumn(source, column int, test func(string) bool) (first, objection string) {
 	for row := range in.set.Rows(source) {
 		cell := in.cell(row, column)
 		if cell != "" && !test(cell) {
-			return first, false
+			name := in.set.Sources[source].Table.Columns[column]
+			return first, fmt.Sprintf("%s at %s is “%s”", name, in.set.Place(row), fault.Excerpt(cell, 20))
 		}
 		if first == "" {
 			first = cell
 		}
 	}
-	return first, true
+	return first, ""
 }
 
 // hasBaseName reports whether a column is called name, with or without a suffix such as _2.
@@ -160,7 +171,8 @@ func isPlace(text string) bool {
 	return colon > 0 && err == nil && line > 0
 }
 
-func isConfidence(text string) bool { return parseConfidence(text) != NoConfidence }
+// isConfidence allows NA, which is how R saves an empty cell.
+func isConfidence(text string) bool { return parseConfidence(text) != NoConfidence || text == "NA" }
 
 // parseConfidence reads a whole percentage, which a spreadsheet or pandas may have saved as 90.0.
 func parseConfidence(text string) int {
@@ -199,12 +211,13 @@ func (in *Input) Earlier(record records.Record) Row {
 	return row
 }
 
-// lacking returns the name of a file that has text, but is no saved table or has no labels. It returns "" if none is.
-func (in *Input) lacking(needsLabels bool) string {
+// whyNotSaved says which file is no saved table, or has no labels. It returns "" if all that have text will do.
+func (in *Input) whyNotSaved(needsLabels bool) string {
 	for i, own := range in.own {
 		source := in.set.Sources[i]
 		if source.Text != "" && (own.sources == nil || needsLabels && own.labels == nil) {
-			return source.Name
+			why := cmp.Or(own.objection, "it needs the columns label, confidence and source, in that order")
+			return fmt.Sprintf("“%s” is no table that a map saved with labels (%s)", source.Name, why)
 		}
 	}
 	return ""
