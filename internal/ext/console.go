@@ -33,6 +33,13 @@ func (d mapDetails) describe(r *tool.Result, isData bool) {
 		}
 		show(line)
 	}
+	if a := d.Audit; a != nil {
+		const text = "Of %d rows checked, %d were right. So %d to %d%% of the table was right."
+		show(fmt.Sprintf(text, a.Checked, a.Agreed, a.Accuracy[0], a.Accuracy[1]))
+		for _, confusion := range a.Confusions {
+			show("  " + confusion)
+		}
+	}
 	for _, value := range slices.Sorted(maps.Keys(d.By)) {
 		var counts []string
 		for _, label := range slices.SortedFunc(maps.Keys(d.By[value]), largestFirst) {

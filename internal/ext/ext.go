@@ -176,6 +176,7 @@ func (e *extension) instructions() string {
 		text += `
 - To label, count, search, extract from, sum up or translate big files: chat_agent_map. Where grep or a script
   would do, that is cheaper. Judge the rows in unsure yourself, and send your corrections in known.
+  Give rows that the user has labelled as examples. Before you rely on a saved table, audit it.
 You need not see a file: put its path in files. Never paste or retype one.`
 	}
 	if e.out != nil {

@@ -30,8 +30,8 @@ func TestToolListIsSmallAndPortable(t *testing.T) {
 	}{
 		{rig.Setup{}, 3, 4500},
 		{rig.Setup{Env: rig.Env{"THINKING_AGENT_PAGE": "9000"}}, 3, 4500},
-		{rig.Setup{Args: []string{"-root", rig.Folder(t)}}, 4, 8000},
-		{rig.Setup{Args: []string{"-root", rig.Folder(t), "-out", rig.Folder(t)}}, 4, 8000},
+		{rig.Setup{Args: []string{"-root", rig.Folder(t)}}, 4, 9500},
+		{rig.Setup{Args: []string{"-root", rig.Folder(t), "-out", rig.Folder(t)}}, 4, 9500},
 	} {
 		t.Run("", func(t *testing.T) {
 			c, saves := tc.setup.Start(t), len(tc.setup.Args) > 2

@@ -3,7 +3,6 @@ package ext
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/mapper"
@@ -33,8 +32,12 @@ func (h *mapHandler) prepareLook(ctx context.Context, read []textfile.File) (pro
 		s.Returns = "table"
 	}
 	s.Returns = cmp.Or(s.Returns, "counts")
-	if s.Fields != nil || s.Combine != "" || !slices.Contains([]string{"counts", "lines", "labels", "table"}, s.Returns) {
-		return fault.List{"input_text is required: without it, a call only counts, lists or corrects a saved table"}
+	problems = h.checkLook()
+	if problems != nil {
+		return problems
+	}
+	if h.examples != "" { // It names a column of theirs.
+		s.LabelColumn = ""
 	}
 	h.look, problems = table.NewLook(table.Query{
 		Records:     s.Records,
@@ -43,6 +46,7 @@ func (h *mapHandler) prepareLook(ctx context.Context, read []textfile.File) (pro
 		LabelColumn: s.LabelColumn,
 		Known:       s.Known,
 		By:          h.by,
+		Audit:       valueOr(h.audit, 0),
 		Review:      s.Review,
 		SaveTo:      s.SaveTo,
 		OnlyShown:   !h.hasTask(),
@@ -51,11 +55,24 @@ func (h *mapHandler) prepareLook(ctx context.Context, read []textfile.File) (pro
 		return problems
 	}
 	memory.Hold(ctx, h.look.Memory())
-	if h.sample != nil && s.Returns != "lines" && s.Returns != "labels" {
-		problems.Add(`sample on a saved table is for the rows that returns "lines" lists: leave it out, as counts are exact`)
-	}
 	if s.SaveTo != "" {
-		problems = append(problems, h.files.claim(s.SaveTo)...)
+		problems = h.files.claim(s.SaveTo)
+	}
+	return problems
+}
+
+// checkLook refuses the arguments that a look would ignore.
+func (h *mapHandler) checkLook() (problems fault.List) {
+	s := h.spec
+	lists := s.Returns == "lines" || s.Returns == "labels"
+	needsWorker := s.Fields != nil || s.Combine != "" || h.examples != "" && !h.hasTask()
+	switch {
+	case needsWorker || !lists && s.Returns != "counts" && s.Returns != "table":
+		problems.Add("input_text is required: without it, a call only counts, lists, corrects or audits a saved table")
+	case h.sample != nil && (!lists || h.audit != nil):
+		problems.Add(`sample on a saved table is for the rows that returns "lines" lists: leave it out`)
+	case h.audit != nil && s.Known == nil && s.SaveTo != "":
+		problems.Add("save_to is for an audit's second call, which has known: leave it out of the first")
 	}
 	return problems
 }
@@ -71,6 +88,9 @@ func (h *mapHandler) runLook(ctx context.Context) tool.Result {
 	m.Notes = h.look.Notes
 	if h.spec.Known != nil && !m.IsTable {
 		m.Note("The corrections are not saved. Give save_to for a corrected table.")
+	}
+	if h.look.ToLabel != nil {
+		m.Note("%s", h.finishAudit(m))
 	}
 	return h.result(m, h.save(ctx, m), true)
 }

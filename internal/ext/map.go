@@ -15,6 +15,7 @@ import (
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/table"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/memory"
@@ -25,9 +26,12 @@ const mapDescription = `Have a cheap model read big files for you, and judge eac
 Where is X: {"files":["src/**"],"input_text":"Which lines retry a request?","returns":"lines"}
 Count: {"files":["a.csv"],"input_text":"What is each row about?","labels":["bug","billing","other"]}
 Add a column: the same with "returns":"table"
+If the user has labelled rows, always add them, for far fewer errors: "examples":"old.csv","label_column":"kind"
+To finish a half-labelled sheet, give it as files and as examples, with "where":["kind="]
 Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
 Translate: {"files":["a.md"],"input_text":"Translate into German.","returns":"text"}
 A saved table needs no input_text, and answers for free: {"files":["sorted.csv"],"by":"plan"}
+How right is it? {"files":["sorted.csv"],"audit":100}
 Check what is in unsure yourself. missed has what got no result. After a failure, the same call finishes the job.`
 
 const (
@@ -61,7 +65,8 @@ type mapHandler struct {
 	paths                                 []string
 	sample, review, pieceSize, perRequest *int
 	keepShape                             bool
-	by                                    string
+	audit                                 *int
+	by, examples                          string
 
 	fileNotes []string
 	prepared  *mapper.Map
@@ -94,7 +99,9 @@ func (h *mapHandler) Args() args.Set {
 		args.Strings(&o.Where, "where", "Only the CSV rows with, say, label=bug or confidence<80."),
 		args.Strings(&s.Known, "known", "Your corrections, as in a.csv:30: bug. Free on a saved table."),
 		idArg(&h.by, "by", "Count a saved table's labels for each value of this column."),
-		idArg(&s.LabelColumn, "label_column", "Which labels, if a table has several."),
+		args.Int(&h.audit, "audit", table.MinAudit, table.MaxAudit, "Rows of a saved table for you to label blind."),
+		args.String(&h.examples, "examples", "A CSV of labelled rows. Its labels are the default."),
+		idArg(&s.LabelColumn, "label_column", "Where examples, or a saved table, has its labels."),
 		unbounded(args.Int(&h.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.")),
 		args.Int(&h.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
 		args.String(&s.Combine, "combine", "An instruction that merges the answers."),
@@ -121,8 +128,14 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	if h.onlyLooks(read) {
 		return h.prepareLook(ctx, read)
 	}
-	if h.by != "" {
-		return fault.List{"by is for a saved table: save one first, and then call without input_text"}
+	if h.by != "" || h.audit != nil {
+		return fault.List{"by and audit are for a saved table: save one first, and then call without input_text"}
+	}
+	if h.examples != "" {
+		s.Examples, problems = h.readExamples(ctx, read)
+	}
+	if problems != nil || ctx.Err() != nil {
+		return problems
 	}
 
 	h.prepared, problems = mapper.New(s, read)
@@ -130,6 +143,9 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 		return problems
 	}
 	memory.Reserve(ctx, h.prepared.Memory())
+	if ctx.Err() != nil {
+		return nil
+	}
 	h.store = h.ext.newJournalStore()
 	h.journal = h.prepared.OpenJournal(h.store, worker.Config(), h.paths)
 	if s.SaveTo != "" {
@@ -137,6 +153,31 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 		problems = h.files.claim(h.prepared.Paths()...)
 	}
 	return append(problems, h.prepared.CheckSize(worker)...)
+}
+
+// readExamples reads the table of examples, within what the files have left of the limit on input.
+func (h *mapHandler) readExamples(ctx context.Context, others []textfile.File) (*textfile.File, fault.List) {
+	req := files.Request{Paths: []string{h.examples}, Limit: work.MaxInput, TopLines: records.TopLines}
+	read, notes, problems := h.files.read(ctx, req)
+	for i, problem := range problems {
+		problems[i] = strings.Replace(problem, "files:", "examples:", 1)
+	}
+	if problems != nil || read == nil {
+		return nil, problems
+	}
+	size := 0
+	for _, f := range slices.Concat(others, read) {
+		size += len(f.Text)
+	}
+	switch {
+	case len(read) > 1:
+		return nil, fault.List{"examples must be one table"}
+	case size > work.MaxInput:
+		problems.Add("files and examples are over the limit of %d MiB together: give fewer", work.MaxInput>>20)
+	case !slices.Equal(notes, h.fileNotes):
+		h.fileNotes = append(h.fileNotes, notes...)
+	}
+	return &read[0], problems
 }
 
 // completeSpec puts the other arguments, and the defaults, into the spec.
@@ -194,7 +235,7 @@ func (h *mapHandler) save(ctx context.Context, m *mapper.Result) (s *saved) {
 	s, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
 	if s != nil && m.IsTable {
 		s.Begins = fault.Excerpt(s.firstLine, 120) // Its rows may have columns that the caller is not to see.
-		m.Notes = append(m.Notes, h.ext.nextCalls(h.spec.SaveTo, m.Reference, m.Counts)...)
+		m.Notes = append(m.Notes, h.ext.nextCalls(h.spec.SaveTo, s.Lines, m)...)
 	}
 	return s
 }

@@ -10,11 +10,15 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/wire"
 )
 
 // The calls that a saved table leads on to. A note prints each, and it must work as printed.
+
+// usualAudit is the most rows that a note proposes to check. So many give the accuracy to within about 7 points.
+const usualAudit = 100
 
 // A tableCall is a call of chat_agent_map on a saved table.
 type tableCall struct {
@@ -22,26 +26,62 @@ type tableCall struct {
 	Columns     []string `json:"columns,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 	LabelColumn string   `json:"label_column,omitempty"`
+	Header      *int     `json:"header,omitempty"`
+	Where       []string `json:"where,omitempty"`
+	Audit       int      `json:"audit,omitempty"`
 	Known       []string `json:"known,omitempty"`
 	SaveTo      string   `json:"save_to,omitempty"`
 }
 
-// nextCalls returns the notes for a table that has just been saved at path.
-func (e *extension) nextCalls(path string, table table.Reference, counts map[string]int) []string {
-	if table.Place == "" {
+// newTableCall returns a call that counts the table which m is about.
+func newTableCall(paths []string, m *mapper.Result) tableCall {
+	call := tableCall{Files: paths, Columns: m.Reference.Columns, LabelColumn: m.Reference.LabelColumn}
+	if slices.Contains(slices.Collect(maps.Values(m.Counts)), 0) { // The table may not have every label.
+		call.Labels = slices.Sorted(maps.Keys(m.Counts))
+	}
+	return call
+}
+
+// nextCalls returns the notes for a table of so many lines that has just been saved at path.
+func (e *extension) nextCalls(path string, lines int, m *mapper.Result) (notes []string) {
+	if m.Reference.Place == "" {
 		return nil
 	}
 	if !e.outReadable {
-		return []string{"A saved table can be corrected and counted at no cost, if the -out folder is inside a -root."}
+		return []string{"A saved table can be corrected and audited at no cost, if the -out folder is inside a -root."}
 	}
-	call := tableCall{Files: []string{e.nameOfSaved(path)}, Columns: table.Columns, LabelColumn: table.LabelColumn}
-	if slices.Contains(slices.Collect(maps.Values(counts)), 0) { // The table may not have every label.
-		call.Labels = slices.Sorted(maps.Keys(counts))
+	correct := newTableCall([]string{e.nameOfSaved(path)}, m)
+	audit := correct
+	correct.Known = []string{m.Reference.Place + ": LABEL"}
+	correct.SaveTo = e.nextVersion(path)
+	notes = []string{"To correct rows at no cost, put the right label for LABEL in " + e.printCall(correct)}
+
+	audit.Audit = min(max(lines/4, table.MinAudit), usualAudit)
+	if lines > table.MinAudit && m.Audit == nil {
+		notes = append(notes, "Labels that are not in unsure can be wrong too. To measure how many, use "+e.printCall(audit))
 	}
-	call.Known = []string{table.Place + ": LABEL"}
-	call.SaveTo = e.nextVersion(path)
-	return []string{"To correct rows at no cost, put your label for LABEL in " + e.printCall(call) +
-		" Without known and save_to, that call counts: add by or where, or returns lines."}
+	return notes
+}
+
+// finishAudit returns the note that leads from an audit's first call to its second.
+func (h *mapHandler) finishAudit(m *mapper.Result) string {
+	call := newTableCall(h.paths, m)
+	call.Header = h.spec.Records.Header
+	call.Where = h.spec.Records.Where
+	call.Audit = *h.audit
+	places := h.look.ToLabel
+	lead := "Judge every row in content yourself, and put its label for LABEL in "
+	if len(places) > usualAudit { // A note must not be cut over pages.
+		places = places[:2]
+		lead = "Judge every row in content yourself, and give each an entry in known, as the first two have in "
+	}
+	for _, place := range places {
+		call.Known = append(call.Known, place+": LABEL")
+	}
+	if e := h.ext; e.out != nil {
+		call.SaveTo = e.nextVersion(h.look.Name())
+	}
+	return lead + h.ext.printCall(call)
 }
 
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.
@@ -79,13 +119,16 @@ func (e *extension) printCall(call tableCall) string {
 	for _, root := range e.rootFlags {
 		words = append(words, "-root", shellQuote(root))
 	}
-	words = append(words, "-out", shellQuote(e.outFlag), "map")
+	if e.outFlag != "" {
+		words = append(words, "-out", shellQuote(e.outFlag))
+	}
+	words = append(words, "map")
 	for member := range wire.Elements(object) {
 		for _, item := range args.Items(member.Value) {
 			words = append(words, "-"+member.Name, shellQuote(wire.Text(item)))
 		}
 	}
-	return "this command:\n  " + strings.Join(words, " ") + "\n "
+	return "this command:\n  " + strings.Join(words, " ")
 }
 
 func shellQuote(word string) string {

@@ -114,7 +114,12 @@ type Outcome struct {
 	Missed, Unsure          []string
 	Estimate                map[string][2]int
 	By                      map[string]map[string]int
-	Saved                   *struct {
+	Audit                   struct {
+		Checked, Agreed int
+		Accuracy        [2]int
+		Confusions      []string
+	}
+	Saved *struct {
 		Path, Begins        string
 		Bytes, Lines, Files int
 	}

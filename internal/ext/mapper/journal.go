@@ -67,6 +67,7 @@ type identity struct {
 	Columns     []string `json:"columns"`
 	Where       []string `json:"where"`
 	Sample      int      `json:"sample"`
+	Examples    string   `json:"examples,omitempty"`
 	Provider    string   `json:"provider,omitempty"`
 }
 
@@ -93,6 +94,9 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Columns:     m.set.Columns(),
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
+	}
+	if x := m.examples(); x != nil {
+		id.Examples = x.digest()
 	}
 	withoutProvider := id.name() // Release 1.2.0 named its journals so.
 	id.Provider = provider.URL()

@@ -26,10 +26,16 @@ type judge struct {
 	original []int32 // The first record that is equal to it. Only that one is asked about.
 }
 
-func newJudge(spec Spec, set *records.Set) (*judge, fault.List) {
+// newJudge collects the records of a set. The table of examples may be nil.
+func newJudge(spec Spec, set *records.Set, labelled *exampleTable) (*judge, fault.List) {
 	j := &judge{question: newQuestion(spec, set), spec: spec}
 	j.input = table.Inspect(set, spec.revises(), spec.Records.Columns != nil)
-	problems := j.input.ChooseLabels(spec.LabelColumn, spec.Labels, spec.Known != nil)
+	labelColumn := spec.LabelColumn
+	if labelled != nil {
+		labelled.hideLabels(set)
+		labelColumn = ""
+	}
+	problems := j.input.ChooseLabels(labelColumn, spec.Labels, spec.Known != nil)
 	if problems != nil {
 		return nil, problems
 	}
@@ -38,17 +44,31 @@ func newJudge(spec Spec, set *records.Set) (*judge, fault.List) {
 	}
 	known, unfound := j.input.Known(spec.Known, spec.Labels)
 	problems = append(set.Collect(known), unfound...)
-	if problems != nil {
-		return nil, problems
+	if problems == nil && labelled != nil {
+		j.examples, problems = labelled.examplesFor(&j.question)
+	}
+	if problems == nil && spec.isTable() {
+		j.writer, problems = j.input.NewWriter(j.layout())
 	}
 	j.verdicts = make([]verdict, len(set.Records))
 	j.decide(known)
-	if spec.isTable() {
-		isSample := spec.Records.Sample > 0 && spec.Records.Where == nil
-		layout := table.Layout{Fields: spec.Fields, HasLabels: spec.Labels != nil, SaveTo: spec.SaveTo, OnlyTaken: isSample}
-		j.writer, problems = j.input.NewWriter(layout)
-	}
 	return j, problems
+}
+
+func (j *judge) layout() table.Layout {
+	s := j.spec
+	isSample := s.Records.Sample > 0 && s.Records.Where == nil
+	layout := table.Layout{Fields: s.Fields, HasLabels: s.Labels != nil, SaveTo: s.SaveTo, OnlyTaken: isSample}
+	if j.examples != nil { // So the new column of a half-labelled sheet is whole.
+		layout.Given = func(r records.Record) string {
+			given := cellOf(j.set, r, j.examples.labelColumn)
+			if label := j.labelIndex[normalize(given)]; label > 0 {
+				return j.labels[label-1]
+			}
+			return given
+		}
+	}
+	return layout
 }
 
 // decide gives the caller's labels to the records that known names, to those that were

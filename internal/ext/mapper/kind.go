@@ -29,7 +29,7 @@ type kind interface {
 }
 
 // newKind collects the records of a set, and returns the kind that asks about them.
-func newKind(spec Spec, set *records.Set) (kind, fault.List) {
+func newKind(spec Spec, set *records.Set, labelled *exampleTable) (kind, fault.List) {
 	switch spec.Returns {
 	case "answers":
 		return &answers{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
@@ -39,7 +39,7 @@ func newKind(spec Spec, set *records.Set) (kind, fault.List) {
 		rw := &rewrite{pieceVerdicts{set: set}, spec}
 		return rw, append(set.Collect(nil), rw.checkSources()...)
 	}
-	return newJudge(spec, set)
+	return newJudge(spec, set, labelled)
 }
 
 // A verdict is what the worker made of one record, or of all the records of a piece.

@@ -40,7 +40,7 @@ func (j *judge) review(r *Result) {
 	suspects := findSuspects(&j.question, j.verdicts, r)
 	r.Note("%s", r.ListUnsure(len(doubtful)+len(suspects), j.spec.Review, func(i int) string {
 		if i < len(doubtful) {
-			return j.input.Doubt(j.label(doubtful[i]))
+			return j.doubt(doubtful[i])
 		}
 		s := suspects[i-len(doubtful)]
 		return j.input.Place(j.set.Records[s.verdict.first]) + ": " + s.describe(&j.question)
@@ -56,6 +56,20 @@ func (j *judge) review(r *Result) {
 			Place:       j.input.Place(toCheck),
 		}
 	}
+	if j.examples != nil {
+		r.Notes = append(r.Notes, j.examples.notes...)
+	}
+	if j.examples != nil && j.set.Sources[0].Table != nil { // An audit must not show the user's own labels either.
+		r.Reference.Columns = j.examples.columns
+	}
+}
+
+func (j *judge) doubt(id int32) string {
+	row := j.label(id)
+	if j.examples != nil && j.examples.objection(id, row.Label) != "" {
+		return j.input.Doubt(row, "its examples say "+j.examples.objection(id, row.Label))
+	}
+	return j.input.Doubt(row, "")
 }
 
 func (j *judge) count(r *Result) {

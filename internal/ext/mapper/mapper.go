@@ -35,13 +35,24 @@ type Map struct {
 // New returns a map of files, or every reason that there can be none.
 func New(spec Spec, files []textfile.File) (*Map, fault.List) {
 	spec.Returns = cmp.Or(spec.Returns, spec.defaultReturns())
+	var labelled *exampleTable
+	var problems fault.List
+	if spec.Examples != nil {
+		labelled, problems = openExamples(spec, files)
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	if labelled != nil && spec.Labels == nil && spec.format().perRecord {
+		spec.Labels = labelled.labels
+	}
 	m := &Map{spec: spec, format: spec.format()}
-	problems := spec.check()
+	problems = spec.check()
 	if problems == nil {
 		m.set, problems = records.Open(files, m.recordOptions())
 	}
 	if problems == nil {
-		m.kind, problems = newKind(spec, m.set)
+		m.kind, problems = newKind(spec, m.set, labelled)
 	}
 	if problems != nil {
 		return nil, problems
@@ -106,10 +117,21 @@ func (m *Map) Memory() int {
 	if m.format.perRecord {
 		size += perVerdict * len(m.set.Records)
 	}
+	if x := m.examples(); x != nil {
+		size += x.memory()
+	}
 	for _, source := range m.set.Sources {
 		if m.spec.isRewrite() { // A translation is often a little longer.
 			size += len(source.Text) * 5 / 4
 		}
 	}
 	return size
+}
+
+// examples returns the map's examples, or nil.
+func (m *Map) examples() *examples {
+	if j, ok := m.kind.(*judge); ok {
+		return j.examples
+	}
+	return nil
 }

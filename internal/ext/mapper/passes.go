@@ -24,7 +24,7 @@ const (
 
 var passNames = [...]string{firstPass: "pieces", secondPass: "pieces of the second pass", secondLook: "second looks"}
 
-// What stands in for a probability, after two passes.
+// What stands in for a probability, after two passes or the examples' vote.
 const (
 	agreed    = 0.9
 	disagreed = 0.5
@@ -97,6 +97,13 @@ func (j *judge) merge(p piece, v verdict) verdict {
 	earlier := j.verdicts[v.first]
 	v.alone = len(p.ids) == 1
 	switch {
+	case j.examples != nil: // Their vote stands in for a second pass.
+		if v.probability == unknown {
+			v.probability = agreed
+		}
+		if j.examples.objection(v.first, j.labels[v.label-1]) != "" {
+			v.probability = min(v.probability, disagreed)
+		}
 	case p.pass == secondPass:
 		earlier.compared = true
 		earlier.probability = disagreed

@@ -22,10 +22,11 @@ type question struct {
 	labels, fields []string
 	set            *records.Set
 	labelIndex     map[string]uint8 // By the normalized label, its place from 1.
+	examples       *examples        // Or nil.
 }
 
 func newQuestion(spec Spec, set *records.Set) question {
-	q := question{spec.Task, spec.Labels, spec.Fields, set, map[string]uint8{}}
+	q := question{task: spec.Task, labels: spec.Labels, fields: spec.Fields, set: set, labelIndex: map[string]uint8{}}
 	for i, label := range spec.Labels {
 		q.labelIndex[normalize(label)] = uint8(i + 1)
 	}
@@ -73,6 +74,9 @@ func (q *question) prompt(p piece) work.Task {
 	t := q.task
 	t.Context = strings.TrimSpace(words)
 	t.Material = show(q.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
+	if q.examples != nil {
+		t.Material = append(q.examples.show(p.ids), t.Material...)
+	}
 	t.Material = append(t.Material, onlyData)
 	t.Input = words + "Reply with JSON that has each record's number and " + form
 	t.Optional = []chat.Field{work.ResponseFormat(wire.Encode(reply), true)}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -29,8 +30,9 @@ type Spec struct {
 	Returns     string
 	Labels      []string
 	Fields      []string
-	Known       []string // Labels that the caller has decided, each as "place: label".
-	LabelColumn string
+	Known       []string       // Labels that the caller has decided, each as "place: label".
+	Examples    *textfile.File // A table that is labelled already, or nil.
+	LabelColumn string         // That of Examples or, without them, of a saved table.
 	Combine     string
 	PieceSize   int
 	PerRequest  int    // Or 0 for the default.
@@ -45,7 +47,7 @@ func (s Spec) defaultReturns() string {
 		return "table"
 	case s.Fields != nil:
 		return "fields"
-	case s.Labels != nil:
+	case s.Labels != nil || s.Examples != nil:
 		return "counts"
 	}
 	return "answers"
@@ -68,6 +70,7 @@ func (s Spec) check() (problems fault.List) {
 	check("labels", s.Labels != nil)
 	check("fields", s.Fields != nil)
 	check("known", s.Known != nil)
+	check("examples", s.Examples != nil)
 	check("label_column", s.LabelColumn != "")
 	check("per_request", s.PerRequest > 0 && s.PerRequest != defaultPerRequest)
 	check("combine", s.Combine != "")
@@ -91,7 +94,11 @@ func (s Spec) check() (problems fault.List) {
 // packing says which records may share a piece of at most size bytes.
 func (s Spec) packing(size int) records.Packing {
 	if s.format().perRecord {
-		return records.Packing{Bytes: size, Records: cmp.Or(s.PerRequest, defaultPerRequest), JoinFiles: true}
+		perRequest := defaultPerRequest
+		if s.Examples != nil { // Each record brings examples of its own.
+			perRequest = 1
+		}
+		return records.Packing{Bytes: size, Records: cmp.Or(s.PerRequest, perRequest), JoinFiles: true}
 	}
 	// An answer about several files could not be told apart.
 	return records.Packing{Bytes: size, Consecutive: true, JoinFiles: !s.format().verbatim}
@@ -116,7 +123,7 @@ var formats = []format{
 }
 
 func perRecordFormat(name string, arguments ...string) format {
-	arguments = append(arguments, "labels", "known", "label_column", "per_request")
+	arguments = append(arguments, "labels", "known", "examples", "label_column", "per_request")
 	return format{name: name, arguments: withFilters(arguments...), perRecord: true}
 }
 

@@ -57,13 +57,19 @@ func Estimate(count, sample, total int) [2]int {
 	if sample == 0 || sample == total {
 		return [2]int{least, most}
 	}
-	const z = 1.96
-	share := float64(count) / float64(sample)
 	n := float64(sample) * float64(total-1) / float64(total-sample)
+	low, high := Wilson(float64(count)/float64(sample), n)
+	return [2]int{max(int(math.Floor(low*float64(total))), least), min(int(math.Ceil(high*float64(total))), most)}
+}
+
+// Z95 is how many standard errors to either side make a 95% range.
+const Z95 = 1.96
+
+// Wilson returns Wilson's 95% range for a share that was seen in a sample of n.
+func Wilson(share, n float64) (low, high float64) {
+	const z = Z95
 	centre := share + z*z/(2*n)
 	margin := z * math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
-	scale := float64(total) / (1 + z*z/n)
-	low := int(math.Floor((centre - margin) * scale))
-	high := int(math.Ceil((centre + margin) * scale))
-	return [2]int{max(low, least), min(high, most)}
+	scale := 1 + z*z/n
+	return (centre - margin) / scale, (centre + margin) / scale
 }

@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type Query struct {
 	LabelColumn string
 	Known       []string
 	By          string
+	Audit       int // How many rows to check, or 0.
 	Review      int // The most entries in Unsure.
 	SaveTo      string
 	OnlyShown   bool // A table that is not saved has only the columns that are shown.
@@ -40,12 +42,14 @@ type Look struct {
 	Summary
 	Reference Reference
 	Notes     []string
+	ToLabel   []string // The places that an audit has drawn, if the caller has yet to label them.
 
 	query       Query
 	set         *records.Set
 	in          *Input
 	labels      labelSet
 	corrections map[records.Record]string
+	drawn       []records.Record // For an audit.
 	writer      *Writer
 }
 
@@ -58,13 +62,23 @@ func HasLabels(files []textfile.File, options records.Options) bool {
 // NewLook answers a query about saved tables, or returns every reason that it cannot.
 func NewLook(q Query, files []textfile.File) (*Look, fault.List) {
 	l := &Look{query: q}
-	steps := []func() fault.List{func() fault.List { return l.open(files) }, l.correct, l.count, l.countBy, l.prepareTable}
+	steps := []func() fault.List{
+		func() fault.List { return l.open(files) },
+		l.findCorrections,
+		l.audit,
+		l.correctEqualRows,
+		l.count,
+		l.countBy,
+		l.prepareTable,
+	}
 	for _, step := range steps {
 		if problems := step(); problems != nil {
 			return nil, problems
 		}
 	}
-	l.listDoubts()
+	if l.ToLabel == nil { // Its entries would give away labels.
+		l.listDoubts()
+	}
 	l.Reference.Columns = l.set.Columns()
 	return l, nil
 }
@@ -81,7 +95,7 @@ func (l *Look) open(files []textfile.File) (problems fault.List) {
 		return problems
 	}
 	l.in = Inspect(l.set, true, options.Columns != nil)
-	onlyLists := q.Returns == "lines" && q.Known == nil && q.By == ""
+	onlyLists := q.Returns == "lines" && q.Known == nil && q.By == "" && q.Audit == 0
 	if why := l.in.whyNotSaved(!onlyLists); why != "" {
 		problems.Add("input_text is required, since %s", why)
 		return problems
@@ -89,8 +103,8 @@ func (l *Look) open(files []textfile.File) (problems fault.List) {
 	return l.set.Collect(nil)
 }
 
-// correct finds the labels that the query is about, and the rows whose label it changes.
-func (l *Look) correct() (problems fault.List) {
+// findCorrections finds the labels that the query is about, and the rows that it names in Known.
+func (l *Look) findCorrections() (problems fault.List) {
 	q := l.query
 	l.labels = newLabelSet(q.Labels)
 	for i, own := range l.in.own {
@@ -113,9 +127,6 @@ func (l *Look) correct() (problems fault.List) {
 	}
 	if problems == nil {
 		l.corrections, problems = l.in.findPlaces(byPlace)
-	}
-	if problems == nil && l.corrections != nil {
-		l.correctEqualRows()
 	}
 	return problems
 }
@@ -148,7 +159,10 @@ func (l *Look) likeness(row Row) uint64 {
 }
 
 // correctEqualRows extends each correction to the rows that are equal to its own.
-func (l *Look) correctEqualRows() {
+func (l *Look) correctEqualRows() fault.List {
+	if l.corrections == nil {
+		return nil
+	}
 	named := len(l.corrections)
 	byLikeness := map[uint64]string{}
 	confidences := map[int]bool{} // Looking at these first spares most rows the rest.
@@ -167,6 +181,7 @@ func (l *Look) correctEqualRows() {
 	if equal := len(l.corrections) - named; equal > 0 {
 		l.note("Corrected too, as they are equal to a row in known: %d rows.", equal)
 	}
+	return nil
 }
 
 // row returns a record with its label, once that has been corrected.
@@ -291,8 +306,11 @@ func (l *Look) listDoubts() {
 	if len(doubts) > 0 {
 		l.Reference.Place = l.in.Place(doubts[0].Record)
 	}
-	l.note("%s", l.ListUnsure(len(seen), l.query.Review, func(i int) string { return l.in.Doubt(doubts[i]) }))
+	l.note("%s", l.ListUnsure(len(seen), l.query.Review, func(i int) string { return l.in.Doubt(doubts[i], "") }))
 }
+
+// Name returns the name of the first table's file, without its folder.
+func (l *Look) Name() string { return path.Base(l.set.Sources[0].Path) }
 
 // Memory returns about how many bytes the look holds, beside those of its files.
 func (l *Look) Memory() int { return 24*len(l.set.Records) + 64*len(l.corrections) }
@@ -305,10 +323,12 @@ func (l *Look) note(format string, args ...any) {
 
 // Write writes the look's content.
 func (l *Look) Write(w io.Writer) {
-	switch l.query.Returns {
-	case "counts":
+	switch {
+	case l.ToLabel != nil:
+		l.list(w, l.drawn)
+	case l.query.Returns == "counts":
 		l.in.WriteSome(w, l.labelled, slices.Sorted(maps.Keys(l.Counts)), l.in.Place)
-	case "table":
+	case l.query.Returns == "table":
 		l.writer.Write(w, l.corrected)
 	default:
 		l.list(w, records.Draw(slices.Values(l.set.Records), l.query.Records.Sample, 0))
@@ -319,7 +339,7 @@ func (l *Look) Write(w io.Writer) {
 func (l *Look) list(w io.Writer, rows []records.Record) {
 	for _, r := range rows {
 		text := l.row(r).Label
-		if l.query.Returns == "lines" {
+		if l.query.Returns == "lines" || l.ToLabel != nil {
 			text = strings.Join(strings.Fields(l.set.Shown(r)), " ")
 		}
 		fmt.Fprintf(w, "%s:%s\n", l.in.Place(r), text)

@@ -17,7 +17,8 @@ type Summary struct {
 	Counts   map[string]int    `json:"counts,omitempty"`
 	Estimate map[string][2]int `json:"estimate,omitempty"` // For each label, the 95% range of its true count.
 
-	By map[string]map[string]int `json:"by,omitempty"` // The counts for each value of a column.
+	By    map[string]map[string]int `json:"by,omitempty"` // The counts for each value of a column.
+	Audit *Audit                    `json:"audit,omitempty"`
 
 	Unsure []string `json:"unsure,omitempty"` // What the caller should check, the most doubtful first.
 }
@@ -40,10 +41,13 @@ type Reference struct {
 	Place       string   // Of the row that most needs checking.
 }
 
-// Doubt returns a row's entry in unsure.
-func (in *Input) Doubt(row Row) string {
+// Doubt returns a row's entry in unsure. Unless reason is "", it says why the label is doubted.
+func (in *Input) Doubt(row Row, reason string) string {
 	text := fault.Excerpt(in.set.Shown(row.Record), 160)
-	return fmt.Sprintf("%s: %s, %d%%: %s", in.Place(row.Record), row.Label, row.Confidence, text)
+	if reason != "" {
+		reason = " (" + reason + ")"
+	}
+	return fmt.Sprintf("%s: %s, %d%%%s: %s", in.Place(row.Record), row.Label, row.Confidence, reason, text)
 }
 
 // WriteSome writes a few rows of each label, to check the counts by.

@@ -229,6 +229,9 @@ func (in *Input) ChooseLabels(name string, labels []string, mustBeSure bool) (pr
 	for i := range in.own {
 		own := &in.own[i]
 		if own.labels == nil || !in.revises {
+			if name != "" && in.set.Sources[i].Text != "" {
+				return fault.List{"label_column is for examples, or for correcting, counting or picking from a saved table"}
+			}
 			continue
 		}
 		t := in.set.Sources[i].Table

@@ -22,8 +22,9 @@ type Layout struct {
 	Fields    []string
 	HasLabels bool
 	SaveTo    string
-	OnlyTaken bool // Leave out the rows that are not among the set's records, as a sample does.
-	OnlyShown bool // Leave out the user's columns that are hidden.
+	Given     func(records.Record) string // If not nil, returns the user's own label for a row that gets no other.
+	OnlyTaken bool                        // Leave out the rows that are not among the set's records, as a sample does.
+	OnlyShown bool                        // Leave out the user's columns that are hidden.
 }
 
 // A Writer writes the rows of an Input as one table. It overwrites no filled
@@ -181,9 +182,19 @@ func (w *Writer) Write(out io.Writer, changed iter.Seq[Row]) {
 		if more && row.Record == record {
 			w.fill(cells, row)
 			row, more = next()
+		} else if label := w.given(record, cells); label != "" {
+			w.fill(cells, Row{Label: label, Confidence: Decided})
 		}
 		writeRow(cells)
 	}
+}
+
+// given returns the label that the user gave a row, if it has no other.
+func (w *Writer) given(r records.Record, cells []string) string {
+	if w.layout.Given == nil || strings.TrimSpace(cells[w.label]) != "" {
+		return ""
+	}
+	return w.layout.Given(r)
 }
 
 // records yields the records that get a row.

@@ -1,0 +1,151 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// An audit: the caller labels a random sample of rows without seeing their labels,
+// and the two are compared. That finds the errors which the worker was sure of.
+
+// The sizes that an audit may have.
+const (
+	MinAudit = 20
+	MaxAudit = 500
+)
+
+// An Audit says how right a table was, before the audit's own corrections.
+type Audit struct {
+	Checked    int      `json:"checked"`
+	Agreed     int      `json:"agreed"`
+	Accuracy   [2]int   `json:"accuracy"`   // The 95% range, in percent.
+	Confusions []string `json:"confusions"` // The commonest first.
+}
+
+// A confusion is a row's true label, and the one that it had.
+type confusion struct{ truth, given string }
+
+// audit draws the rows to check and, if the caller has labelled them, compares.
+func (l *Look) audit() (problems fault.List) {
+	if l.query.Audit == 0 {
+		return nil
+	}
+	l.in.HideLabels()
+	counts := map[string]int{}
+	total := 0
+	hadLabel := func(yield func(records.Record) bool) {
+		for _, r := range l.set.Records {
+			if label := l.labels.find(l.in.Earlier(r).Label); label != "" {
+				counts[label]++
+				total++
+				if !yield(r) {
+					return
+				}
+			}
+		}
+	}
+	l.drawn = records.Draw(hadLabel, l.query.Audit, l.checksum())
+	if total == 0 {
+		return fault.List{"audit: no row has a label"}
+	}
+	if l.query.Known == nil {
+		for _, r := range l.drawn {
+			l.ToLabel = append(l.ToLabel, l.in.Place(r))
+		}
+		return nil
+	}
+
+	var leftOut []string
+	sample := map[confusion]int{}
+	for _, r := range l.drawn {
+		if l.corrections[r] == "" {
+			leftOut = append(leftOut, l.in.Place(r))
+		}
+		sample[confusion{l.corrections[r], l.labels.find(l.in.Earlier(r).Label)}]++
+	}
+	if leftOut != nil {
+		const text = "known must have every row of the audit, since skipping the hard ones would flatter the table: add %s"
+		problems.Add(text, fault.JoinFirst(leftOut, 20))
+		return problems
+	}
+	l.Audit = score(sample, len(l.drawn), total)
+	l.Estimate = map[string][2]int{}
+	for _, label := range l.labels {
+		l.Estimate[label] = estimateCount(label, counts[label], total, sample)
+	}
+	return nil
+}
+
+// checksum seeds the draw, which so stays the same until the table changes.
+func (l *Look) checksum() uint64 {
+	sum := crc32.NewIEEE()
+	for _, source := range l.set.Sources {
+		for line := range strings.Lines(source.Text) {
+			sum.Write([]byte(line))
+		}
+	}
+	return uint64(sum.Sum32())
+}
+
+// score sums up a sample of checked rows, out of total.
+func score(sample map[confusion]int, checked, total int) *Audit {
+	a := &Audit{Checked: checked, Confusions: []string{}}
+	commonestFirst := func(a, b confusion) int {
+		return cmp.Or(sample[b]-sample[a], strings.Compare(a.truth, b.truth), strings.Compare(a.given, b.given))
+	}
+	for _, c := range slices.SortedFunc(maps.Keys(sample), commonestFirst) {
+		if c.truth == c.given {
+			a.Agreed += sample[c]
+		} else {
+			a.Confusions = append(a.Confusions, fmt.Sprintf("%s, taken for %s: %d", c.truth, c.given, sample[c]))
+		}
+	}
+	const maxConfusions = 10
+	if len(a.Confusions) > maxConfusions {
+		a.Confusions = fault.FirstN(a.Confusions, maxConfusions)
+	}
+	share := float64(a.Agreed) / float64(checked)
+	low, high := records.Wilson(share, float64(checked))
+	if checked == total { // That is no sample.
+		low = share
+		high = share
+	}
+	a.Accuracy = [2]int{max(int(math.Floor(100*low)), 0), min(int(math.Ceil(100*high)), 100)}
+	return a
+}
+
+// estimateCount returns the 95% range for how many of total rows truly have a label, which count
+// of them were given. It corrects that count by how often the sample lacked the label, or had it wrongly.
+func estimateCount(label string, count, total int, sample map[confusion]int) [2]int {
+	var checked, truly, missed, wronglyGiven int
+	for c, rows := range sample {
+		checked += rows
+		if c.truth == label {
+			truly += rows
+		}
+		if c.truth == label && c.given != label {
+			missed += rows
+		}
+		if c.truth != label && c.given == label {
+			wronglyGiven += rows
+		}
+	}
+	n := float64(checked)
+	centre := float64(count) + float64(total)*float64(missed-wronglyGiven)/n
+	// One imagined error in each direction keeps a sample without errors from claiming certainty.
+	mean := float64(missed-wronglyGiven) / (n + 2)
+	variance := float64(missed+wronglyGiven+2)/(n+2) - mean*mean
+	unchecked := float64(total-checked) / float64(total)
+	margin := records.Z95 * float64(total) * math.Sqrt(variance/n*unchecked)
+
+	possible := func(rows float64) int { return min(max(int(rows), truly), total-(checked-truly)) }
+	return [2]int{possible(math.Floor(centre - margin)), possible(math.Ceil(centre + margin))}
+}
