@@ -76,6 +76,7 @@ func (q *question) prompt(p piece) work.Task {
 	t.Material = show(q.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
 	if q.examples != nil {
 		t.Material = append(q.examples.show(p.ids), t.Material...)
+		words = q.task.Input + "\n\n" // They show the likely labels, so the list need not be paid for twice.
 	}
 	t.Material = append(t.Material, onlyData)
 	t.Input = words + "Reply with JSON that has each record's number and " + form
