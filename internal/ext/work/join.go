@@ -3,6 +3,7 @@ package work
 // Joining the text of one round to that of the rounds before it.
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,11 +42,10 @@ func joinPrefilled(text, gap, part string) join {
 	return join{added: gap + part, doubtful: strings.HasPrefix(gap, "\n")}
 }
 
-// continuePrompt asks for the next part. Told only to continue, a model starts
-// again, or drops the space or half word at the cut. So it is asked to repeat
-// its unfinished sentence, up to room bytes, which joinRepeated then removes.
-func continuePrompt(text string, room int) string {
-	lead := ""
+// chooseLead returns what a model is to start its next part with. Told only to continue, a model
+// starts again, or drops the space or half word at the cut. So it is asked to repeat its
+// unfinished sentence, up to room bytes, which joinRepeated then removes.
+func chooseLead(text string, room int) (lead string) {
 	for i := len(text) - 1; i > 0 && len(text)-i <= min(room, maxLead); i-- {
 		repeat, _ := overlap(text, text[i:])
 		if repeat == 0 || !utf8.RuneStart(text[i]) || text[i] <= ' ' {
@@ -59,15 +59,21 @@ func continuePrompt(text string, room int) string {
 			lead = text[i:]
 		}
 	}
+	return lead
+}
+
+func continuePrompt(lead string) string {
 	if lead == "" {
 		return "Go on from exactly where you stopped. Do not start again, and add no remark."
 	}
 	return `Your answer was cut off. Start your reply with "` + lead + `", and then write all the rest.`
 }
 
+var sentenceEnds = []string{"\n", ". ", "! ", "? ", ": ", "。", "！", "？"}
+
 // startsSentence reports whether what comes after before would start one.
 func startsSentence(before string) bool {
-	for _, end := range []string{"\n", ". ", "! ", "? ", ": ", "。", "！", "？"} {
+	for _, end := range sentenceEnds {
 		if strings.HasSuffix(before, end) {
 			return true
 		}
@@ -75,15 +81,19 @@ func startsSentence(before string) bool {
 	return false
 }
 
-// joinRepeated joins a part that should start by repeating the end of text.
-func joinRepeated(text, part string) join {
+// joinRepeated joins a part that should start by repeating lead, which is the end of text.
+func joinRepeated(text, lead, part string) join {
 	starts := possibleStarts(text, part)
 	for _, s := range starts {
 		switch repeat, ambiguous := overlap(text, s.rest); {
 		case ambiguous: // Doubled text is cheaper than lost text.
 			return join{added: part, doubtful: true}
 		case repeat > 0:
-			return join{added: s.rest[repeat:], doubtful: s.doubtful}
+			// Sentences before the one that the model was asked to repeat may be a passage that the text has twice.
+			passage := strings.TrimSpace(s.rest[:repeat])
+			hasEnd := func(end string) bool { return strings.Contains(passage, end) }
+			isMore := len(passage) > len(lead) && repeat < len(text) && slices.ContainsFunc(sentenceEnds, hasEnd)
+			return join{added: s.rest[repeat:], doubtful: s.doubtful || isMore}
 		}
 	}
 	for _, s := range starts {
@@ -196,7 +206,9 @@ func overlap(text, part string) (repeat int, ambiguous bool) {
 	for after < n && n+after < len(part) && part[after] == part[n+after] {
 		after++
 	}
-	if 2*int(border[n]) >= n || before+after >= n {
+	// A refrain shows in the same ways, though more of the text lies between its copies.
+	isRefrain := isLong(part[:border[n]]) || isLong(text[len(text)-before:]+part[:after])
+	if 2*int(border[n]) >= n || before+after >= n || isRefrain {
 		return 0, true
 	}
 	return n, false

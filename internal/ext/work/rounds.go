@@ -49,7 +49,7 @@ func (r Runner) runRounds(ctx context.Context, t Task) Outcome {
 		c.Rounds = c.round
 	}
 	if c.doubtful != nil {
-		c.Note("The model did not pick up cleanly where it was cut. All the text was kept, "+
+		c.Note("The model did not pick up cleanly where it was cut, "+
 			"so words may be doubled, missing or run together between %s.", strings.Join(c.doubtful, "; "))
 	}
 	c.CheckEmpty()
@@ -82,11 +82,12 @@ func (c *continuation) nextRound(ctx context.Context, r Runner) string {
 		c.prefillFailed = part.Refused() || ignored || j.restarted
 	}
 	if !supported || c.prefillFailed {
-		question = continuePrompt(c.Text, c.lastSize/2)
+		lead := chooseLead(c.Text, c.lastSize/2)
+		question = continuePrompt(lead)
 		req.Messages = append(slices.Clip(req.Messages), message("assistant", c.Text), message("user", question))
 		part = r.Ask(ctx, req, nil)
 		c.AddCost(part)
-		j = joinRepeated(c.Text, part.Text)
+		j = joinRepeated(c.Text, lead, part.Text)
 	}
 
 	const fix = " It cannot continue an answer, so raise max_tokens."

@@ -258,3 +258,21 @@ func TestHowRoundsEnd(t *testing.T) {
 		})
 	}
 }
+
+func TestARefrainIsNeverDroppedInSilence(t *testing.T) {
+	const refrain, verse = "Row the boat, and row it home.\nThe tide is on the turn.\n", "We pulled the nets at dawn.\n"
+	for _, text := range []string{"A song.\n" + refrain + refrain + "End.", "A song.\n" + strings.Repeat(refrain+verse, 2) + refrain + "End."} {
+		for at := 8; at < len(text); at++ {
+			// The model goes straight on, or repeats the line that it was in.
+			lineStart := strings.LastIndexByte(text[:at-1], '\n') + 1
+			for _, from := range []int{at, lineStart} {
+				if from < at && at-from < 16 {
+					continue // So short a repeat is never asked for.
+				}
+				got := joined(t, []string{text[:at], text[from:]})
+				rig.True(t, got.Text == text || got.Notes != nil, at, " ", got.Text)
+				rig.True(t, len(got.Text) >= len(text) || !strings.Contains(text, verse), at, " ", got.Text)
+			}
+		}
+	}
+}
