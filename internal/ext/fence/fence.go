@@ -46,6 +46,40 @@ func Strip(text string) string {
 	return inside
 }
 
+// Unwrap returns a rewrite of original without the fence that a model has put around it, or either half of one.
+// The original may have fences of its own, which a model's fence is often no longer than.
+func Unwrap(rewrite, original string) string {
+	lines := strings.Split(strings.TrimSpace(rewrite), "\n")
+	extra := countFences(rewrite) - countFences(original)
+	// A rewrite that starts with a block of its own, and has gained others, is not wrapped.
+	isForAll := strings.Contains(lines[0], "````") || strings.Contains(lines[0], "markdown")
+	opens := isFence(lines[0]) && (extra <= 2 || isForAll)
+	if isFence(original) {
+		opens = opens && len(lines) > 1 && isFence(lines[1])
+	}
+	if opens {
+		lines = lines[1:]
+		extra--
+	}
+	last := len(lines) - 1
+	closes := last >= 0 && isFence(lines[last]) && strings.Trim(lines[last], "` \t\r") == ""
+	if closes && extra%2 != 0 && (opens || extra > 0) {
+		lines = lines[:last]
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isFence(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "```") }
+
+func countFences(text string) (n int) {
+	for line := range strings.Lines(text) {
+		if isFence(line) {
+			n++
+		}
+	}
+	return n
+}
+
 // CutBlock returns what is inside and outside the only fenced block of text. It
 // reports false if there is none, more than one, or one that is not closed.
 func CutBlock(text string) (inside, outside string, ok bool) {

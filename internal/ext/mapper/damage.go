@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/cause"
@@ -15,21 +16,45 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
-// differences returns each way in which the new text of a piece is not shaped like the old.
-func (rw *rewrite) differences(v verdict) []string {
-	source, _, _ := rw.extent(v)
+// compare reports what the new text of a piece has lost.
+func (rw *rewrite) compare(v verdict) outline.Report {
+	all := rw.set.Records
+	format := rw.formats[all[v.first].Source]
 	next := int(v.first + v.count)
-	splitsLine := rw.set.Records[v.first].Boundary == records.InsideLine ||
-		next < len(rw.set.Records) && rw.set.Records[next].Boundary == records.InsideLine
-	syntax := outline.Prose
-	switch {
-	case splitsLine: // It may start or end inside a string or a cell.
-	case textfile.HasExt(source.Name, ".json"):
-		syntax = outline.JSON
-	case source.Table != nil:
-		syntax = outline.CSV
+	endsInsideLine := next < len(all) && all[next].Boundary == records.InsideLine
+	if all[v.first].Boundary == records.InsideLine || endsInsideLine { // It may start or end inside a string or a cell.
+		format.Syntax = outline.Prose
 	}
-	return outline.Differences(rw.oldText(v), v.text, syntax)
+	return outline.Compare(rw.oldText(v), v.text, format)
+}
+
+// restoreRejected puts back each rejected text that is better than what came of asking again, and returns those.
+func (rw *rewrite) restoreRejected() (restored []verdict) {
+	rw.sort()
+	startAt := func(id int32) int {
+		return sort.Search(len(rw.verdicts), func(n int) bool { return rw.verdicts[n].first >= id })
+	}
+	replaced := map[int32]bool{}
+	for _, first := range rw.rejected {
+		later := rw.verdicts[startAt(first.first):startAt(first.first+first.count)]
+		harm := 0
+		uncovered := first.count
+		for _, v := range later {
+			if !v.partial {
+				harm += rw.compare(v).Harm
+				uncovered -= v.count
+			}
+		}
+		if uncovered > 0 || rw.compare(first).Harm < harm {
+			restored = append(restored, first)
+			for _, v := range later {
+				replaced[v.first] = true
+			}
+		}
+	}
+	rw.verdicts = slices.DeleteFunc(rw.verdicts, func(v verdict) bool { return replaced[v.first] })
+	rw.verdicts = append(rw.verdicts, restored...)
+	return restored
 }
 
 // A damage is what is wrong with the new text of one file.
@@ -48,7 +73,7 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 			continue
 		}
 		covered += v.count
-		found := rw.differences(v)
+		found := rw.compare(v).Faults
 		// In any language, a refusal reads the same whatever was asked.
 		repeats := func(other verdict) bool { return other.text == v.text && rw.oldText(other) != rw.oldText(v) }
 		if found == nil && slices.ContainsFunc(verdicts[max(n-1, 0):min(n+2, len(verdicts))], repeats) {
@@ -67,7 +92,7 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 	}
 	var text strings.Builder
 	rw.writeNewText(&text, i)
-	found := outline.Differences(source.Text, text.String(), outline.JSON)
+	found := outline.Compare(source.Text, text.String(), rw.formats[i]).Faults
 	if !json.Valid([]byte(text.String())) {
 		found = []string{"it no longer parses as JSON"}
 		d.unsavable = rw.spec.savesFolder() || textfile.HasExt(rw.spec.SaveTo, ".json")

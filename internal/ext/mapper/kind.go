@@ -36,7 +36,7 @@ func newKind(spec Spec, set *records.Set, labelled *exampleTable) (kind, fault.L
 	case "lines":
 		return &search{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
 	case "text":
-		rw := &rewrite{pieceVerdicts{set: set}, spec}
+		rw := newRewrite(spec, set)
 		return rw, append(set.Collect(nil), rw.checkSources()...)
 	}
 	return newJudge(spec, set, labelled)
@@ -111,8 +111,12 @@ func (p *pieceVerdicts) replyTokens(records.Piece) int { return math.MaxInt }
 
 func (p *pieceVerdicts) store(v verdict) { p.verdicts = append(p.verdicts, v) }
 
-func (p *pieceVerdicts) review(r *Result) {
+func (p *pieceVerdicts) sort() {
 	slices.SortFunc(p.verdicts, func(a, b verdict) int { return int(a.first - b.first) })
+}
+
+func (p *pieceVerdicts) review(r *Result) {
+	p.sort()
 	r.Missed = ranges(p.set, p.pending(firstPass))
 	found := slices.ContainsFunc(p.verdicts, func(v verdict) bool { return v.text != "" })
 	if r.Whole() && len(p.set.Records) > 0 && !found {

@@ -48,6 +48,11 @@ func (r *run) finish(ctx context.Context) {
 	if m.reused > 0 {
 		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
 	}
+	if rw, ok := m.kind.(*rewrite); ok {
+		if restored := rw.restoreRejected(); restored != nil { // The same call with keep_shape false must find them.
+			r.journal.add(m, restored, r.runner.Spent())
+		}
+	}
 	m.kind.review(result)
 	r.noteSample()
 

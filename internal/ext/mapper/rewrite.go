@@ -11,6 +11,7 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/outline"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -20,7 +21,21 @@ import (
 // rewrite is the kind that has the worker write each piece anew.
 type rewrite struct {
 	pieceVerdicts
-	spec Spec
+	spec     Spec
+	formats  []outline.Format // By source.
+	rejected []verdict        // Damaged texts whose pieces were asked about again.
+}
+
+func newRewrite(spec Spec, set *records.Set) *rewrite {
+	rw := &rewrite{pieceVerdicts: pieceVerdicts{set: set}, spec: spec}
+	for _, source := range set.Sources {
+		format := outline.Format{Syntax: outline.SyntaxOf(source.Name, source.Text)}
+		if source.Table != nil {
+			format = outline.Format{Syntax: outline.CSV, Delimiter: source.Table.Delimiter}
+		}
+		rw.formats = append(rw.formats, format)
+	}
+	return rw
 }
 
 // checkSources refuses files that would be saved in a damaged form.
@@ -71,7 +86,7 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 	v := pieceVerdict(p.ids, "")
 	source, _, _ := rw.extent(v)
 	old := rw.oldText(v)
-	text := strings.TrimSpace(withoutOurFence(reply.Text, old))
+	text := strings.TrimSpace(fence.Unwrap(reply.Text, old))
 	if text == "" {
 		return parsedReply{}
 	}
@@ -84,22 +99,11 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", ending)
 	}
 	v.text = indentation + text
-	return parsedReply{verdicts: []verdict{v}, damaged: !rw.spec.NewShape && rw.differences(v) != nil}
-}
-
-// withoutOurFence removes the fence of the prompt from a reply that copied it.
-func withoutOurFence(reply, old string) string {
-	opening, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
-	ours := strings.HasPrefix(opening, "````") && !strings.HasPrefix(strings.TrimSpace(old), opening)
-	if ours || fence.Strip(old) == old {
-		reply = fence.Strip(reply)
+	damaged := !rw.spec.NewShape && rw.compare(v).Faults != nil
+	if damaged && !p.isRetry && !reply.Unfinished() {
+		rw.rejected = append(rw.rejected, v)
 	}
-	// Around a piece with fences of its own ours is longer, and a model may close it with the usual three.
-	inner, closedShort := strings.CutSuffix(rest, "\n```")
-	if ours && closedShort && fence.IsOpen(reply) && !fence.IsOpen(inner) {
-		return inner
-	}
-	return reply
+	return parsedReply{verdicts: []verdict{v}, damaged: damaged}
 }
 
 // write writes the new text of one file as it is, and that of several each under its name.

@@ -83,9 +83,9 @@ func TestANewShapeThatWasAskedForCostsNothing(t *testing.T) {
 }
 
 func TestOurFenceIsNotLeftInANewText(t *testing.T) {
-	for old, text := range map[string]string{"```sh\nls\n```\n\nold\n": "```sh\nls\n```\n\nnew\n", "```\nold\n```\n": "```\nnew\n```\n"} {
+	for old, text := range map[string]string{"```sh\nls\n```\n\nold\n": "```sh\nls\n```\n\nnew\n", "```\nold\n```\n": "```\nnew\n```\n", "old\n": "new\n"} {
 		t.Run(old, func(t *testing.T) {
-			for _, reply := range []string{text, "````\n" + text + "````", "````\n" + text + "```\n"} {
+			for _, reply := range []string{text, "````\n" + text + "````", "````\n" + text + "```\n", "```markdown\n" + text + "```", text + "```", "```md\n" + text} {
 				got := newFixture(t, rig.Says(reply), "f", old).ok(Spec{Returns: "text", SaveTo: "new"})
 				rig.Equal(t, got.saved["new"], text)
 				rig.Equal(t, got.Unsure, nil)
@@ -121,4 +121,26 @@ func TestAFolderOfRewrites(t *testing.T) {
 	got := newFixture(t, unless(shows("hay 1"), filter, worktest.Worker(worktest.Shouter)), tree...).run(spec)
 	rig.True(t, !got.Whole())
 	rig.Mentions(t, got.text, "[missed: docs/a.md:1-1]\n\nHAY 2", "HAY 4")
+}
+
+func TestTheBetterOfTwoDamagedTextsIsKept(t *testing.T) {
+	const old = "The first ferry leaves at {time}, unless the wind is too strong.\n\nThe second follows an hour later, in any weather.\n"
+	nearly := strings.NewReplacer("{time}", "nine", "ferry", "boat").Replace(old)
+	b := newFixture(t, rig.InTurn(rig.Says(nearly), rig.Says("Done.")), "f", old)
+	b.journal = &memoryStore{}
+	got := b.run(rewriting)
+	rig.WantError(t, got.Err, cause.Damaged, "f:1-3: a placeholder is missing: {time}")
+	rig.Equal(t, got.text, nearly)
+	rig.Equal(t, b.ok(Spec{Returns: "text", NewShape: true}).text, nearly)
+	rig.Equal(t, len(b.Requests()), 3)
+}
+
+func TestAPieceThatEndedStrangelyIsAskedForAgain(t *testing.T) {
+	for finish, requests := range map[string]int{"recitation": 2, "eos": 1} {
+		b := newFixture(t, rig.Counted("HAY", finish, 50, 1), "f", "hay\n")
+		b.journal = &memoryStore{}
+		rig.Mentions(t, b.ok(rewriting).Notes, finish)
+		b.ok(rewriting)
+		rig.Equal(t, len(b.Requests()), requests, finish)
+	}
 }

@@ -25,6 +25,9 @@ const (
 	minMaxTokens           = 512 // The default of max_tokens is never lowered past it.
 )
 
+// plainEnds are the finish reasons by which providers say that the model came to its own end.
+var plainEnds = []string{"stop", "unknown", "eos", "eos_token", "end_turn", "stop_sequence"}
+
 // A piece is records that are waiting to be asked about, or are being.
 type piece struct {
 	ids     records.Piece
@@ -270,9 +273,11 @@ func (r *run) keep(p piece, verdicts []verdict, o work.Outcome) (left records.Pi
 	for _, v := range verdicts {
 		r.m.kind.store(v)
 	}
-	if o.Unfinished() && r.m.format.verbatim { // It goes into this result, but into no later one.
+	if o.Unfinished() && r.m.format.verbatim {
 		r.result.Finish = o.Finish
-	} else {
+	}
+	// What is doubted goes into this result, with its note, but into no later one.
+	if !o.PromptTruncated && (r.m.format.perRecord || slices.Contains(plainEnds, o.Finish)) {
 		r.journal.add(r.m, verdicts, r.runner.Spent())
 	}
 	if !r.m.format.perRecord {

@@ -1,86 +1,145 @@
-// Package outline compares the shape of a rewritten text with that of the original,
-// without knowing the language of either. Length proves nothing, as Chinese is shorter
-// than English, and nor do line breaks inside a paragraph.
+// Package outline finds what a rewrite has lost, without knowing the language of either text.
+//
+// Every text must keep its placeholders, its links and a plausible length. The rest goes by the
+// kind of file. Only losses count, since a translation may need more of nearly anything.
 package outline
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
 
 // A Syntax says what gives a text its shape.
 type Syntax int
 
-// The syntaxes. Prose covers Markdown and subtitles.
+// The syntaxes.
 const (
-	Prose Syntax = iota
+	Prose    Syntax = iota // Blocks, whose lines may be wrapped anew.
+	Lines                  // Code, and anything else that is not known.
+	Settings               // Lines, each with a key.
+	Gettext
 	JSON
 	CSV
 )
 
-// An outline is all of a text that a rewrite must keep.
-type outline struct {
-	paragraphs, fences, headings, items, rows, rules int
-
-	links, placeholders, timings, keys []string
-	punctuation                        string // Of JSON, outside its strings.
+// A Format is the kind of a file.
+type Format struct {
+	Syntax    Syntax
+	Delimiter string // For CSV.
 }
 
-// Differences returns each way in which newText is not shaped like oldText. They
-// catch dropped and merged text, a preamble and a refusal.
-func Differences(oldText, newText string, syntax Syntax) (found []string) {
-	if isRefusal(newText) && !isRefusal(oldText) {
-		return []string{"the worker declined: " + fault.Quote(newText)}
+// SyntaxOf returns the syntax of a file that is no table, from its name and its text.
+func SyntaxOf(name, text string) Syntax {
+	switch {
+	case textfile.HasExt(name, ".json", ".jsonl", ".ndjson", ".arb"):
+		return JSON
+	case textfile.HasExt(name, ".yml", ".yaml", ".properties", ".toml", ".ini"):
+		return Settings
+	case textfile.HasExt(name, ".md", ".mdx", ".markdown", ".rst", ".adoc", ".org", ".tex", ".srt", ".vtt"):
+		return Prose
+	case textfile.HasExt(name, ".po", ".pot"):
+		return Gettext
+	case textfile.HasExt(name, ".txt", "") && isWrapped(text):
+		return Prose
 	}
-	before := newOutline(oldText, syntax)
-	after := newOutline(newText, syntax)
-	compareCounts := func(what string, before, after int) {
-		if before != after {
-			found = append(found, fmt.Sprintf("%s: %d, where there were %d", what, after, before))
+	return Lines
+}
+
+// isWrapped reports whether sentences run on from one line to the next, as they do not in a transcript or a list.
+func isWrapped(text string) bool {
+	previous := ""
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		first, _ := utf8.DecodeRuneInString(line)
+		last, _ := utf8.DecodeLastRuneInString(previous)
+		if (unicode.IsLetter(last) || last == ',') && unicode.IsLetter(first) && !unicode.IsUpper(first) {
+			return true
 		}
+		previous = line
 	}
-	compareLists := func(what string, before, after []string) {
-		found = append(found, missing(what+" is missing", before, after)...)
-		found = append(found, missing(what+" is new", after, before)...)
-	}
-	compareCounts("paragraphs", before.paragraphs, after.paragraphs)
-	compareCounts("lines of code fences", before.fences, after.fences)
-	compareCounts("headings", before.headings, after.headings)
-	compareCounts("list items", before.items, after.items)
-	compareCounts("table rows", before.rows, after.rows)
-	compareCounts("lines such as ---", before.rules, after.rules)
-	compareLists("a key", before.keys, after.keys)
-	compareLists("a timing", before.timings, after.timings)
-	compareLists("a link", before.links, after.links)
-	compareLists("a placeholder", before.placeholders, after.placeholders)
-	if found == nil && before.punctuation != after.punctuation {
-		found = []string{"the brackets, commas or quotes of its JSON differ"}
-	}
-	return found
+	return false
 }
 
-// missing names each of these that others does not have as often.
-func missing(what string, these, others []string) (found []string) {
+// A Report is what is wrong with a rewrite.
+type Report struct {
+	Faults []string
+	Harm   int // By which two faulty rewrites of one text can be compared.
+}
+
+// What each fault adds to Harm.
+const (
+	lostDetail = 1
+	lostPart   = 10
+	lostAll    = 100
+)
+
+func (r *Report) add(harm int, format string, args ...any) {
+	r.Faults = append(r.Faults, fmt.Sprintf(format, args...))
+	r.Harm += harm
+}
+
+func (r *Report) compareCounts(what string, before, after int) {
+	if after < before {
+		r.add(lostPart*(before-after), "%s: %d, where there were %d", what, after, before)
+	}
+}
+
+// compareLists names each item that after has less often than before.
+func (r *Report) compareLists(what string, before, after []string) {
 	left := map[string]int{}
-	for _, item := range others {
+	for _, item := range after {
 		left[item]++
 	}
-	for _, item := range these {
+	for _, item := range before {
 		left[item]--
 		if left[item] < 0 {
-			found = append(found, what+": "+fault.Shorten(item, 200))
+			r.add(lostDetail, "%s is missing: %s", what, fault.Shorten(item, 200))
 		}
 	}
-	return found
+}
+
+// Compare reports each way in which newText cannot be a whole rewrite of oldText.
+func Compare(oldText, newText string, format Format) (r Report) {
+	if isRefusal(newText) && !isRefusal(oldText) {
+		r.add(lostAll, "the worker declined: %s", fault.Quote(newText))
+		return r
+	}
+	switch format.Syntax {
+	case Prose:
+		r.compareProse(oldText, newText)
+	case Lines:
+		r.compareLines(oldText, newText)
+	case Settings:
+		r.compareLists("a key", settingKeys(oldText), settingKeys(newText))
+		r.compareLines(oldText, newText)
+	case Gettext:
+		r.compareEntries(oldText, newText)
+	case JSON:
+		r.compareJSON(oldText, newText)
+	case CSV:
+		r.compareRows(oldText, newText, format.Delimiter)
+	}
+	before := findLiterals(oldText)
+	after := findLiterals(newText)
+	r.compareLists("a timing", before.timings, after.timings)
+	r.compareLists("a link", before.links, after.links)
+	r.compareLists("a placeholder", before.placeholders, after.placeholders)
+	isPlausible := r.compareLengths(oldText, newText, lostAll)
+	if isPlausible && format.Syntax == Prose {
+		r.compareParagraphs(oldText, newText)
+	}
+	if preamble := findPreamble(oldText, newText); preamble != "" {
+		r.add(lostDetail, "it starts with a remark: %s", fault.Quote(preamble))
+	}
+	return r
 }
 
 var refusal = sync.OnceValue(func() *regexp.Regexp {
@@ -91,134 +150,61 @@ var refusal = sync.OnceValue(func() *regexp.Regexp {
 // isRefusal knows the usual English refusal, which has the shape of any one paragraph.
 func isRefusal(text string) bool { return len(text) < 200 && refusal().MatchString(text) }
 
-// verbatim finds what must be copied. A group is a link's target; a match without one is a placeholder.
-var verbatim = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`\]\(\s*([^\s)]+)`,                                      // [text](target)
-		`^\s*\[[^\]^]+\]:\s*(\S*[/.#]\S+)`,                      // [name]: target
-		`\b(?:href|src)=\\?["']([^"'\\]+)`,                      // <a href="target">
-		`(https?://[\w\-./?=&%#~+:@]*[\w/=#~])`,                 // A bare URL, without the punctuation after it.
-		`\[\^\w+\]`,                                             // The mark of a footnote: [^1]
-		`\{\{[^{}]*\}\}`,                                        // {{name}}
-		`[$%]?\{[\w.]+(?::[^{}\s]*)?\}`,                         // {name}, {0:.2f}, ${name}, %{name}
-		`%(?:\d+\$|\(\w+\))?[-+#]?[\d.]*(?:l{0,2}[sdfvqx]\b|@)`, // %s, %1$d, %(name)s, %@
-	}, "|"))
-})
-
-func newOutline(text string, syntax Syntax) (o outline) {
-	switch syntax {
-	case Prose:
-		o.addBlocks(text)
-	case JSON:
-		o.addJSON(text)
-	case CSV:
-		o.addRows(text)
+// compareLengths reports whether a text has kept a plausible length, and adds a fault if not.
+func (r *Report) compareLengths(oldText, newText string, harm int) bool {
+	// People's translations run from 0.45 to 1.8 times their source. A few words may shrink or grow by more.
+	before := width(oldText)
+	after := width(newText)
+	if 0.4*before-10 <= after && after <= 4*before+200 {
+		return true
 	}
-	for line := range strings.Lines(text) {
-		if strings.Contains(line, " --> ") && '0' <= line[0] && line[0] <= '9' {
-			o.timings = append(o.timings, strings.TrimSpace(line))
-		}
-		if !strings.ContainsAny(line, "]=/{%") { // Most lines have nothing, and the search is slow.
-			continue
-		}
-		for _, match := range verbatim().FindAllStringSubmatch(line, -1) {
-			if target := strings.Join(match[1:], ""); target != "" {
-				o.links = append(o.links, target)
-			} else {
-				o.placeholders = append(o.placeholders, match[0])
-			}
-		}
-	}
-	return o
+	r.add(harm, "“%s” became %.2g times as long", fault.Excerpt(oldText, 40), after/before)
+	return false
 }
 
-// addBlocks counts the blocks of Markdown. A blank line more or less between two blocks changes no count.
-func (o *outline) addBlocks(text string) {
-	open := ""
-	previous := "" // The kind of the line before: "" if it was blank or a fence.
-	lastNumber := 0
-	for line := range strings.Lines(text) {
-		line = strings.TrimLeft(line, "> \t")
-		words := strings.TrimSpace(line)
-		marker, _, _ := strings.Cut(words, " ")
-		number := itemNumber(words)
-		next := fence.After(open, line)
-		kind := "text"
+// width returns the length of text, in a measure that is fair to scripts in which one character is a syllable.
+func width(text string) (total float64) {
+	for _, r := range text {
 		switch {
-		case next != open:
-			o.fences++
-			open = next
-			kind = ""
-		case words == "":
-			kind = ""
-		case open == "" && strings.Trim(marker, "#") == "":
-			kind = "heading"
-			if previous != kind { // Otherwise it may be a comment in code, wrapped anew.
-				o.headings++
-			}
-		case open == "" && words[0] == '|':
-			o.rows++
-		case open == "" && slices.Contains([]string{"-", "*", "+"}, marker),
-			open == "" && number > 0 && (number == 1 || number == lastNumber+1): // Not a date such as "3. Mai".
-			o.items++
-		case previous != "text":
-			o.paragraphs++
+		case r >= 0x1100 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
+			total += 2.5
+		case r != '\r':
+			total++
 		}
-		if open == "" && len(words) >= 3 && strings.Trim(words, "-*_") == "" { // Front matter ends with one.
-			o.rules++
-		}
-		previous = kind
-		lastNumber = cmp.Or(number, lastNumber)
 	}
+	return total
 }
 
-// itemNumber returns the number with which a line such as "3. Stir" starts, or 0.
-func itemNumber(line string) int {
-	rest := strings.TrimLeft(line, "0123456789")
-	if !strings.HasPrefix(rest, ". ") && !strings.HasPrefix(rest, ") ") {
-		return 0
+// findPreamble returns a first line that was added and ends in a colon, or "".
+func findPreamble(oldText, newText string) string {
+	before := filledLines(oldText)
+	after := filledLines(newText)
+	if before == nil || after == nil || !endsInColon(after[0]) || after[0] == before[0] || isComment(after[0]) {
+		return ""
 	}
-	n, _ := strconv.Atoi(line[:len(line)-len(rest)])
-	return n
+	// The text may start with such a line of its own, as "en:" is, or its first paragraph may have become one.
+	now := paragraphs(newText)
+	hasItsOwn := endsInColon(before[0]) || strings.TrimSpace(now[0]) == after[0] && len(now) <= len(paragraphs(oldText))
+	leading := func(lines []string) int {
+		return slices.IndexFunc(append(lines, ""), func(line string) bool { return !endsInColon(line) })
+	}
+	if !hasItsOwn || slices.Contains(after, before[0]) || leading(after) > max(leading(before), 1) {
+		return after[0]
+	}
+	return ""
 }
 
-// addRows counts the rows of CSV, which end at line breaks outside quotes.
-func (o *outline) addRows(text string) {
-	quotes := 0
+func endsInColon(text string) bool {
+	text = strings.TrimRight(text, "* \t\r\n")
+	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
+}
+
+// filledLines returns the lines that are not blank, without the spaces around them.
+func filledLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if quotes%2 == 0 && strings.TrimSpace(line) != "" {
-			o.rows++
-		}
-		quotes += strings.Count(line, `"`)
-	}
-}
-
-// addJSON takes the keys and the punctuation of some lines of JSON, which need not be a whole value.
-func (o *outline) addJSON(text string) {
-	var punctuation []byte
-	for i := 0; i < len(text); i++ {
-		if strings.IndexByte("{}[],:", text[i]) >= 0 {
-			punctuation = append(punctuation, text[i])
-		}
-		if text[i] != '"' {
-			continue
-		}
-		start := i
-		for i++; i < len(text)-1 && text[i] != '"'; i++ {
-			if text[i] == '\\' && i+2 < len(text) {
-				i++
-			}
-		}
-		literal := text[start:min(i+1, len(text))]
-		var value string
-		if json.Unmarshal([]byte(literal), &value) != nil {
-			punctuation = append(punctuation, '?')
-		}
-		punctuation = append(punctuation, '"')
-		if strings.HasPrefix(strings.TrimLeft(text[start+len(literal):], " \t\r\n"), ":") {
-			o.keys = append(o.keys, value)
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, strings.TrimSpace(line))
 		}
 	}
-	slices.Sort(punctuation) // The order of an object's members is no part of its shape.
-	o.punctuation = string(punctuation)
+	return lines
 }
