@@ -2,7 +2,7 @@
 //
 //	go run ./lab chat [-without-tool] [-tag NAME]
 //	go run ./lab compare [-arms LIST] [-out DIR] [TASKS.jsonl]
-//	go run ./lab review [-upper-bound] DATA.csv KEY.csv
+//	go run ./lab review [-upper-bound] [-examples OLD.csv] [-audit N] DATA.csv KEY.csv
 //
 // It starts the real server and knows it only through MCP, so client.go is
 // also an example of a client. docs/measurements.md is the manual.

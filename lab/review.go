@@ -19,20 +19,24 @@ import (
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/console"
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/table"
 )
 
 const sureFrom = 80 // Percent. The server's unsure has the labels under it.
 
 type reviewCommand struct {
 	question, out      string
+	examplesPath       string
+	auditRows          uint
 	upperBound         bool
 	batch              uint
 	price, workerPrice *price
 
-	data    sheet
-	answers []string // From the key, for each row.
-	labels  []string
-	table   string // As the worker labelled it.
+	data     sheet
+	examples sheet    // Or one without a name.
+	answers  []string // From the key, for each row.
+	labels   []string
+	table    string // As the worker labelled it, and later as it was corrected.
 }
 
 // A judgement is all that was said of one row.
@@ -49,6 +53,8 @@ type judgement struct {
 func (c *reviewCommand) declare(flags *flag.FlagSet) {
 	flags.StringVar(&c.question, "question", "What is each row about?", "the `TEXT` that both models are asked")
 	flags.StringVar(&c.out, "out", "", "the `DIR` for results and the report (default: one under results/ for these settings)")
+	flags.StringVar(&c.examplesPath, "examples", "", "a `CSV` of labelled rows for the worker, with the labels in its last column")
+	flags.UintVar(&c.auditRows, "audit", 0, "have the strong model audit this many `ROWS` of the corrected table")
 	flags.BoolVar(&c.upperBound, "upper-bound", false, "let the key stand in for the strong model")
 	flags.UintVar(&c.batch, "rows", 20, "the rows in one request to the strong model")
 	flags.Func("price", "the strong model's price for a million tokens, as `IN,OUT`", priceFlag(&c.price))
@@ -59,6 +65,8 @@ func (c *reviewCommand) prepare(p process, words []string) (err error) {
 	switch {
 	case len(words) != 2:
 		return errors.New("give a CSV and its key, after the flags")
+	case c.auditRows > 0 && (c.auditRows < table.MinAudit || c.auditRows > table.MaxAudit):
+		return fmt.Errorf("-audit must be from %d to %d", table.MinAudit, table.MaxAudit)
 	case c.batch < 1:
 		return errors.New("-rows must be 1 or more")
 	case (c.price == nil) != (c.workerPrice == nil):
@@ -73,14 +81,42 @@ func (c *reviewCommand) prepare(p process, words []string) (err error) {
 		return err
 	}
 	c.answers, c.labels, err = key.answersFor(c.data)
+	if err != nil || c.examplesPath == "" {
+		return err
+	}
+	c.examples, err = loadSheet(p.path(c.examplesPath))
+	c.examples.name = "examples-" + c.examples.name
+	for _, cells := range c.examples.cells {
+		if label := strings.TrimSpace(cells[len(c.examples.columns)-1]); label != "" && findLabel(c.labels, label) == "" {
+			c.labels = append(c.labels, label)
+		}
+	}
 	return err
 }
 
-func (c *reviewCommand) files() map[string]string { return map[string]string{c.data.name: c.data.text} }
+func (c *reviewCommand) files() map[string]string {
+	texts := map[string]string{c.data.name: c.data.text}
+	if c.examplesPath != "" {
+		texts[c.examples.name] = c.examples.text
+	}
+	return texts
+}
+
+// mapArguments returns the call that labels every row. With examples, the worker sees the columns that both tables have.
+func (c *reviewCommand) mapArguments() []byte {
+	all := members{"files": []string{c.data.name}, "input_text": c.question, "labels": c.labels, "returns": "table", "review": 200}
+	if c.examplesPath != "" {
+		all["examples"] = c.examples.name
+		all["label_column"] = c.examples.columns[len(c.examples.columns)-1]
+		all["columns"] = slices.DeleteFunc(slices.Clone(c.data.columns), func(name string) bool { return findLabel(c.examples.columns, name) == "" })
+	}
+	arguments, _ := json.Marshal(all)
+	return arguments
+}
 
 func (c *reviewCommand) run(l *lab) error {
 	if c.out == "" {
-		c.out = filepath.Join("results", "review-"+digest(c.data.name, l.workerModel)[:8])
+		c.out = filepath.Join("results", "review-"+digest(c.data.name+c.examples.name, l.workerModel)[:8])
 	}
 	book, err := openLedger(l, filepath.Join(c.out, "attempts.jsonl"))
 	if err != nil {
@@ -117,6 +153,9 @@ func (c *reviewCommand) run(l *lab) error {
 	if err := c.correct(ctx, l, r, r.Judgements[:unsure]); err != nil {
 		return err
 	}
+	if err := c.audit(ctx, l, r); err != nil {
+		return err
+	}
 
 	fmt.Fprint(l.stdout, console.Printable(l.redact(r.table())))
 	page := filepath.Join(c.out, "review.html")
@@ -141,9 +180,8 @@ func (b *ledger) once(key, arm string, take func() turn) (turn, error) {
 
 // askWorker has the map label every row.
 func (c *reviewCommand) askWorker(ctx context.Context, l *lab, book *ledger, r *reviewReport) error {
-	arguments, _ := json.Marshal(members{"files": []string{c.data.name}, "input_text": c.question, "labels": c.labels,
-		"returns": "table", "review": 200})
-	t, err := book.once(digest(l.workerModel, c.data.text, string(arguments)), "map", func() (t turn) {
+	arguments := c.mapArguments()
+	t, err := book.once(digest(l.workerModel, c.data.text+c.examples.text, string(arguments)), "map", func() (t turn) {
 		fmt.Fprintf(l.stderr, "The worker is labelling %d rows.\n", len(c.data.rows))
 		made := l.callTool(ctx, function{"chat_agent_map", string(arguments)}, 1, observer{})
 		t = turn{Steps: []step{{Calls: []call{made}}}, Worker: made.parsed().Usage}
@@ -156,12 +194,12 @@ func (c *reviewCommand) askWorker(ctx context.Context, l *lab, book *ledger, r *
 		return err
 	}
 	made := t.Steps[0].Calls[0]
-	table, err := parseSheet(c.data.name, made.parsed().Content)
-	if err != nil || len(table.rows) != len(c.data.rows) {
+	labelled, err := parseSheet(c.data.name, made.parsed().Content)
+	if err != nil || len(labelled.rows) != len(c.data.rows) {
 		return errors.Join(errors.New("the server's table does not have the file's rows"), err)
 	}
 	c.table = made.parsed().Content
-	for i, cells := range table.cells {
+	for i, cells := range labelled.cells {
 		added := cells[len(c.data.columns):]
 		j := judgement{source: added[2], Row: c.data.rows[i], Key: c.answers[i], Worker: findLabel(c.labels, strings.TrimPrefix(added[0], "'"))}
 		if j.Worker != "" {
@@ -209,6 +247,7 @@ func (c *reviewCommand) correct(ctx context.Context, l *lab, r *reviewReport, re
 	if err != nil {
 		return err
 	}
+	c.table = text
 	both := &r.Arms[2]
 	both.Right = 0
 	for i, cells := range corrected.cells {

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+
+	"thinking-agent-mcp/internal/ext/table"
 )
 
 type reviewReport struct {
@@ -18,6 +20,7 @@ type reviewReport struct {
 	Price       *price        `json:"price,omitempty"`
 	WorkerPrice *price        `json:"worker_price,omitempty"`
 	Arms        []reviewScore `json:"arms"`
+	Audit       *table.Audit  `json:"audit,omitempty"` // Of the corrected table.
 	Notes       []string      `json:"notes"`
 	Judgements  []judgement   `json:"rows"` // The least sure first.
 

@@ -81,3 +81,14 @@ func TestABadKeyIsNamedBeforeAnythingIsSpent(t *testing.T) {
 		has(t, r.run(2, "", "review", "data.csv", "key.csv"), words)
 	}
 }
+
+func TestReviewWithExamplesAndAnAudit(t *testing.T) {
+	r := reviewRig(t, new(atomic.Bool))
+	r.write("old.csv", "id,text,kind\n101,a row,sharp\n102,one more row,odd\n")
+	has(t, r.run(0, "", strings.Fields("review -upper-bound -examples old.csv -audit 20 data.csv key.csv")...),
+		"agreed with 19 of 20 rows", "95–95%. By the key it is 95%")
+	_, worker := r.seen()
+	equal(t, len(worker), 20)
+	equal(t, parse[reviewReport](t, r.saved("results/*/review.json")).Audit.Confusions, []string{"soft, taken for sharp: 1"})
+	has(t, r.run(2, "", "review", "-audit", "5", "data.csv", "key.csv"), "from 20 to 500")
+}
