@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -17,10 +18,12 @@ type body struct {
 	fields   wire.Object
 	messages []Message
 
-	droppable []Field  // The fields that the server chose itself, in the order in which to drop them.
-	switches  []Field  // Those of them that turn thinking off.
-	optional  []Field  // Those of them that came from Request.Optional.
-	dropped   []string // The names of fields that were left out, and would have shaped the answer.
+	droppable []Field // The fields that the server chose itself, in the order in which to drop them.
+	switches  []Field // Those of them that turn thinking off.
+	optional  []Field // Those of them that came from Request.Optional.
+
+	switchesWork bool
+	dropped      []string // The names of fields that were left out, and would have shaped the answer.
 }
 
 func (b *body) has(name string) bool { return b.fields[name] != nil }
@@ -59,9 +62,14 @@ func (d *dialect) newBody(req Request, refusedNow refusedFields) body {
 	}
 
 	for _, f := range thinkingOff[d.name] {
-		add(f, false)
+		for _, effort := range efforts { // Left out, the effort would be the model's default, which is not its least.
+			if isRefused(anySwitch) || add(f.withEffort(effort), false) {
+				break
+			}
+		}
 	}
 	b.switches = b.droppable
+	b.switchesWork = d.switchesWork
 	add(Field{"stream_options", `{"include_usage":true}`}, false)
 	// Claude refuses top_p together with temperature, and the second matters more.
 	addParameter("top_p", wire.Encode(sampling.TopP), req.Explicit.TopP != nil)
@@ -75,7 +83,11 @@ func (d *dialect) newBody(req Request, refusedNow refusedFields) body {
 	}
 	firstOptional := len(b.droppable)
 	for _, f := range req.Optional {
-		addParameter(f.Name, []byte(f.Value), false)
+		if refusedNow[anySwitch] { // If this request is answered, they were not to blame, and so are not reported.
+			add(f, false)
+		} else {
+			addParameter(f.Name, []byte(f.Value), false)
+		}
 	}
 	b.optional = b.droppable[firstOptional:]
 
@@ -91,8 +103,8 @@ func (d *dialect) newBody(req Request, refusedNow refusedFields) body {
 
 // blame adds to refused the droppable field that the provider's message is
 // most likely about, and reports whether there was one.
-func (b *body) blame(message string, refused refusedFields) bool {
-	message = strings.ToLower(message)
+func (b *body) blame(r Reply, refused refusedFields) bool {
+	message := strings.ToLower(r.providerMessage)
 	words := strings.FieldsFunc(message, func(r rune) bool {
 		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
@@ -101,17 +113,29 @@ func (b *body) blame(message string, refused refusedFields) bool {
 	named := slices.IndexFunc(suspects, func(f Field) bool { return slices.Contains(words, f.Name) })
 	aboutThinking := strings.Contains(message, "thinking") || slices.Contains(words, "reasoning")
 
+	refuse := func(f Field) {
+		for _, effort := range efforts { // Those that the message lists are left to try.
+			if !slices.Contains(words, effort) {
+				refused[f.withEffort(effort).key()] = true
+			}
+		}
+		refused[f.key()] = true
+	}
+	namesAField := slices.ContainsFunc(words, func(word string) bool { return word != "model" && b.has(word) })
+
 	switch {
 	case b.has("max_tokens") && slices.Contains(words, "max_completion_tokens"):
 		refused[anyMaxTokens] = true
 	case named >= 0:
-		refused[suspects[named].key()] = true
+		refuse(suspects[named])
 	case aboutThinking && len(b.switches) > 0:
-		refused[b.switches[0].key()] = true
+		refuse(b.switches[0])
 	case len(b.optional) > 0:
 		// The names blamed so far may only have been words in this field's value.
 		maps.DeleteFunc(refused, func(_ fieldKey, named bool) bool { return named })
 		refused[b.optional[0].key()] = false
+	case len(b.switches) > 0 && !b.switchesWork && !namesAField && r.Err.Has(fault.Refused):
+		refused[anySwitch] = true // Gemini says only that an argument is invalid.
 	default:
 		return false
 	}

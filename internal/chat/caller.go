@@ -5,6 +5,7 @@ package chat
 import (
 	"context"
 	"math/rand/v2"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,7 +53,7 @@ func (c *Caller) Complete(ctx context.Context, req Request, onText func(string))
 		r, next := c.pacedAttempt(ctx, ticket, body, onText)
 		answered := r.Err == nil || r.Text != ""
 		if answered {
-			client.dialect.remember(refused) // Only now is it certain that they were to blame.
+			client.dialect.remember(body, refused) // Only now is it certain that they were to blame.
 		}
 		r.Usage = last.Usage.Plus(r.Usage)
 		if r.Err != nil && len(last.Text) > len(r.Text) {
@@ -60,10 +61,14 @@ func (c *Caller) Complete(ctx context.Context, req Request, onText func(string))
 		}
 		last = r
 
+		isEmpty := r.Err == nil && r.Finish == "stop" && r.refusal == "" && strings.TrimSpace(r.Text) == ""
 		switch {
+		case isEmpty && len(body.optional) > 0 && body.optional[0].Name == "response_format":
+			refused[body.optional[0].key()] = false // Under a schema, LM Studio can take the answer for thinking.
+			continue
 		case r.Err == nil || answered && !req.Bulk:
 			return r
-		case r.Refused() && !req.Exact && body.blame(r.providerMessage, refused):
+		case r.Refused() && !req.Exact && body.blame(r, refused):
 			client.cfg.Log.Debug("sending again without a refused field")
 			continue
 		case next == giveUp:

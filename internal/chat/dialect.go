@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"thinking-agent-mcp/internal/wire"
@@ -52,6 +53,20 @@ type refusedFields map[fieldKey]bool
 // anyMaxTokens stands for max_tokens with any value.
 var anyMaxTokens = fieldKey{name: "max_tokens"}
 
+// anySwitch stands for all the fields that turn thinking off.
+var anySwitch = fieldKey{name: "thinking off"}
+
+// efforts are how much a model may be asked to think, the least first.
+var efforts = []string{"none", "minimal", "low", "medium", "high"}
+
+// withEffort returns a switch with another effort in place of its own, if it has one.
+func (f Field) withEffort(effort string) Field {
+	for _, own := range efforts {
+		f.Value = strings.Replace(f.Value, `"`+own+`"`, `"`+effort+`"`, 1)
+	}
+	return f
+}
+
 // A dialect is all that the server remembers about its provider from one call to the next.
 type dialect struct {
 	model string
@@ -60,6 +75,7 @@ type dialect struct {
 	mu            sync.Mutex
 	name          string // One of Providers.
 	refused       refusedFields
+	switchesWork  bool  // A request with them has been answered.
 	longestPrompt int64 // In tokens.
 }
 
@@ -76,10 +92,11 @@ func (d *dialect) learn(software string) {
 	}
 }
 
-// remember leaves the fields that the provider named out of all later requests.
-func (d *dialect) remember(refused refusedFields) {
+// remember leaves the fields that the provider named out of all later requests, once b has been answered.
+func (d *dialect) remember(b body, refused refusedFields) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.switchesWork = d.switchesWork || len(b.switches) > 0
 	for key, named := range refused {
 		if named {
 			d.refused[key] = true

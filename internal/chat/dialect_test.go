@@ -111,3 +111,64 @@ func TestAnOptionalFieldIsDroppedHoweverItIsRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestARefusalThatNamesNothing(t *testing.T) {
+	invalid := rig.Refuses(400, "Request contains an invalid argument.")
+	t.Run("is tried without the switches, which are then left out", func(t *testing.T) {
+		c := rig.Connect(t, func(x *rig.Exchange) {
+			if x.Fields["reasoning_effort"] != nil {
+				invalid(x)
+			} else {
+				x.Answer("ok")
+			}
+		})
+		schema := chat.Request{Optional: []chat.Field{{Name: "response_format", Value: "1"}}}
+		rig.Equal(t, c.OK(schema).Dropped, nil)
+		c.OK(schema)
+		c.Sent(rig.Args{"response_format": 1, "chat_template_kwargs": nil})
+		rig.Equal(t, len(c.Requests()), 4)
+	})
+	t.Run("but not once they have worked", func(t *testing.T) {
+		c := rig.Connect(t, rig.InTurn(invalid, invalid, rig.Says("ok"), invalid))
+		c.Fails(chat.Request{}, fault.Refused)
+		c.OK(chat.Request{})
+		c.Sent(rig.Args{"reasoning_effort": "none"})
+		c.Fails(chat.Request{}, fault.Refused)
+		rig.Equal(t, len(c.Requests()), 4)
+	})
+}
+
+func TestAModelThatMustThinkGetsTheLeastEffortThatItLists(t *testing.T) {
+	refusal := rig.Refuses(400, "'reasoning_effort' does not support 'none'. Supported values are: 'high', 'medium' and 'low'.")
+	c := rig.Connect(t, rig.InTurn(refusal, rig.Says("ok")), chat.Config{Provider: "openai"})
+	for range 2 {
+		c.OK(chat.Request{})
+		c.Sent(rig.Args{"reasoning_effort": "low"})
+	}
+	rig.Equal(t, len(c.Requests()), 3)
+}
+
+func TestAnEmptyAnswerUnderASchemaIsAskedForWithoutIt(t *testing.T) {
+	c := rig.Connect(t, rig.InTurn(rig.Says(""), rig.Says("{}")))
+	got := c.OK(chat.Request{Optional: []chat.Field{{Name: "response_format", Value: "1"}}})
+	rig.Equal(t, got.Dropped, []string{"response_format"})
+}
+
+func TestErrorsInUnusualPlaces(t *testing.T) {
+	half := func(x *rig.Exchange) {
+		x.Say("Half")
+		x.Raw(`data: {"choices":[{"delta":{},"error":{"code":502,"message":"Gone."}}]}` + "\n\ndata: [DONE]\n\n")
+	}
+	rig.Equal(t, rig.Connect(t, half).Fails(chat.Request{}, fault.ProviderFailed, "Gone").Text, "Half")
+	for words, cause := range map[string]fault.Cause{
+		"Invalid model: c": fault.NoModel, "Not supported model c": fault.NoModel,
+		"Your credit balance is too low.": fault.NoCredit, "Budget has been exceeded!": fault.NoCredit,
+	} {
+		rig.Connect(t, rig.Refuses(400, words)).Fails(chat.Request{}, cause, words)
+	}
+	busy := func(x *rig.Exchange) {
+		x.Header().Set("Retry-After", "600")
+		rig.Refuses(402, "Too much is in flight.")(x)
+	}
+	rig.Connect(t, busy).Fails(chat.Request{}, fault.RateLimited)
+}

@@ -26,6 +26,15 @@ func (s *stream) fail(body []byte) {
 	err := fault.New(causeOf(status, words, s.provider), "%s: %s.", lead, fault.Quote(words))
 	err.Status = status
 	err.RetryAfter = RetryAfter(s.header)
+	if status == 402 && err.RetryAfter > 0 { // OpenRouter, when too much is in flight.
+		err.Cause = fault.RateLimited
+	}
+	onlyThought := s.Thought && s.text.Len() == 0
+	if err.Cause == fault.TokensUsedUp || onlyThought && strings.Contains(words, "json_validate_failed") {
+		err.Cause = fault.TokensUsedUp
+		s.Finish = "length"
+		s.Thought = true
+	}
 	if err.Cause == fault.Redirected {
 		err.Text += " It points to " + fault.Quote(s.header("Location")) + "."
 	}
@@ -40,9 +49,11 @@ func (s *stream) fail(body []byte) {
 // Patterns for causes that the HTTP status does not show.
 const (
 	// OpenAI says it under 429, DashScope under 400, and SiliconFlow's 30001 comes under 403.
-	noCreditWords = `insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient`
-	// SiliconFlow says it under 400.
-	noModelWords = `model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|invalid model name`
+	noCreditWords = `insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient|` +
+		`balance is too low|budget.(has been )?exceeded`
+	// SiliconFlow, DeepSeek, Mistral and others say it under 400.
+	noModelWords = `model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|` +
+		`invalid model\b|not supported model|supported API model names`
 	// Gemini says it under 400.
 	badKeyWords = `api.key (not valid|invalid|expired)|(invalid|incorrect).api.key`
 	// Those of Azure, DashScope, DeepSeek, Zhipu and OpenRouter, whose 403 would pass for a bad key.
@@ -50,8 +61,10 @@ const (
 		`requires moderation|; reasons `
 	// llama-server says it under 500, OpenAI under 429, and LM Studio inside a 200.
 	contextWords = `context.(length|size|window|is full)|max_seq_len|request too large|trying to keep the first`
+	// OpenAI and Groq report it as an error when thinking has used up max_tokens.
+	usedUpWords = `finish the message because max_tokens|max completion tokens reached`
 	// Under 429, these would be about a rate.
-	tooLongWords = `max_prompt_tokens|(prompt|input).{0,20}(too long|length|token count)|too many tokens`
+	tooLongWords = `max_prompt_tokens|too long|(prompt|input).{0,20}(length|token count)|too many tokens`
 )
 
 func badRequest(status int) bool { return status == 400 || status == 422 }
@@ -66,6 +79,8 @@ func causeOf(status int, words, provider string) fault.Cause {
 		return fault.NoCredit
 	case says(noModelWords):
 		return fault.NoModel
+	case says(usedUpWords):
+		return fault.TokensUsedUp
 	case says(filterWords):
 		return fault.Filtered
 	case status == 413 || says(contextWords) || badRequest(status) && says(tooLongWords):
@@ -100,7 +115,7 @@ func providerMessage(body []byte) (text string, code int) {
 		case string, float64:
 			word := fmt.Sprint(value)
 			n, _ := strconv.Atoi(word)
-			if n/100 == 4 && (label == "code " || label == "status ") {
+			if n/100 == 4 && (label == "code " || strings.HasPrefix(label, "status")) {
 				code = n
 			}
 			if word != "" && len(words) < 50 && !slices.Contains(words, label+word) {
@@ -114,7 +129,7 @@ func providerMessage(body []byte) (text string, code int) {
 			for _, name := range []string{"error", "message", "detail", "msg", "metadata", "raw"} {
 				gather("", value[name])
 			}
-			for _, name := range []string{"loc", "param", "code", "status", "type", "reasons"} {
+			for _, name := range []string{"loc", "param", "code", "status", "status_code", "type", "reasons"} {
 				gather(name+" ", value[name])
 			}
 		}

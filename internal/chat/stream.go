@@ -36,6 +36,7 @@ type chunk struct {
 		Message      delta           `json:"message"`
 		FinishReason string          `json:"finish_reason"`
 		Logprobs     json.RawMessage `json:"logprobs"`
+		Error        json.RawMessage `json:"error"`
 	} `json:"choices"`
 	Usage       json.RawMessage `json:"usage"`
 	Error       json.RawMessage `json:"error"`
@@ -218,6 +219,9 @@ func (s *stream) addChunk(data []byte) bool {
 		if choice.FinishReason != "" || s.Finish != "" && d.Content.text != "" {
 			s.Finish = cmp.Or(choice.FinishReason, s.Finish)
 			s.onFinish()
+		}
+		if !wire.Absent(choice.Error) {
+			s.fail(choice.Error)
 		}
 	}
 	if !wire.Absent(c.Error) || len(c.Choices) == 0 && wire.Absent(c.Usage) && !wire.Absent(c.Code) {

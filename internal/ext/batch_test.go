@@ -56,7 +56,7 @@ func TestRandomPlansWithRandomFailures(t *testing.T) {
 					rig.Mentions(t, x.Prompt(), fmt.Sprint("<", need, ">"))
 				}
 				if s.fate == 0 {
-					rig.Refuses(400, "no")(x)
+					rig.Refuses(400, "The seed is wrong.")(x)
 					return
 				}
 				tokens := 1 + x.Body.Seed*s.fate

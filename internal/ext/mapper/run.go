@@ -18,11 +18,12 @@ import (
 )
 
 const (
-	maxConsecutiveFailures = 16  // Requests in a row that may fail before the rest are not sent.
-	maxFiltered            = 200 // Requests that may be filtered while none has passed.
-	maxUnreadable          = 50  // Replies that may be unreadable while none has been read.
-	minDeadEnds            = 3   // Smallest pieces that must still be too large before halving is given up.
-	minMaxTokens           = 512 // The default of max_tokens is never lowered past it.
+	maxConsecutiveFailures = 16    // Requests in a row that may fail before the rest are not sent.
+	maxFiltered            = 200   // Requests that may be filtered while none has passed.
+	maxUnreadable          = 50    // Replies that may be unreadable while none has been read.
+	minDeadEnds            = 3     // Smallest pieces that must still be too large before halving is given up.
+	minMaxTokens           = 512   // The default of max_tokens is never lowered past this.
+	maxMaxTokens           = 32768 // Nor is it raised past this.
 )
 
 // plainEnds are the finish reasons by which providers say that the model came to its own end.
@@ -51,6 +52,7 @@ type run struct {
 	pieceSize       int  // For the pieces that follow.
 	largestOK       int  // The largest piece that it has coped with.
 	maxTokens       int  // Unless the caller gave it.
+	wasLowered      bool // Then maxTokens is never raised, or the two could take turns for ever.
 	isWordy         bool // Its replies need more tokens than they should.
 	probing         bool // A piece was too large, and none has been answered since.
 	halvingIsFutile bool
@@ -154,6 +156,9 @@ func (r *run) next(ctx context.Context, pass pass) *work.Unit {
 				r.queue(p, p.ids)
 			case isEstimate && o.Cut() && !o.ContextFull():
 				r.isWordy = true
+				r.queue(p, p.ids)
+			case r.mayRaise(o, maxTokens):
+				r.maxTokens = max(r.maxTokens, 2*maxTokens)
 				r.queue(p, p.ids)
 			default:
 				r.handle(p, o, maxTokens)

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -352,4 +353,25 @@ func TestMaxTokensIsWhatTheReplyNeeds(t *testing.T) {
 	b = newFixture(t, wordy, "f", worktest.Haystack(50, 9)).narrow()
 	rig.Equal(t, b.ok(counting).Missed, nil)
 	rig.True(t, len(b.Requests()) <= 12)
+}
+
+func TestAMapMakesRoomForThinking(t *testing.T) {
+	thinks := func(x *rig.Exchange) { x.Raw(`data: {"choices":[{"delta":{"reasoning":"Hm."}}]}` + "\n\n") }
+	for name, runsOut := range map[string]rig.Script{
+		"by its finish":  func(x *rig.Exchange) { thinks(x); x.End("length") },
+		"as OpenAI says": rig.Refuses(400, "Could not finish the message because max_tokens or model output limit was reached."),
+		"as Groq says": func(x *rig.Exchange) {
+			thinks(x)
+			x.Raw(`data: {"error":{"message":"Failed.","code":"json_validate_failed","status_code":400}}` + "\n\n")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			isSmall := func(x *rig.Exchange) bool { n, _ := strconv.Atoi(string(x.Fields["max_tokens"])); return n < 5000 }
+			b := newFixture(t, unless(isSmall, runsOut, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(50, 10)).narrow()
+			rig.Equal(t, b.ok(counting).Counts["sharp"], 5)
+			rig.True(t, len(b.Requests()) <= 10+4, len(b.Requests()))
+			b = newFixture(t, runsOut, "f", "hay\n")
+			rig.True(t, b.run(counting).Err != nil && len(b.Requests()) <= 6, len(b.Requests()))
+		})
+	}
 }

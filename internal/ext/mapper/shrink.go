@@ -18,6 +18,7 @@ func (r *run) shrink(p piece, o work.Outcome, maxTokens int) bool {
 	lower := refusedAsTooLong && r.m.spec.Task.Explicit.MaxTokens == nil &&
 		r.largestOK < size && size/chat.BytesPerToken < maxTokens && maxTokens > minMaxTokens
 	if lower {
+		r.wasLowered = true
 		r.maxTokens = min(r.maxTokens, maxTokens/2)
 		r.result.Note("The default of max_tokens was lowered, as the worker's context may count it too.")
 	}
@@ -41,6 +42,13 @@ func (r *run) shrink(p piece, o work.Outcome, maxTokens int) bool {
 		r.cancelRunning(func(other *piece) bool { return r.m.set.Size(other.ids) > tooLarge })
 	}
 	return true
+}
+
+// mayRaise reports whether thinking used up the default of max_tokens, and that can go higher.
+// A smaller piece would not help, since a model thinks as long about little.
+func (r *run) mayRaise(o work.Outcome, maxTokens int) bool {
+	isDefault := r.m.spec.Task.Explicit.MaxTokens == nil && !r.wasLowered && maxTokens < maxMaxTokens
+	return isDefault && o.Thought && o.Err.Has(fault.TokensUsedUp)
 }
 
 // countDeadEnd counts a piece that cannot be made smaller, and gives up halving if most end so.
