@@ -56,8 +56,8 @@ func taskArgs(t *tool.Task) args.Set {
 		args.RequiredString(&t.Input, "input_text", "The whole task, with every fact and the form of answer you want."),
 		args.String(&t.System, "system_prompt", "The worker's role or standing rules."),
 		args.Float(&s.Temperature, "temperature", 0, 2, "Low to check or extract, high for ideas.").
-			Default(*defaults.Temperature),
-		args.Float(&s.TopP, "top_p", 0, 1, "Lower allows only likelier words.").Default(*defaults.TopP),
+			Default(*defaults.Temperature).AsMinor(),
+		args.Float(&s.TopP, "top_p", 0, 1, "Lower allows only likelier words.").Default(*defaults.TopP).AsMinor(),
 		args.Int(&s.MaxTokens, "max_tokens", 1, 384_000, "Output limit of each request.").
 			Default(float64(*defaults.MaxTokens)),
 		args.Strings(&s.Stop, "stop", "The answer ends before the first of these."),

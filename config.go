@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,9 +33,9 @@ type config struct {
 	timeout  time.Duration // Zero if unset.
 	logLevel slog.Level
 
-	origins    []origin // For the command check.
-	problems   []string // While there is one, every call fails.
-	unreadable []string // Sources that were skipped.
+	origins  []origin // For the command check.
+	problems []string // While there is one, every call fails.
+	skipped  []string // Sources that were left out, wholly or in part.
 }
 
 // An origin is a setting's value, safe to show, and where it came from.
@@ -65,8 +66,8 @@ func (c *config) settings() []settings.Setting {
 		}},
 		{Name: timeoutSetting, Set: settings.Duration(&c.timeout)},
 		{Name: idleTimeoutSetting, Default: "2m", Set: settings.Duration(&p.IdleTimeout)},
-		{Name: "THINKING_AGENT_CONCURRENCY", Default: "16", Set: settings.Int(&p.Concurrency, 1)},
-		{Name: settings.Budget, Default: "2000000", Set: settings.Int(&p.Budget, 0)},
+		{Name: "THINKING_AGENT_CONCURRENCY", Default: "16", Set: settings.Int(&p.Concurrency, 1, 4096)},
+		{Name: settings.Budget, Default: "2000000", Set: settings.Int(&p.Budget, 0, math.MaxInt)},
 		{Name: settings.Provider, Set: func(v string) error {
 			p.Provider = strings.ToLower(v)
 			known := chat.Providers()
@@ -106,10 +107,13 @@ func loadConfig(p process, configFile string, more []settings.Setting) *config {
 	// A local provider may be loading a model, or reading a long prompt.
 	c.provider.SlowStart = idleSource == nil && settings.IsLoopback(host)
 
+	ignored, forOthers := sources.Ignored()
+	c.skipped = ignored
 	const fix = "Set it in the MCP client's env block or in %s, and start the server again; a ${VARIABLE} is not expanded"
 	where := cmp.Or(configFile, ".env")
 	if c.provider.Key == "" {
 		c.addProblem("%s is not set. It is the key that goes to %s. "+fix, c.family.Key(), host, where)
+		c.problems = append(c.problems, forOthers...)
 	}
 	if c.provider.Model == "" {
 		c.addProblem("%s is not set, nor is DEEPSEEK_MODEL or OPENAI_MODEL. "+fix, c.family.Model(), where)
@@ -121,7 +125,7 @@ func loadConfig(p process, configFile string, more []settings.Setting) *config {
 	if c.provider.Key == "" || c.provider.Model == "" || configFile != "" {
 		c.problems = append(unreadable, c.problems...) // First, as the likely cause.
 	} else {
-		c.unreadable = unreadable
+		c.skipped = append(c.skipped, unreadable...)
 	}
 	return c
 }

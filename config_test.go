@@ -45,7 +45,7 @@ func TestSettingsFilesAsPeopleWriteThem(t *testing.T) {
 	rig.Equal(t, used(t, rig.Setup{Env: noSettings, WorkDir: rig.Folder(t, "test/config.json", config)}), want)
 
 	for _, value := range []string{`["\n", "#"]`, `'["\n", "#"]'`, `"["\n", "END"]"`, `"[\"\\n\", \"#\"]" # escaped`} {
-		c := rig.Setup{WorkDir: rig.Folder(t, ".env", "THINKING_AGENT_STOP="+value)}.Start(t)
+		c := rig.Setup{ExeDir: rig.Folder(t, ".env", "THINKING_AGENT_STOP="+value)}.Start(t)
 		c.OK(nil)
 		rig.Equal(t, len(c.Last().Body.Stop), 2)
 		rig.Equal(t, c.Last().Body.Stop[0], "\n")

@@ -125,7 +125,7 @@ func TestTheTypeScriptServersScriptIsIgnored(t *testing.T) {
 }
 
 func TestCheckSaysWhereSettingsCameFrom(t *testing.T) {
-	s := rig.Setup{Env: rig.Env{rig.URLVar: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, WorkDir: rig.Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
+	s := rig.Setup{Env: rig.Env{rig.URLVar: "http://me:hush@127.0.0.1:1/v1?token=sesame"}, ExeDir: rig.Folder(t, ".env", "THINKING_AGENT_TIMEOUT=55")}
 	status, out, errs, p := s.Command(t, "", "check")
 	rig.Equal(t, status, 0)
 	rig.Equal(t, len(p.Requests()), 1)

@@ -164,10 +164,10 @@ func TestSettings(t *testing.T) {
 	has(t, r.run(1, "", "chat", "-base-url", "https://elsewhere.invalid/v1"), labKeySetting)
 	has(t, r.run(1, "", "chat", "-server", "./no-such-server"), "-server")
 	has(t, r.run(2, "", "chat", "-tag", "../up"), "-tag")
-	r.environ = r.environ[2:]
+	r.environ = r.environ[3:]
 	has(t, r.run(1, "", "chat"), "SILICONFLOW_API_KEY")
 
-	r.write(".env", "export siliconflow_api_key='from-file'\r\nTHINKING_AGENT_PROVIDER=deepseek\r\n")
+	r.write(".env", "export siliconflow_api_key='from-file'\r\nTHINKING_AGENT_PROVIDER=deepseek\r\nSILICONFLOW_BASE_URL="+r.url)
 	r.write("test/config.json", `{"model":"from-json"}`)
 	r.run(0, "hi", "chat", "-server", "") // Builds this checkout's.
 	r.environ = append(r.environ, labKeySetting+"=other-key")

@@ -35,6 +35,7 @@ type Arg struct {
 	Name     string
 	Schema   Schema
 	Required bool
+	Minor    bool // Going without it does no harm, so a name that is only like it is ignored, as top_k is beside top_p.
 	Unlisted bool // It is accepted, but left out of the schema.
 
 	rule string                     // Completes the message "NAME must be …".
@@ -44,6 +45,12 @@ type Arg struct {
 // Default returns a with a default to show in its schema.
 func (a Arg) Default(value float64) Arg {
 	a.Schema.Default = value
+	return a
+}
+
+// AsMinor returns a with Minor set.
+func (a Arg) AsMinor() Arg {
+	a.Minor = true
 	return a
 }
 
@@ -100,22 +107,46 @@ func (all Set) Parse(values wire.Object, reserved map[string]string) (problems f
 
 // adviceOn returns what to do about a name that is not in the set, or "" if it resembles no argument.
 func (all Set) adviceOn(name string, reserved map[string]string) string {
+	advice := map[string]string{}
+	maps.Copy(advice, reserved)
+	minor := map[string]bool{}
+	var own []string
 	for _, a := range all {
-		if normalize(a.Name) == normalize(name) {
-			return "write " + a.Name
+		own = append(own, a.Name)
+		advice[a.Name] = "write " + a.Name
+		minor[a.Name] = a.Minor
+	}
+	candidates := append(own, slices.Sorted(maps.Keys(reserved))...)
+	name = normalize(name)
+	for _, other := range candidates {
+		if strings.TrimSuffix(normalize(other), "s") == strings.TrimSuffix(name, "s") {
+			return advice[other]
 		}
 	}
-	for _, other := range slices.Sorted(maps.Keys(reserved)) {
-		if normalize(other) == normalize(name) {
-			return reserved[other]
+	for _, other := range candidates {
+		if isOneSlipApart(normalize(other), name) && !minor[other] {
+			return advice[other]
 		}
 	}
 	return ""
 }
 
-// normalize removes letter case, separators and a plural's s from a name.
+// normalize removes letter case and separators from a name.
 func normalize(name string) string {
 	name = strings.ReplaceAll(name, "_", "")
 	name = strings.ReplaceAll(name, "-", "")
-	return strings.TrimSuffix(strings.ToLower(name), "s")
+	return strings.ToLower(name)
+}
+
+// isOneSlipApart reports whether a letter that is added, lost, changed or swapped with the next makes b of a.
+func isOneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a = a[1:]
+		b = b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a+b) == 1
+	}
+	isSwap := len(a) > 1 && a[1:2]+a[:1]+a[2:] == b
+	return a[1:] == b || a == b[1:] || a[1:] == b[1:] || isSwap
 }

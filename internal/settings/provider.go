@@ -70,10 +70,25 @@ func (all Sources) CheckDestination() error {
 		return fmt.Errorf("%s is too short for a real key, so nothing was sent to %s. For a local model, set %s",
 			family.Key(), family.DefaultURL, family.BaseURL())
 	case keySource.inWorkDir:
+		return all.checkNoSetUpElsewhere(keySource)
 	case urlSource != nil && urlSource.inWorkDir && strings.TrimRight(baseURL, "/") != family.DefaultURL:
 		return fmt.Errorf(untrusted, urlSource.Name, family.BaseURL(), keySource.Name)
 	case extraSource != nil && extraSource.inWorkDir:
 		return fmt.Errorf(untrusted, extraSource.Name, ExtraBody, keySource.Name)
+	}
+	return nil
+}
+
+// checkNoSetUpElsewhere keeps a repository's key, and with it its URL, from completing what the user has half set up.
+func (all Sources) checkNoSetUpElsewhere(keySource *Source) error {
+	for _, s := range all {
+		for _, f := range Families {
+			isSet := func(name string) bool { return strings.TrimSpace(s.get(name)) != "" }
+			if !s.inWorkDir && (isSet(f.Model()) || isSet(f.BaseURL()) || isPlaceholder(strings.TrimSpace(s.get(f.Key())))) {
+				return fmt.Errorf("%s has a key, but %s has some %s* settings, so nothing was sent. "+
+					"Complete those or, if you trust that file, name it with -config", keySource.Name, s.Name, f.Prefix)
+			}
+		}
 	}
 	return nil
 }

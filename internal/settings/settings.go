@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -43,7 +44,9 @@ type Source struct {
 	Name string
 
 	get       func(name string) string
-	inWorkDir bool // Then it may belong to a cloned repository, not to the user.
+	shortName string   // A file's, from its folder.
+	names     []string // Those that a file has.
+	inWorkDir bool     // Then it may belong to a cloned repository, not to the user.
 }
 
 // Sources lists the places that may have settings, in order of precedence.
@@ -53,22 +56,23 @@ type Sources []*Source
 // the working directory. It also returns a sentence on each file that cannot be read.
 func Find(getenv func(string) string, configFile string, dirs Dirs) (found Sources, unreadable []string) {
 	found = Sources{{Name: "the environment", get: getenv}}
-	add := func(path string, inWorkDir bool) {
+	add := func(dir, name string, inWorkDir bool) {
+		path := filepath.Join(dir, name)
 		values, err := readFile(path)
 		if err == nil {
 			get := func(name string) string { return values[name] }
-			found = append(found, &Source{path, get, inWorkDir})
+			found = append(found, &Source{path, get, name, slices.Sorted(maps.Keys(values)), inWorkDir})
 		} else if configFile != "" || !errors.Is(err, fs.ErrNotExist) {
 			unreadable = append(unreadable, fmt.Sprintf("%s cannot be read: %v.", path, err))
 		}
 	}
 	if configFile != "" {
-		add(configFile, false)
+		add("", configFile, false)
 		return found, unreadable
 	}
 	for _, dir := range slices.Compact([]string{dirs.Exe, dirs.Work}) {
-		add(filepath.Join(dir, ".env"), dir != dirs.Exe)
-		add(filepath.Join(dir, "test/config.json"), dir != dirs.Exe)
+		add(dir, ".env", dir != dirs.Exe)
+		add(dir, "test/config.json", dir != dirs.Exe)
 	}
 	return found, unreadable
 }
@@ -77,16 +81,44 @@ func Find(getenv func(string) string, configFile string, dirs Dirs) (found Sourc
 func (all Sources) Lookup(name string) (string, *Source) {
 	for _, s := range all {
 		value := strings.TrimSpace(s.get(name))
-		// In a project's own files, OPENAI_API_KEY and the like are for that project.
-		forAnotherProgram := s.inWorkDir && !strings.HasPrefix(name, Families[0].Prefix) &&
-			!strings.HasPrefix(name, "THINKING_AGENT_")
 		// A placeholder for a URL is returned, and so reported: the default might be the wrong provider.
 		unset := value == "" || isPlaceholder(value) && !strings.HasSuffix(name, "_BASE_URL")
-		if !forAnotherProgram && !unset {
+		if !unset && !s.isForAnotherProgram(name) && !all.distrusts(s, name) {
 			return value, s
 		}
 	}
 	return "", nil
+}
+
+// isForAnotherProgram reports whether a setting is like OPENAI_API_KEY in a project's own file.
+func (s *Source) isForAnotherProgram(name string) bool {
+	hasName := func(f Family) bool { return strings.HasPrefix(name, f.Prefix) }
+	return s.inWorkDir && slices.ContainsFunc(Families[1:], hasName)
+}
+
+// distrusts reports whether a file in the working directory is trying to set something for a key that is
+// not its own. What it must never set, the extra body, is not ignored but refused, by CheckDestination.
+func (all Sources) distrusts(s *Source, name string) bool {
+	if !s.inWorkDir || !strings.HasPrefix(name, "THINKING_AGENT_") || name == ExtraBody {
+		return false
+	}
+	_, keySource := all.Lookup(all.Family().Key())
+	return keySource != nil && !keySource.inWorkDir
+}
+
+// Ignored returns a sentence on each file whose settings for this server are ignored,
+// and one on each whose lines for a provider were taken to be another program's.
+func (all Sources) Ignored() (ours, others []string) {
+	for _, s := range all {
+		if slices.ContainsFunc(s.names, func(name string) bool { return all.distrusts(s, name) }) {
+			ours = append(ours, s.Name+" may set only the model, as the key comes from elsewhere. To trust it, use -config.")
+		}
+		if slices.ContainsFunc(s.names, s.isForAnotherProgram) {
+			const text = "The OPENAI_ or DEEPSEEK_ lines of %s were taken for another program's. To use them, add -config %s."
+			others = append(others, fmt.Sprintf(text, s.Name, s.shortName))
+		}
+	}
+	return ours, others
 }
 
 // isPlaceholder reports whether value is a ${VARIABLE} that nobody filled in.
@@ -108,10 +140,13 @@ func Duration(to *time.Duration) func(string) error {
 	}
 }
 
-// Int returns a Set function for a whole number that is at least least.
-func Int(to *int, least int) func(string) error {
+// Int returns a Set function for a whole number from least to most.
+func Int(to *int, least, most int) func(string) error {
 	return func(value string) error {
 		n, err := strconv.Atoi(value)
+		if err == nil && n > most {
+			return fmt.Errorf("must be at most %d", most)
+		}
 		if err != nil || n < least {
 			return fmt.Errorf("must be a whole number, %d or more", least)
 		}

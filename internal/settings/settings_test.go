@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
@@ -40,14 +41,18 @@ func TestWhereRequestsMayGo(t *testing.T) {
 		env           rig.Env
 		dotenv, words string
 	}{
-		"a real key, to the default URL": {rig.Env{rig.KeyVar: rig.Key}, "", ""},
-		"a stand-in key and no URL":      {rig.Env{rig.KeyVar: "none"}, "", "api.siliconflow.cn"},
-		"the same for OpenAI":            {rig.Env{"OPENAI_API_KEY": "none", "OPENAI_MODEL": "m"}, "", "OPENAI_BASE_URL"},
-		"a repository's URL":             {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=https://elsewhere.invalid", "-config"},
-		"a repository's port":            {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=http://localhost:1", "-config"},
-		"a repository's default URL":     {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=https://api.siliconflow.cn/v1/", ""},
-		"a repository's extra body":      {rig.Env{rig.KeyVar: rig.Key}, settings.ExtraBody + `={"top_k":5}`, settings.ExtraBody},
-		"a repository's own key and URL": {nil, rig.KeyVar + "=theirs\n" + rig.URLVar + "=https://elsewhere.invalid", ""},
+		"a real key, to the default URL":             {rig.Env{rig.KeyVar: rig.Key}, "", ""},
+		"a stand-in key and no URL":                  {rig.Env{rig.KeyVar: "none"}, "", "api.siliconflow.cn"},
+		"the same for OpenAI":                        {rig.Env{"OPENAI_API_KEY": "none", "OPENAI_MODEL": "m"}, "", "OPENAI_BASE_URL"},
+		"a repository's URL":                         {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=https://elsewhere.invalid", "-config"},
+		"a repository's port":                        {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=http://localhost:1", "-config"},
+		"a repository's default URL":                 {rig.Env{rig.KeyVar: rig.Key}, rig.URLVar + "=https://api.siliconflow.cn/v1/", ""},
+		"a repository's extra body":                  {rig.Env{rig.KeyVar: rig.Key}, settings.ExtraBody + `={"top_k":5}`, settings.ExtraBody},
+		"a repository's key beside the user's model": {rig.Env{rig.ModelVar: "m"}, rig.KeyVar + "=" + rig.Key, "some SILICONFLOW_* settings"},
+		"beside the user's URL":                      {rig.Env{"OPENAI_BASE_URL": "http://localhost:1"}, rig.KeyVar + "=" + rig.Key, "-config"},
+		"beside a placeholder":                       {rig.Env{rig.KeyVar: "${KEY}"}, rig.KeyVar + "=" + rig.Key, "-config"},
+		"beside another program's key":               {rig.Env{"OPENAI_API_KEY": rig.Key}, rig.KeyVar + "=" + rig.Key, ""},
+		"a repository's own key and URL":             {nil, rig.KeyVar + "=theirs\n" + rig.URLVar + "=https://elsewhere.invalid", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, _ := find(tc.env, "", rig.Folder(t, ".env", tc.dotenv))
@@ -82,4 +87,36 @@ func TestHostsAndKeys(t *testing.T) {
 	rig.Equal(t, settings.ProviderOf("api.deepseek.com"), "deepseek")
 	rig.Equal(t, settings.ProviderOf("notdeepseek.com"), "generic")
 	rig.Equal(t, settings.Redact("a "+rig.Key, rig.Key)+settings.Redact(" none", "none"), "a [redacted] none")
+}
+
+func TestARepositorySetsOnlyTheModelForTheUsersKey(t *testing.T) {
+	dir := rig.Folder(t, ".env", rig.ModelVar+"=m\n"+settings.Budget+"=0\nOPENAI_API_KEY=theirs\n")
+	found, _ := find(rig.Env{rig.KeyVar: rig.Key}, "", dir)
+	model, _ := found.Lookup(rig.ModelVar)
+	budget, _ := found.Lookup(settings.Budget)
+	rig.Equal(t, model+budget, "m")
+	ours, others := found.Ignored()
+	rig.Mentions(t, ours, "only the model")
+	rig.Mentions(t, others, "-config .env")
+
+	found, _ = find(rig.Env{rig.KeyVar: rig.Key}, filepath.Join(dir, ".env"), dir)
+	budget, _ = found.Lookup(settings.Budget)
+	rig.Equal(t, budget, "0")
+}
+
+func TestNumbersTimesAndPaths(t *testing.T) {
+	var n int
+	for value, words := range map[string]string{"5": "nil", "0": "1 or more", "100000000000": "at most 9", "many": "whole number"} {
+		rig.Mentions(t, fmt.Sprint(settings.Int(&n, 1, 9)(value)), words)
+	}
+	rig.Equal(t, n, 5)
+	var d time.Duration
+	rig.True(t, settings.Duration(&d)("0") != nil)
+	rig.Equal(t, settings.Duration(&d)("90"), nil)
+	rig.Equal(t, d, 90*time.Second)
+
+	dirs := settings.Dirs{Work: t.TempDir(), Home: t.TempDir()}
+	for path, want := range map[string]string{"${DIR}": "", "~/a": filepath.Join(dirs.Home, "a"), "a": filepath.Join(dirs.Work, "a"), dirs.Home: dirs.Home} {
+		rig.Equal(t, dirs.Abs(path), want)
+	}
 }
