@@ -129,7 +129,7 @@ func run(ctx context.Context, p process) int {
 	cfg := loadConfig(p, opts.configFile, ext.Settings)
 	log, flushLog := console.NewLog(p.stderr, cfg.logLevel)
 	defer flushLog()
-	for _, problem := range cfg.unreadable {
+	for _, problem := range cfg.skipped {
 		log.Warn("skipped a source of settings", "why", problem)
 	}
 	cfg.provider.UserAgent = programName + "/" + version
@@ -271,7 +271,7 @@ func (a *agent) runCommand(ctx context.Context, p process, service tool.Service,
 
 	var problems fault.List
 	if opts.commandName == "call" {
-		problems = prependStdin(ctx, p, opts.arguments)
+		problems = prependStdin(ctx, p, opts.arguments, opts.command.Hide)
 	}
 	if problems == nil {
 		call.Arguments, problems = opts.arguments.Values()
@@ -302,7 +302,7 @@ func (a *agent) runCommand(ctx context.Context, p process, service tool.Service,
 }
 
 // prependStdin puts what is piped in before input_text. It reads a terminal only if there is no input_text.
-func prependStdin(ctx context.Context, p process, arguments args.Flags) fault.List {
+func prependStdin(ctx context.Context, p process, arguments args.Flags, hide func(string) (string, string)) fault.List {
 	text := strings.Join(arguments["input_text"], " ")
 	if console.IsTerminal(p.stdin) {
 		if text != "" {
@@ -330,6 +330,13 @@ func prependStdin(ctx context.Context, p process, arguments args.Flags) fault.Li
 		return fault.List{"stdin cannot be read: " + err.Error()}
 	}
 	piped := strings.TrimPrefix(string(data), "\ufeff")
+	if hide != nil {
+		var note string
+		piped, note = hide(piped)
+		if note != "" {
+			fmt.Fprintln(p.stderr, "note:", note)
+		}
+	}
 	if piped != "" && text != "" {
 		piped = strings.TrimSuffix(piped, "\n") + "\n\n"
 	}

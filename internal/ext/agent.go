@@ -13,6 +13,7 @@ import (
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -144,6 +145,9 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 			io.WriteString(w, settings.Redact(o.FileText(t.saveTo, o.Text), t.ext.host.Provider.Key))
 		}
 		details.Saved, o.Err = access.save(ctx, o, t.saveTo, textfile.Output{Path: t.saveTo, Write: write})
+	}
+	if details.Saved != nil && secret.HasMark(o.Text) {
+		o.Note(`The saved file has marks in place of credentials. A map that returns "text" puts them back.`)
 	}
 	r := tool.Result{
 		Err:          o.Err,

@@ -56,7 +56,7 @@ func TestFilesGoWholeBeforeTheTask(t *testing.T) {
 	c := rig.Setup{Args: []string{"-root", first, "-root", second}}.Start(t)
 	c.OK(rig.Args{"files": []string{"src/../src/a b.go", "[x].md", filepath.Join(second, "c.txt"), "c.txt", "empty"}})
 	rig.Equal(t, c.Last().Prompt(), "File \"src/../src/a b.go\":\n`````\n// 注释 ````\n`````\n\n"+
-		"File \"[x].md\":\n```\nkey [redacted]\r\n```\n\n"+
+		"File \"[x].md\":\n```\nkey {{REDACTED_1}}\r\n```\n\n"+
 		"File "+string(wire.Encode(filepath.Join(second, "c.txt")))+":\n```\nsecond\n```\n\n"+
 		"File \"empty\":\n```\n\n```\n\ntask")
 }

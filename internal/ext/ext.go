@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"math"
 	"path/filepath"
 	"time"
 
@@ -64,7 +65,7 @@ func New(dirs settings.Dirs) tool.Extension {
 		Usage: usage,
 		Settings: []settings.Setting{
 			{Name: "THINKING_AGENT_WAIT", Set: settings.Duration(&e.limits.Wait)},
-			{Name: "THINKING_AGENT_PAGE", Set: settings.Int(&e.limits.Page, minPage)},
+			{Name: "THINKING_AGENT_PAGE", Set: settings.Int(&e.limits.Page, minPage, math.MaxInt)},
 		},
 		Remedies: cause.Remedies(),
 		Flags:    e.declareFlags,
@@ -81,7 +82,7 @@ func (e *extension) declareFlags(flags *flag.FlagSet, taskArgs func(*tool.Task) 
 		return nil
 	})
 	return map[string]tool.Command{
-		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), CheckText: e.checkText},
+		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), CheckText: e.checkText, Hide: e.hidePiped},
 		"map":  {Tool: mapTool, Args: e.newMapHandler().Args(), CheckText: e.checkText},
 	}
 }
@@ -139,7 +140,7 @@ func (e *extension) openFolders(service *tool.Service) {
 		case dir == "":
 		case !ok:
 			fail("-root %s is not a folder. Give the full path of one that exists.", dir)
-		case root.Is(e.dirs.Home) || root.Is(filepath.VolumeName(dir)+"/"):
+		case root.Holds(e.dirs.Home) || root.Is(filepath.VolumeName(dir)+"/"):
 			fail("-root %s would let the model send nearly any file to the provider. Give a project's folder.", dir)
 		default:
 			e.roots = append(e.roots, root)

@@ -198,16 +198,20 @@ func TestJobs(t *testing.T) {
 		rig.Equal(t, <-c.Exited, 0)
 	})
 	t.Run("count as in flight", func(t *testing.T) {
-		c, next := start(t)
-		for range 1023 {
+		c, _ := start(t)
+		for range 1024 {
 			c.Send("tools/call", rig.Args{"name": "chat_agent", "arguments": rig.Args{"input_text": "x"}})
 		}
-		for range 1023 {
-			c.Outcome()
+		// On a busy machine any of them may be the last to start, and be refused only once it has become a job.
+		for range 3 * 1024 {
+			got := c.Outcome()
+			if got.Next == "" {
+				rig.Mentions(t, got.Error, "1024")
+				return
+			}
+			c.Send("tools/call", rig.Args{"name": "chat_agent_wait", "arguments": rig.Args{"next": got.Next}})
 		}
-		got := c.Follow(c.Call(nil))
-		rig.Mentions(t, got[len(got)-1].Error, "1024")
-		c.Follow(c.Call(rig.Args{"next": next, "cancel": true}))
+		t.Error("no call was refused")
 	})
 }
 

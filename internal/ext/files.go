@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
@@ -67,6 +66,8 @@ func (f *fileAccess) close() {
 	}
 }
 
+const beginsLength = 120
+
 // A saved stands in for the content of an answer that went to the disk.
 type saved struct {
 	Path   string `json:"path"`
@@ -75,7 +76,7 @@ type saved struct {
 	Lines  int    `json:"lines"`
 	Begins string `json:"begins"`
 
-	firstLine string
+	start string // More of what Begins has.
 }
 
 // save writes the outputs of an outcome, which save_to called path, but only if it is whole.
@@ -96,8 +97,8 @@ func (f *fileAccess) save(
 		return nil, fault.New(cause.NotWritten, "Nothing was saved: %v.", err)
 	}
 	s := &saved{Path: f.ext.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
-	s.Begins = fault.Shorten(receipt.Start, 120)
-	s.firstLine, _, _ = strings.Cut(strings.TrimPrefix(receipt.Start, textfile.BOM), "\n")
+	s.Begins = fault.Shorten(receipt.Start, beginsLength)
+	s.start = receipt.Start
 	if files.IsFolder(path) {
 		s.Files = len(outputs)
 	}
@@ -110,4 +111,13 @@ func (s *saved) remarks() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("saved: %s, %d bytes", s.Path, s.Bytes)}
+}
+
+// hidePiped returns text that was piped in with marks for its credentials, and a note if it had any.
+func (e *extension) hidePiped(text string) (hidden, note string) {
+	f, err := e.newFileAccess().reader.Piped(context.Background(), "stdin", []byte(text))
+	if err != nil || f.RedactedLine == 0 || f.InvalidLine > 0 { // What is not text is refused, and never sent.
+		return text, ""
+	}
+	return f.Text, fmt.Sprintf("%sstdin:%d.", files.RedactedNote, f.RedactedLine)
 }

@@ -3,6 +3,7 @@ package ext
 import (
 	"cmp"
 	"context"
+	"io"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/mapper"
@@ -83,7 +84,7 @@ func (h *mapHandler) runLook(ctx context.Context) tool.Result {
 		IsTable:      h.spec.Returns == "table",
 		Reference:    h.look.Reference,
 		WriteContent: h.look.Write,
-		Outputs:      []textfile.Output{{Path: h.spec.SaveTo, Write: h.look.Write}},
+		Outputs:      []textfile.Output{{Path: h.spec.SaveTo, Write: func(w io.Writer) { h.look.Write(w, true) }}},
 	}
 	m.Notes = h.look.Notes
 	if h.spec.Known != nil && !m.IsTable {

@@ -68,11 +68,13 @@ type mapHandler struct {
 	audit                                 *int
 	by, examples                          string
 
-	fileNotes []string
-	prepared  *mapper.Map
-	journal   *mapper.Journal
-	store     *journalStore
-	look      *table.Look // In place of the three above, if the worker is not needed.
+	fileNotes   []string
+	hasSecrets  bool
+	isForPerson bool // The content goes to stdout, and may well become a file.
+	prepared    *mapper.Map
+	journal     *mapper.Journal
+	store       *journalStore
+	look        *table.Look // In place of the three above, if the worker is not needed.
 }
 
 func (e *extension) newMapHandler() tool.Handler {
@@ -125,6 +127,7 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	if problems != nil || read == nil {
 		return problems
 	}
+	h.hasSecrets = slices.ContainsFunc(read, func(f textfile.File) bool { return !f.Secrets.IsEmpty() })
 	if h.onlyLooks(read) {
 		return h.prepareLook(ctx, read)
 	}
@@ -210,6 +213,7 @@ type mapDetails struct {
 
 // Run carries out the map, and saves its result if that is asked for.
 func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
+	h.isForPerson = worker.Echo != nil
 	if h.look != nil {
 		return h.runLook(ctx)
 	}
@@ -233,8 +237,15 @@ func (h *mapHandler) save(ctx context.Context, m *mapper.Result) (s *saved) {
 		toSave.Missed = nil
 	}
 	s, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
-	if s != nil && m.IsTable {
-		s.Begins = fault.Excerpt(s.firstLine, 120) // Its rows may have columns that the caller is not to see.
+	if s != nil && h.hasSecrets { // The file has them back, and the caller must not see them.
+		var marked files.Receipt
+		m.WriteContent(&marked, false)
+		s.start = marked.Start
+		s.Begins = fault.Shorten(s.start, beginsLength)
+	}
+	if s != nil && m.IsTable { // Its rows may have columns that the caller is not to see.
+		header, _, _ := strings.Cut(strings.TrimPrefix(s.start, textfile.BOM), "\n")
+		s.Begins = fault.Excerpt(header, beginsLength)
 		m.Notes = append(m.Notes, h.ext.nextCalls(h.spec.SaveTo, s.Lines, m)...)
 	}
 	return s
@@ -246,7 +257,7 @@ func (h *mapHandler) result(m *mapper.Result, saved *saved, isKept bool) tool.Re
 	var content strings.Builder
 	// A table that was to be saved is mostly the user's own rows, which the caller must not pay to read.
 	if saved == nil && !(h.spec.SaveTo != "" && m.IsTable && isKept) {
-		m.WriteContent(&content)
+		m.WriteContent(&content, h.isForPerson)
 	}
 	r := tool.Result{
 		Err:          m.Err,

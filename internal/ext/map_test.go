@@ -217,7 +217,7 @@ func TestNoPlantedCredentialReachesTheProvider(t *testing.T) {
 			c.Call(rig.Args{"files": path, "record": call["record"], "labels": worktest.Kinds})
 
 			for _, x := range c.Requests() {
-				rig.Lacks(t, x.Prompt(), mark, "PRIVATE")
+				rig.Lacks(t, x.Prompt(), mark)
 			}
 			before := len(c.Requests())
 			c.Call(rig.Args{"files": path, "returns": "lines"})

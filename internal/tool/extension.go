@@ -27,8 +27,9 @@ type Extension struct {
 // A Command is a subcommand that makes one call of a tool.
 type Command struct {
 	Tool      string
-	Args      args.Set                   // Each becomes a flag.
-	CheckText func(words []string) error // If not nil, checks the words after the flags.
+	Args      args.Set                                 // Each becomes a flag.
+	CheckText func(words []string) error               // If not nil, checks the words after the flags.
+	Hide      func(piped string) (hidden, note string) // If not nil, hides the credentials in piped text.
 }
 
 // A Host is what the server lends to an Extension.

@@ -66,6 +66,18 @@ func (f Folder) Is(path string) bool {
 	return mine != nil && other != nil && os.SameFile(mine, other)
 }
 
+// Holds reports whether f is the folder at path, or any above it.
+func (f Folder) Holds(path string) bool {
+	real, err := filepath.EvalSymlinks(path)
+	for err == nil && !f.Is(real) {
+		if real == filepath.Dir(real) {
+			return false
+		}
+		real = filepath.Dir(real)
+	}
+	return err == nil && path != ""
+}
+
 // Exists reports whether there is a regular file at path.
 func Exists(path string) bool {
 	info, err := os.Stat(path)

@@ -71,7 +71,7 @@ func (w walk) run(patterns []string) *expansion {
 
 func (w walk) walkPattern(parts []string) {
 	w.recursive = slices.Contains(parts, "**")
-	active := exclusionRules(w.exclusions, filepath.ToSlash(w.root.Path))
+	active := exclusionRules(w.exclusions, filepath.ToSlash(w.root.Path)).with(w.rulesFromAbove())
 
 	// A folder that exists is taken by its name, whatever characters that has.
 	dir := match{path: ".", rel: "."}
@@ -91,6 +91,25 @@ func (w walk) walkPattern(parts []string) {
 		parts = parts[1:]
 	}
 	w.visit(dir, newPattern(parts), active)
+}
+
+// rulesFromAbove returns the ignore rules that the root has from the folders above it, up to the top of its repository.
+func (w walk) rulesFromAbove() (active rules) {
+	var names []string
+	for !w.root.has(".git") {
+		parent := filepath.Dir(w.root.real)
+		if parent == w.root.real {
+			return nil
+		}
+		names = append(names, filepath.Base(w.root.real))
+		w.root = Folder{parent, parent}
+	}
+	for _, name := range slices.Backward(names) {
+		// That the root itself is ignored does not count, since the user chose it.
+		active, _ = w.addGitRules(match{rel: "."}, active).enter(name, true)
+		w.root.real = filepath.Join(w.root.real, name)
+	}
+	return active
 }
 
 // addGitRules adds a folder's own ignore rules to those from above it.

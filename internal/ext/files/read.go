@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"syscall"
@@ -18,7 +19,6 @@ import (
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/memory"
-	"thinking-agent-mcp/internal/settings"
 )
 
 const (
@@ -59,14 +59,32 @@ func (f Folder) read(ctx context.Context, rel string, spans []span, limit int, k
 		return nil, err
 	}
 	defer file.Close()
+	return readText(ctx, file, size, rel, spans, limit, key)
+}
+
+// Piped returns text that was piped in as if it had been read from a file of this name.
+func (r *Reader) Piped(ctx context.Context, name string, text []byte) (textfile.File, error) {
+	files, err := readText(ctx, bytes.NewReader(text), int64(len(text)), name, []span{whole}, math.MaxInt, r.Key)
+	if err != nil {
+		return textfile.File{}, err
+	}
+	files[0].Name = name
+	files[0].Path = name
+	return files[0], nil
+}
+
+func readText(
+	ctx context.Context, from io.ReaderAt, size int64, name string, spans []span, limit int, key string,
+) ([]textfile.File, error) {
 	start := make([]byte, min(size, sniffSize))
-	file.ReadAt(start, 0) // An error will come up again below.
+	from.ReadAt(start, 0) // An error will come up again below.
 	if !isText(start) {
 		return nil, errNotText
 	}
 	c := collector{ctx: ctx, spans: spans, line: 1, room: limit}
+	c.template.Secrets = &secret.Vault{}
 	c.template.BOM = bytes.HasPrefix(start, []byte(textfile.BOM))
-	c.template.CROnly = endsLinesInCR(rel, start)
+	c.template.CROnly = endsLinesInCR(name, start)
 	if spans[0] == whole {
 		if size > int64(limit) {
 			return nil, errTooLarge
@@ -74,7 +92,7 @@ func (f Folder) read(ctx context.Context, rel string, spans []span, limit int, k
 		c.reserve(int(size))
 	}
 
-	err = c.scan(file, size, key)
+	err := c.scan(io.NewSectionReader(from, 0, math.MaxInt64), size, key)
 	if err != nil {
 		return nil, err
 	}
@@ -162,9 +180,9 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 		if !atEnd {
 			end -= secret.MaxSize // A credential that starts later may end in the next part.
 		}
-		start := done
+		start := done // What has its sign before this was dealt with in the last part.
 		for _, s := range secret.Find(buffer, key) {
-			if start <= s.Start && s.Start < max(end, done) && done < s.End {
+			if start <= s.Sign && s.Sign < max(end, done) && done < s.End {
 				c.write(buffer[done:max(s.Start, done)])
 				c.writeRedacted(buffer[max(s.Start, done):s.End])
 				done = s.End
@@ -185,15 +203,15 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 	return c.ctx.Err()
 }
 
-// writeRedacted writes a mark for each line of a credential, so that lines keep their numbers.
+// writeRedacted writes marks in place of a credential. Its lines keep their numbers.
 func (c *collector) writeRedacted(credential []byte) {
-	for line := range bytes.Lines(credential) {
-		if len(c.spans) > 0 && c.line >= c.spans[0].first {
-			c.redactedLine = cmp.Or(c.redactedLine, c.line)
-		}
-		c.write([]byte(settings.Redacted))
-		c.write(line[len(bytes.TrimRight(line, "\r\n")):])
+	lastLine := c.line + bytes.Count(credential, []byte("\n"))
+	isWanted := len(c.spans) > 0 && lastLine >= c.spans[0].first
+	if isWanted {
+		memory.Hold(c.ctx, len(credential))
+		c.redactedLine = cmp.Or(c.redactedLine, max(c.line, c.spans[0].first))
 	}
+	c.write(c.template.Secrets.Hide(credential, isWanted))
 }
 
 func (c *collector) write(text []byte) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
@@ -110,7 +111,7 @@ func TestRangesOfLines(t *testing.T) {
 			rig.Equal(t, read(t, root, path).files[0].Text, want)
 		})
 	}
-	rig.Equal(t, read(t, root, "f:3").files, []textfile.File{{Name: "f", Path: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true}})
+	rig.Equal(t, read(t, root, "f:3").files, []textfile.File{{Name: "f", Path: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true, Secrets: &secret.Vault{}}})
 	for path, why := range map[string]string{"f:4-5": "has 3 lines", "f:0-1": "from 1", "f:3-2": "no range", "big:1-9999999": "1 MiB"} {
 		t.Run(path, func(t *testing.T) {
 			rig.Mentions(t, read(t, root, "f:1-2", path).problems, why)
@@ -216,10 +217,10 @@ func TestACredentialIsRedactedWhereverItLies(t *testing.T) {
 	for _, border := range []int{rig.MiB - 64<<10, rig.MiB} {
 		for _, before := range []int{-1, 0, 3, 30, 70} {
 			root := rig.Folder(t, "f", strings.Repeat("x", border-before-1)+"\n"+key+" "+rig.Key+"\n"+strings.Repeat("y", rig.MiB))
-			rig.Equal(t, read(t, root, "f:3-3").files[0].Text, "[redacted]\r\n", before)
+			rig.Equal(t, read(t, root, "f:3-3").files[0].Text, "{{REDACTED_1}}\r\n", before)
 			got := read(t, root, "f:2-5")
-			rig.Equal(t, got.files[0].Text, strings.Repeat("[redacted]\r\n", 3)+"[redacted] [redacted]\n", before)
-			rig.Mentions(t, got.notes, "f:2")
+			rig.Equal(t, got.files[0].Text, strings.NewReplacer("QUJD", "{{REDACTED_1}}", "REVG", "{{REDACTED_2}}").Replace(key)+" {{REDACTED_3}}\n", before)
+			rig.Mentions(t, got.notes, "f:3")
 		}
 	}
 }

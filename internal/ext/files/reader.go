@@ -24,6 +24,9 @@ type Reader struct {
 	texts      map[string][]textfile.File // By real path and spans.
 }
 
+// RedactedNote comes before the first places at which credentials were found.
+const RedactedNote = "Credentials were redacted, and the worker saw marks in their place, first at "
+
 // A Request is what one prompt or map is to have.
 type Request struct {
 	Paths    []string
@@ -107,7 +110,7 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 	note("Left out, as named like secrets: ", secrets)
 	note("Left out, as not UTF-8 text: ", notText)
 	note("Invalid UTF-8 was read as U+FFFD, first at ", invalid)
-	note("Credentials were read as [redacted], first at ", redacted)
+	note(RedactedNote, redacted)
 	return all, notes, problems
 }
 
@@ -179,6 +182,7 @@ func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) (
 		first, err := sel.root.read(ctx, sel.rel, []span{{1, topLines}}, room, r.Key)
 		if err == nil { // Lines that are too large for that are no table's header.
 			top = first[0].Text
+			r.texts[key][0].Secrets.Add(first[0].Secrets)
 		}
 	}
 	files := slices.Clone(r.texts[key])

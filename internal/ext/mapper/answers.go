@@ -36,7 +36,7 @@ func (a *answers) parse(p piece, reply chat.Reply) parsedReply {
 	return parsedReply{verdicts: []verdict{pieceVerdict(p.ids, text)}}
 }
 
-func (a *answers) write(w io.Writer) {
+func (a *answers) write(w io.Writer, _ bool) {
 	io.WriteString(w, strings.Join(a.sections(), "\n\n"))
 }
 

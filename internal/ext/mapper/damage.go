@@ -91,7 +91,7 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 		return d
 	}
 	var text strings.Builder
-	rw.writeNewText(&text, i)
+	rw.writeNewText(&text, i, false)
 	found := outline.Compare(source.Text, text.String(), rw.formats[i]).Faults
 	if !json.Valid([]byte(text.String())) {
 		found = []string{"it no longer parses as JSON"}

@@ -25,7 +25,9 @@ type kind interface {
 	parse(piece, chat.Reply) parsedReply // It never guesses.
 	store(verdict)
 	review(*Result) // Ends the asking, and says what is missed or doubtful.
-	write(io.Writer)
+
+	// With restore, a table or a rewrite has the user's credentials back in place of their marks.
+	write(w io.Writer, restore bool)
 }
 
 // newKind collects the records of a set, and returns the kind that asks about them.

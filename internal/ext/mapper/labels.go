@@ -92,7 +92,7 @@ func (j *judge) count(r *Result) {
 	}
 }
 
-func (j *judge) write(w io.Writer) {
+func (j *judge) write(w io.Writer, restore bool) {
 	switch j.spec.Returns {
 	case "counts":
 		j.input.WriteSome(w, j.rows, j.labels, j.set.Place)
@@ -101,7 +101,7 @@ func (j *judge) write(w io.Writer) {
 	case "fields":
 		j.writeFields(w)
 	case "table":
-		j.writer.Write(w, j.rows)
+		j.writer.Write(w, j.rows, restore)
 	}
 }
 

@@ -95,7 +95,7 @@ func (s *search) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 	return parsed
 }
 
-func (s *search) write(w io.Writer) {
+func (s *search) write(w io.Writer, _ bool) {
 	for _, v := range s.verdicts {
 		io.WriteString(w, v.text)
 	}

@@ -94,7 +94,7 @@ func (b *fixture) run(s Spec, paths ...string) mapped {
 	}
 	runner := b.NewRunner()
 	r := m.Run(b.ctx, runner, m.OpenJournal(cmp.Or(b.journal, &memoryStore{}), runner.Config(), paths))
-	got := mapped{r, written(r.WriteContent), map[string]string{}}
+	got := mapped{r, written(func(w io.Writer) { r.WriteContent(w, false) }), map[string]string{}}
 	for _, d := range r.Outputs {
 		got.saved[d.Path] = written(d.Write)
 	}
@@ -147,7 +147,7 @@ func TestWhatAMapReturns(t *testing.T) {
 
 func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 	b := newFixture(t, nil, "f", "a\n", "t.csv", "id,what\n1,a\n", "u.csv", "id,who\n1,a\n", "latin1", worktest.Haystack(9, 9)+"\xe9\n",
-		"token", "a\nb "+rig.Key, "long", strings.Repeat("a\n", 1_000_001))
+		"long", strings.Repeat("a\n", 1_000_001))
 	for _, tc := range []struct {
 		spec         Spec
 		paths, words string
@@ -165,7 +165,6 @@ func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 		{Spec{Returns: "table", Labels: worktest.Kinds}, "t.csv u.csv", "different headers"},
 		{Spec{Returns: "table", Labels: worktest.Kinds}, "latin1", "line 10 of"},
 		{rewriting, "latin1", "UTF-8"},
-		{rewriting, "token", "line 2 of “token” has a credential"},
 		{Spec{Returns: "table", Labels: worktest.Kinds, SaveTo: "t.xlsx"}, "f", ".csv"},
 		{Spec{Labels: worktest.Kinds, Known: []string{"f:2: soft"}}, "f", "no record starts at"},
 		{Spec{Labels: worktest.Kinds, Known: []string{"f:1: hard"}}, "f", "the labels are"},

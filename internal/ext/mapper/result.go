@@ -22,8 +22,8 @@ type Result struct {
 
 	IsTable      bool // A table shows its own gaps, so it can be saved with them.
 	Reference    table.Reference
-	WriteContent func(io.Writer)
-	Outputs      []textfile.Output // One for each of the map's Paths.
+	WriteContent func(w io.Writer, restore bool) // See kind.write.
+	Outputs      []textfile.Output               // One for each of the map's Paths.
 }
 
 // Paths returns the files that the map will save to.
@@ -57,7 +57,7 @@ func (r *run) finish(ctx context.Context) {
 	r.noteSample()
 
 	result.WriteContent = m.kind.write
-	save := result.WriteContent
+	save := func(w io.Writer) { m.kind.write(w, true) }
 	var toCombine []string
 	if a, ok := m.kind.(*answers); ok && m.spec.Combine != "" && result.Err == nil {
 		toCombine = a.sections()
@@ -65,14 +65,14 @@ func (r *run) finish(ctx context.Context) {
 	if toCombine != nil {
 		combined := r.combine(ctx, toCombine)
 		if result.Err == nil {
-			result.WriteContent = func(w io.Writer) { io.WriteString(w, combined) }
+			result.WriteContent = func(w io.Writer, _ bool) { io.WriteString(w, combined) }
 			text := result.FileText(m.spec.SaveTo, combined)
 			save = func(w io.Writer) { io.WriteString(w, text) }
 		}
 	}
 	for i, path := range m.Paths() {
 		if rw, ok := m.kind.(*rewrite); ok && m.spec.savesFolder() {
-			save = func(w io.Writer) { rw.writeFile(w, i) }
+			save = func(w io.Writer) { rw.writeFile(w, i, true) }
 		}
 		result.Outputs = append(result.Outputs, textfile.Output{Path: path, Write: save})
 	}

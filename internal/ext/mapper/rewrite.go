@@ -44,10 +44,6 @@ func (rw *rewrite) checkSources() (problems fault.List) {
 		switch {
 		case source.InvalidLine > 0:
 			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
-		case source.RedactedLine > 0:
-			const text = "files: line %d of “%s” has a credential, which is never sent, so a rewrite would lose it; " +
-				"remove it, or leave out that file or those lines"
-			problems.Add(text, source.RedactedLine, source.Name)
 		case source.First > 0 && rw.spec.savesFolder():
 			problems.Add("save_to names a folder, which takes whole files, but “%s” is a range", source.Place())
 		}
@@ -107,9 +103,9 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 }
 
 // write writes the new text of one file as it is, and that of several each under its name.
-func (rw *rewrite) write(w io.Writer) {
+func (rw *rewrite) write(w io.Writer, restore bool) {
 	if len(rw.set.Sources) == 1 {
-		rw.writeFile(w, 0)
+		rw.writeFile(w, 0, restore)
 		return
 	}
 	for i, source := range rw.set.Sources {
@@ -117,22 +113,22 @@ func (rw *rewrite) write(w io.Writer) {
 			io.WriteString(w, "\n")
 		}
 		fmt.Fprintf(w, "## %s\n", source.Name)
-		rw.writeNewText(w, i)
+		rw.writeNewText(w, i, restore)
 	}
 }
 
 // writeFile writes the new text of source i, with the BOM and line endings that reading it took away.
-func (rw *rewrite) writeFile(w io.Writer, i int) {
+func (rw *rewrite) writeFile(w io.Writer, i int, restore bool) {
 	source := rw.set.Sources[i]
 	if source.BOM {
 		io.WriteString(w, textfile.BOM)
 	}
 	if !source.CROnly {
-		rw.writeNewText(w, i)
+		rw.writeNewText(w, i, restore)
 		return
 	}
 	var text strings.Builder
-	rw.writeNewText(&text, i)
+	rw.writeNewText(&text, i, restore)
 	io.WriteString(w, strings.ReplaceAll(text.String(), "\n", "\r"))
 }
 
@@ -149,7 +145,7 @@ func (rw *rewrite) verdictsOf(i int) (first, end int32, verdicts []verdict) {
 }
 
 // writeNewText writes the new text of source i. What lay between its pieces is copied.
-func (rw *rewrite) writeNewText(w io.Writer, i int) {
+func (rw *rewrite) writeNewText(w io.Writer, i int, restore bool) {
 	id, end, verdicts := rw.verdictsOf(i)
 	text := rw.set.Sources[i].Text
 	copied := 0
@@ -163,6 +159,9 @@ func (rw *rewrite) writeNewText(w io.Writer, i int) {
 		}
 		_, start, stop := rw.extent(v)
 		io.WriteString(w, text[copied:start])
+		if restore {
+			v.text = rw.set.Sources[i].Secrets.Restore(v.text)
+		}
 		io.WriteString(w, v.text)
 		if v.partial {
 			fmt.Fprintf(w, "[missed: %s]", v.lines(rw.set))

@@ -61,6 +61,9 @@ func wordEnd(text string) int {
 	if i := strings.LastIndexByte(text[:MinPiece], ' '); i > MinPiece/2 {
 		return i + 1
 	}
+	if i := strings.LastIndex(text[:MinPiece+1], "{{"); i > MinPiece/2 { // A placeholder or a mark must stay whole.
+		return i
+	}
 	end := MinPiece
 	for !utf8.RuneStart(text[end]) {
 		end--

@@ -1,5 +1,5 @@
-// Package secret recognises files and credentials that must not be sent to the provider.
-// It goes by name and by form, so it cannot find a plain password.
+// Package secret recognises files and credentials that must not be sent to the provider,
+// and hides credentials behind marks. It goes by name and by form, so it cannot find a plain password.
 package secret
 
 import (
@@ -12,70 +12,54 @@ import (
 	"sync"
 )
 
-// MaxSize is the most bytes in one credential. The largest private keys in use have a fifth of that.
-const MaxSize = 64 << 10
-
-var fileNames = []string{
-	"*.env", "*.key", "*.tfvars", "*.tfstate*", "credentials", "credentials.json",
-	"secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
-}
+var fileNames = []string{"*.env", "*.key", "*.tfvars*", "*.tfstate*", "credentials"}
 
 // IsFileName reports whether files with this name usually hold secrets.
 func IsFileName(name string) bool {
 	name = strings.ToLower(name)
+	stem, extension, _ := strings.Cut(name, ".")
+	if slices.Contains([]string{"json", "yaml", "yml", "toml"}, extension) {
+		return stem == "secret" || stem == "secrets" || stem == "credentials"
+	}
 	return slices.ContainsFunc(fileNames, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
 }
 
-// A form is one kind of credential. Searching with its pattern would be slow,
-// so that is tried only where a fixed marker is found.
-type form struct {
-	marker  string
-	offset  int // Of the marker, in the credential.
-	pattern *regexp.Regexp
-}
-
-var forms = sync.OnceValue(func() []form {
-	newForm := func(marker string, offset int, pattern string) form {
-		return form{marker, offset, regexp.MustCompile("^(?:" + pattern + ")")}
-	}
-	return []form{
-		newForm("IA", 2, `(AKIA|ASIA)[A-Z0-9]{16}\b`),        // AWS
-		newForm("Iza", 1, `AIza[\w-]{35,}`),                  // Google
-		newForm("gh", 0, `gh[pousr]_[A-Za-z0-9]{36,}`),       // GitHub
-		newForm("b_pat_", 5, `github_pat_\w{82,}`),           // GitHub
-		newForm("xox", 0, `xox[abpr]-\d[\w-]*`),              // Slack
-		newForm("k_live_", 1, `[sr]k_live_[A-Za-z0-9]{24,}`), // Stripe
-		newForm("k-", 1, `sk-[\w-]{32,}`),                    // Model providers
-		newForm("BEGIN ", 5, `-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`+
-			`([^-]|-{1,4}[^-])+-----END [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`),
-	}
-})
+const (
+	// MaxSize is the most bytes in one credential. The largest private keys in use have a fifth of that.
+	MaxSize = 64 << 10
+	// Lookbehind is how many bytes before a credential Find must see, to tell that it starts a word.
+	Lookbehind = 24
+)
 
 // A Span is the place of a credential in a text.
-type Span struct{ Start, End int }
+type Span struct {
+	Sign       int // Where that which gave it away starts, such as a key's title.
+	Start, End int
+}
 
 // Find returns the credentials in text, in order of their start. They may overlap.
 // Unless key is "", each copy of it counts as one.
 func Find(text []byte, key string) (found []Span) {
-	for _, f := range forms() {
-		for at := 0; ; {
-			i := bytes.Index(text[at:], []byte(f.marker))
-			if i < 0 {
-				break
-			}
-			start := at + i - f.offset
-			at += i + len(f.marker)
-			if start < 0 || !startsWord(text, start) {
+	forms, mayStart := allForms()
+	readTo := make([]int, len(forms)) // No form reads the same text twice, so the work stays linear.
+	for at := 0; at+1 < len(text); at++ {
+		if !mayStart[text[at]][text[at+1]] {
+			continue
+		}
+		for i := range forms {
+			f := &forms[i]
+			hasSign := text[at] == f.sign[0] && at >= readTo[i] && bytes.HasPrefix(text[at:], f.sign)
+			if !hasSign || !f.inWord && !startsWord(text, at) {
 				continue
 			}
-			match := f.pattern.Find(text[start:min(start+MaxSize, len(text))])
-			if match != nil && !isLookalike(match) {
-				found = append(found, Span{start, start + len(match)})
+			start, end, read := f.find(text[at:min(at+MaxSize, len(text))])
+			readTo[i] = at + read
+			if start < end {
+				found = append(found, Span{at, at + start, at + end})
 			}
-			at = max(at, start+len(match))
 		}
 	}
 	for at := 0; key != ""; {
@@ -83,27 +67,28 @@ func Find(text []byte, key string) (found []Span) {
 		if i < 0 {
 			break
 		}
-		at += i + len(key)
-		found = append(found, Span{at - len(key), at})
+		at += i
+		found = append(found, Span{at, at, at + len(key)})
+		at += len(key)
 	}
 	slices.SortFunc(found, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	return found
 }
 
-// Lookbehind is how many bytes before a credential Find must see, to tell that it starts a word.
-const Lookbehind = 3
+// escapeAtEnd matches \n, \u003d, \x3d, %3D or a terminal's colour, at the end of a text.
+var escapeAtEnd = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\\\w|\\u\w{4}|(\\x|%|%25)\w\w|\[[\d;]*m)$`)
+})
 
-// startsWord reports whether a word starts at text[i]. An escape such as \n or %3D ends the word before it.
+// startsWord reports whether a word starts at text[i]. An escape ends the word before it.
 func startsWord(text []byte, i int) bool {
-	isAlphanumeric := func(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' }
-	if i == 0 || !isAlphanumeric(text[i-1]) || !isAlphanumeric(text[i]) {
+	if i == 0 || !isAlphanumeric(rune(text[i-1])) {
 		return true
 	}
-	return i >= 2 && text[i-2] == '\\' || i >= 3 && text[i-3] == '%'
+	before := text[max(i-Lookbehind, 0):i]
+	return bytes.ContainsAny(before, `\%[`) && escapeAtEnd().Match(before)
 }
 
-// isLookalike reports whether a match is AWS's documented example, or a long name such as sk-some-css-class.
-func isLookalike(match []byte) bool {
-	isName := bytes.HasPrefix(match, []byte("sk-")) && !bytes.ContainsAny(match, "0123456789")
-	return isName || bytes.HasSuffix(match, []byte("EXAMPLE"))
+func isAlphanumeric(r rune) bool {
+	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }

@@ -1,6 +1,8 @@
 package secret_test
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -8,28 +10,97 @@ import (
 	"thinking-agent-mcp/internal/rig"
 )
 
+// hidden returns text with marks, and its vault.
+func hidden(text string) (string, *secret.Vault) {
+	vault := &secret.Vault{}
+	marked := ""
+	done := 0
+	for _, s := range secret.Find([]byte(text), rig.Key) {
+		if done < s.End {
+			start := max(s.Start, done)
+			marked += text[done:start] + string(vault.Hide([]byte(text[start:s.End]), true))
+			done = s.End
+		}
+	}
+	return marked + text[done:], vault
+}
+
 // The credentials here are made up, and are put together so that this file holds none.
-func TestWhatIsACredential(t *testing.T) {
-	body := strings.Repeat("A1b2", 25)
-	begin, end := "-----BEGIN "+"EC PRIVATE KEY-----", "-----END "+"EC PRIVATE KEY-----"
-	for name, tc := range map[string]struct{ before, credential, after string }{
-		"AWS":                        {"id=", "ASIA" + strings.ToUpper(body[:16]), ";"},
-		"after an escape":            {`"a\n`, "sk-" + body, `"`},
-		"in a URL":                   {"key%3D", "AIza" + body[:35], "&"},
-		"a key with headers":         {"", begin + "\nProc-Type: 4,ENCRYPTED\n\nQUJD\n" + end, "\n"},
-		"not AWS's example":          {"AKIA" + "IOSFODNN7EXAMPLE", "", ""},
-		"not inside a word":          {"task-" + body, "", ""},
-		"not a long name":            {"sk-" + strings.Repeat("fading-", 6), "", ""},
-		"not a title without an end": {`if line == "` + begin + `" {`, "", ""},
-		"not a public key":           {strings.ReplaceAll(begin+"\nQUJD\n"+end, "PRIVATE", "PUBLIC"), "", ""},
+var (
+	body  = strings.Repeat("A1b2", 25)
+	begin = "-----BEGIN " + "EC PRIVATE KEY-----"
+	end   = "-----END " + "EC PRIVATE KEY-----"
+)
+
+// In each text, what is to be hidden lies between « and ».
+func TestWhatIsHidden(t *testing.T) {
+	line := "«" + body[:64] + "»"
+	for name, text := range map[string]string{
+		"AWS":                     "id=«ASIA" + strings.ToUpper(body[:16]) + "»;",
+		"AWS's secret":            `"SecretAccessKey": "«` + body[:40] + `»"`,
+		"the server's own":        "my«" + rig.Key + "»",
+		"after an escape":         `"a\n«sk-` + body + `»"`,
+		"after a long escape":     `\u003d«hf_` + body[:34] + "»",
+		"after a colour":          "\x1b[1;32m«glpat-" + body[:20] + "»\x1b[0m",
+		"in a URL":                "key%3D«AIza" + body[:35] + "»&",
+		"a key in short runs":     "«sk-ant-" + strings.Repeat(body[:12]+"-", 8) + "»",
+		"a JWT":                   "Bearer «eyJ" + "hbGc.eyJ" + "zdWI.c2ln».",
+		"a URL's password":        "redis://:«p@ss»,«word»@db/0",
+		"a key with headers":      begin + "\n«Proc-Type: 4»,«ENCRYPTED»\n\n«QUJD»\n" + end + "\n",
+		"a key in a diff":         "-" + begin + "\n-" + line + "\n-«ab==»\n-" + end,
+		"a key in YAML":           "key: |\r\n  " + begin + "\r\n  " + line + "\r\n  " + line + "\r\n  " + end,
+		"a key in JSON":           `"` + begin + `\n` + line + `\/«abc»\n«ab»\n` + end + `\n"`,
+		"a key on one line":       begin + " «" + body[:64] + " ab=» " + end,
+		"a key in a log":          "app " + begin + "\n«app " + body[:64] + "»\n«app ab»\n«app» " + end,
+		"a key without an end":    begin + "\n" + line + "\n«ab»\n\nCan you help?",
+		"what looks like a mark":  "«{{REDACTED_2}}» «npm_" + body[:36] + "»",
+		"not AWS's example":       "AKIA" + "IOSFODNN7EXAMPLE",
+		"not inside a word":       "task-" + body,
+		"not a link's words":      "https://example.org:8080/sk-" + strings.Repeat("opens-in-2024-", 8),
+		"not a variable":          "pg://app:${PASSWORD}@db pg://%s:%s@db",
+		"not two parts of a JWT":  "eyJ" + "hbGc.eyJ" + "zdWI",
+		"not a title in code":     `if line == "` + begin + "\" {\n\treturn\n}",
+		"not prose after a title": "1,It starts with " + begin + " and fails\n2,ORDER77A\n3,It lacks " + end,
+		"not a public key":        strings.ReplaceAll(begin+"\nQUJD\n"+end, "PRIVATE", "PUBLIC"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			text := tc.before + tc.credential + tc.after
-			found := ""
-			for _, s := range secret.Find([]byte(text), "") {
-				found += text[s.Start:s.End]
-			}
-			rig.Equal(t, found, tc.credential)
+			plain := strings.NewReplacer("«", "", "»", "").Replace(text)
+			marked, vault := hidden(plain)
+			rig.Equal(t, regexp.MustCompile(`\{\{REDACTED_\d+\}\}`).ReplaceAllString(marked, "…"), regexp.MustCompile("«.*?»").ReplaceAllString(text, "…"))
+			rig.Equal(t, vault.Restore(marked), plain)
+			rig.Equal(t, secret.HasMark(marked), !vault.IsEmpty())
 		})
+	}
+}
+
+func TestAVaultRestoresOnlyItsOwn(t *testing.T) {
+	marked, vault := hidden(rig.Key + " " + rig.Key)
+	rig.Equal(t, marked, "{{REDACTED_1}} {{REDACTED_1}}")
+	var other secret.Vault
+	rig.Equal(t, other.Restore(marked), marked)
+	other.Add(vault)
+	rig.Equal(t, other.Restore("{{REDACTED_1}} {{REDACTED_9}}"), rig.Key+" {{REDACTED_9}}")
+}
+
+func TestWhichFilesAreSecret(t *testing.T) {
+	for name, want := range map[string]bool{
+		"prod.env": true, "Secret.YAML": true, "credentials.toml": true, "a.tfvars.json": true, "credentials": true,
+		"credentials.go": false, "secretary.json": false, "keys.json": false,
+	} {
+		rig.Equal(t, secret.IsFileName(name), want, name)
+	}
+}
+
+// Ten times the size should take ten times as long.
+func BenchmarkNearMisses(b *testing.B) {
+	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/"} {
+		for _, size := range []int{400_000, 4_000_000} {
+			text := []byte(strings.Repeat(unit, size/len(unit)))
+			b.Run(fmt.Sprintf("%.16q/%d", unit, size), func(b *testing.B) {
+				for b.Loop() {
+					secret.Find(text, rig.Key)
+				}
+			})
+		}
 	}
 }

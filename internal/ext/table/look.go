@@ -321,15 +321,15 @@ func (l *Look) note(format string, args ...any) {
 	}
 }
 
-// Write writes the look's content.
-func (l *Look) Write(w io.Writer) {
+// Write writes the look's content. With restore, a table gets its credentials back.
+func (l *Look) Write(w io.Writer, restore bool) {
 	switch {
 	case l.ToLabel != nil:
 		l.list(w, l.drawn)
 	case l.query.Returns == "counts":
 		l.in.WriteSome(w, l.labelled, slices.Sorted(maps.Keys(l.Counts)), l.in.Place)
 	case l.query.Returns == "table":
-		l.writer.Write(w, l.corrected)
+		l.writer.Write(w, l.corrected, restore)
 	default:
 		l.list(w, records.Draw(slices.Values(l.set.Records), l.query.Records.Sample, 0))
 	}

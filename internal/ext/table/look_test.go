@@ -36,7 +36,7 @@ func look(t *testing.T, q table.Query, text string) (l *table.Look, content stri
 		t.Fatal(problems)
 	}
 	var out strings.Builder
-	l.Write(&out)
+	l.Write(&out, false)
 	return l, out.String()
 }
 
@@ -152,6 +152,6 @@ func TestATableOfNewRows(t *testing.T) {
 	rig.Equal(t, problems, nil)
 	var out strings.Builder
 	last := set.Records[1]
-	writer.Write(&out, slices.Values([]table.Row{{Record: last, Label: known[last], Confidence: 100, Fields: []string{"@a"}}}))
+	writer.Write(&out, slices.Values([]table.Row{{Record: last, Label: known[last], Confidence: 100, Fields: []string{"@a"}}}), false)
 	rig.Equal(t, out.String(), rig.BOM+"text\ttext_2\tlabel\tconfidence\tsource\nhay\t\t\t\ta.csv:2\n'=物流\t'@a\tx\t100\tb.txt:1\n")
 }

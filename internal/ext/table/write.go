@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -162,7 +163,8 @@ func (w *Writer) LabelColumn() string {
 }
 
 // Write writes the table. The rows that have changed must come in the files' order.
-func (w *Writer) Write(out io.Writer, changed iter.Seq[Row]) {
+// With restore, the user's own cells get their credentials back.
+func (w *Writer) Write(out io.Writer, changed iter.Seq[Row], restore bool) {
 	delimiter := w.delimiter()
 	ending := cmp.Or(records.LineEnding(w.template.Text), "\n")
 	if w.needsBOM(changed) {
@@ -172,13 +174,19 @@ func (w *Writer) Write(out io.Writer, changed iter.Seq[Row]) {
 		io.WriteString(out, records.JoinRow(w.shown(cells), delimiter))
 		io.WriteString(out, ending)
 	}
-	writeRow(w.header)
+	secretsOf := func(source records.Source) *secret.Vault {
+		if restore {
+			return source.Secrets
+		}
+		return nil
+	}
+	writeRow(restored(slices.Clone(w.header), secretsOf(w.template)))
 
 	next, stop := iter.Pull(changed)
 	defer stop()
 	row, more := next()
 	for record := range w.records {
-		cells := w.cells(record)
+		cells := w.cells(record, secretsOf(w.in.set.Sources[record.Source]))
 		if more && row.Record == record {
 			w.fill(cells, row)
 			row, more = next()
@@ -207,13 +215,13 @@ func (w *Writer) records(yield func(records.Record) bool) {
 }
 
 // cells returns a record's own cells in their places. A short row is padded, and a long row's extra cells go last.
-func (w *Writer) cells(r records.Record) []string {
+func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
 	set := w.in.set
 	var own []string
 	if t := set.Sources[r.Source].Table; t != nil {
-		own = t.Cells(set.Text(r))
+		own = restored(t.Cells(set.Text(r)), secrets)
 	} else {
-		own = []string{records.EscapeFormula(set.Text(r))}
+		own = []string{records.EscapeFormula(secrets.Restore(set.Text(r)))}
 	}
 	width := len(w.header) - w.added
 	if len(own) > width && strings.Join(own[width:], "") == "" {
@@ -224,6 +232,13 @@ func (w *Writer) cells(r records.Record) []string {
 	copy(cells[w.where+w.added:], own[before:])
 	if w.source != none {
 		cells[w.source] = records.EscapeFormula(set.Place(r))
+	}
+	return cells
+}
+
+func restored(cells []string, secrets *secret.Vault) []string {
+	for i, cell := range cells {
+		cells[i] = secrets.Restore(cell)
 	}
 	return cells
 }

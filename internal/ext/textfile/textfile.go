@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"thinking-agent-mcp/internal/ext/secret"
 )
 
 // BOM is the byte order mark, by which Excel knows UTF-8.
@@ -26,6 +28,8 @@ type File struct {
 	CROnly       bool // Its lines end in CR alone, and those of Text in LF.
 	InvalidLine  int  // The first line in which invalid UTF-8 was replaced, or 0.
 	RedactedLine int  // The first line in which a credential was redacted, or 0.
+
+	Secrets *secret.Vault // What the marks in Text and Top stand for. It may be nil.
 }
 
 // Place names the file or range, in the form that the argument files takes.

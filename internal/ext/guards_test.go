@@ -1,0 +1,88 @@
+package ext_test
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"thinking-agent-mcp/internal/ext/worktest"
+	"thinking-agent-mcp/internal/rig"
+)
+
+func TestASavedFileHasEveryCredentialBack(t *testing.T) {
+	const trace = "Q7Z" // Every stretch of a planted secret has it.
+	run := strings.Repeat(trace, 30)
+	pem := "-----BEGIN " + "PRIVATE KEY-----\n" + run[:63] + "\n" + run[1:64] + "\n-----END PRIVATE KEY-----"
+	secrets := []string{pem, "ghp_" + run[:36], "hf_" + run[:34], "sk-" + run, "pg://a:" + trace + ",;" + trace + "@db", "aws_secret_access_key=" + run[:40], "{{REDACTED_1}}", rig.Key}
+	worker := worktest.Worker(func(x *rig.Exchange) string {
+		if x.Body.Logprobs {
+			return worktest.Labeller(x)
+		}
+		return worktest.Shouter(x)
+	})
+	for seed := range uint64(25) {
+		rng := rand.New(rand.NewPCG(seed, 32))
+		cell := func() string { return strings.Repeat("hay ", rng.IntN(70)) + secrets[rng.IntN(len(secrets))] + " hay" }
+		rows := [][]string{{"id", "text", cell()}}
+		prose := ""
+		for n := range 8 {
+			rows = append(rows, []string{fmt.Sprint(n), cell(), cell()})
+			prose += cell() + "\n\n"
+		}
+		var text strings.Builder
+		csv.NewWriter(&text).WriteAll(rows)
+		c, out := project(t, worker, "t.csv", text.String(), "a.md", prose, "b.md", "hay "+secrets[1]+"1\n")
+
+		results := c.OK(rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "1.csv"}).Text
+		results += c.Look(rig.Args{"files": "1.csv", "known": "t.csv:" + fmt.Sprint(2+strings.Count(rows[0][2], "\n")) + ": sharp", "labels": worktest.Kinds, "save_to": "2.csv"}).Text
+		results += c.Look(rig.Args{"files": "2.csv", "returns": "table"}).Text
+		results += c.OK(rig.Args{"files": "*.md", "returns": "text", "piece_size": 200 + rng.IntN(900), "save_to": "new/"}).Text
+		results += c.OK(rig.Args{"files": "b.md", "returns": "text", "save_to": "b2.md"}).Text
+		rig.Lacks(t, results, trace, rig.Key)
+		for _, x := range c.Requests() {
+			rig.Lacks(t, x.Prompt(), trace, rig.Key)
+		}
+		for i, row := range readTable(t, filepath.Join(out, "2.csv")) {
+			rig.Equal(t, row[:3], rows[i], seed)
+		}
+		rig.Equal(t, rig.Visible(t, out)["new/a.md"], strings.ReplaceAll(prose, "hay", "HAY"), seed)
+		rig.Equal(t, rig.Visible(t, out)["new/b.md"], "HAY "+secrets[1]+"1\n")
+	}
+}
+
+func TestOnTheCommandLineOnlyThePersonSeesACredential(t *testing.T) {
+	token := "hf_" + strings.Repeat("aB3", 12)
+	s := rig.Setup{Script: worktest.Worker(worktest.Shouter)}
+	words := []string{"-root", rig.Folder(t, "f", "hay "+token+"\n"), "map", "-files", "f", "-returns", "text"}
+	_, stdout, _, _ := s.Command(t, "", append(words, "x")...)
+	rig.Equal(t, stdout, "HAY "+token+"\n")
+	_, stdout, _, _ = s.Command(t, "", append(words, "-json", "x")...)
+	rig.Lacks(t, stdout, token)
+	_, _, stderr, provider := rig.Setup{}.Command(t, "one\n+"+token, "call", "Sum up.")
+	rig.Equal(t, provider.Last().Prompt(), "one\n+{{REDACTED_1}}\n\nSum up.")
+	rig.Mentions(t, stderr, "stdin:2")
+}
+
+func TestWhatLiesAboveARoot(t *testing.T) {
+	top := rig.Folder(t, ".git/HEAD", "", ".gitignore", "local_*\n/app/src/gen/\nsrc/\n", "app/.gitignore", "!local_ok\n",
+		"app/src/a", "open", "app/src/local_x", "kept back", "app/src/local_ok", "wanted", "app/src/gen/b", "kept back")
+	c := rig.Setup{Args: []string{"-root", filepath.Join(top, "app", "src")}}.Start(t)
+	c.OK(rig.Args{"files": "**"})
+	rig.Mentions(t, c.Last().Prompt(), "open", "wanted")
+	rig.Lacks(t, c.Last().Prompt(), "kept back")
+
+	home := filepath.Join(top, "app", "src")
+	rig.Setup{Args: []string{"-root", top}, Env: rig.Env{"HOME": home, "USERPROFILE": home}}.Start(t).Fails(nil, "config/report", "-root")
+}
+
+func TestASlipInANameOpensNothing(t *testing.T) {
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", "mail,what\na@x,hay\n")
+	for slip, meant := range map[string]string{"colums": "columns", "wehre": "where", "samplee": "sample", "knawn": "known", "json_shema": "json_schema"} {
+		c.Fails(rig.Args{"files": "t.csv", "labels": worktest.Kinds, slip: "what"}, "validation/fix_input", meant)
+	}
+	rig.Equal(t, len(c.Requests()), 0)
+	rig.Mentions(t, c.OK(rig.Args{"top_k": 20, "sessionId": 1}).Notes, "sessionId, top_k")
+}

@@ -1,0 +1,102 @@
+package secret
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// The forms that credentials have. A false alarm costs little, since a saved file gets its text back.
+
+// A form is one kind of credential.
+type form struct {
+	sign   []byte // What it always starts with.
+	inWord bool   // The sign need not start a word.
+	find   finder
+}
+
+// A finder is given text that starts with a sign. It returns where the
+// credential is, if there is one, and how much it read.
+type finder func(text []byte) (start, end, read int)
+
+// allForms returns the forms, and a table of the first two bytes of their signs. With that, one pass finds them all.
+var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
+	mayStart = new([256][256]bool)
+	add := func(signs string, inWord bool, find finder) {
+		for _, sign := range strings.Fields(signs) {
+			all = append(all, form{[]byte(sign), inWord, find})
+			mayStart[sign[0]][sign[1]] = true
+		}
+	}
+	token := func(signs, pattern string) { add(signs, false, matching(pattern, isNoExample)) }
+
+	token("AKIA ASIA", `\w{4}[A-Z0-9]{16}\b`)                                     // AWS
+	token("AIza", `AIza[\w-]{35,}`)                                               // Google
+	token("ghp_ gho_ ghu_ ghs_ ghr_", `gh._[A-Za-z0-9]{36,}`)                     // GitHub
+	token("github_pat_", `github_pat_\w{82,}`)                                    // GitHub
+	token("glpat-", `glpat-[\w-]{20,}(?:\.\w+)*`)                                 // GitLab
+	token("npm_", `npm_[A-Za-z0-9]{36,}`)                                         // npm
+	token("pypi-AgE", `pypi-[\w-]{50,}`)                                          // PyPI
+	token("hf_", `hf_[A-Za-z0-9]{34,}`)                                           // Hugging Face
+	token("gsk_ xai- pplx-", `[a-z]+.[A-Za-z0-9]{48,}`)                           // Groq, xAI, Perplexity
+	token("AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1[A-Z0-9]{58,}`)                    // age
+	token("xox xapp-", `(?:xox[abceoprs]|xapp)-\d[\w-]*`)                         // Slack
+	token("hooks.slack.com/", `hooks.slack.com/\w+/([\w/]{40,})`)                 // Slack's webhooks
+	token("sk_live_ rk_live_", `.k_live_[A-Za-z0-9]{24,}`)                        // Stripe
+	token("SG.", `SG\.[\w-]{22}\.[\w-]{43}`)                                      // SendGrid
+	add("sk-", false, matching(`sk-[\w-]{32,}`, looksRandom))                     // Model providers
+	add("eyJ", false, matching(`eyJ[\w-]*(?:\.[\w-]*){0,2}`, isJWT))              // A JSON Web Token
+	add("://", true, matching(`://[^\s/:@"\\<>]*:([^\s/"\\<>]+)@`, isNoVariable)) // A URL's password
+	add("_access_key _ACCESS_KEY AccessKey", true, matching(`\w+\W{1,8}?([A-Za-z0-9/+]{40,})`, isNoExample))
+	add("-----BEGIN", true, findPrivateKey)
+	// Text that looks like a mark is hidden too, or a credential would be put in its place.
+	add(markStart, true, matching(markPattern, isNoExample))
+	return all, mayStart
+})
+
+// matching returns a finder for a pattern. The credential is the pattern's group, if it has one, and must pass a test.
+func matching(pattern string, test func(credential []byte) bool) finder {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + pattern) })
+	return func(text []byte) (start, end, read int) {
+		at := compiled().FindSubmatchIndex(text)
+		if at == nil {
+			return 0, 0, 0
+		}
+		start = at[len(at)-2]
+		end = at[len(at)-1]
+		if !test(text[start:end]) {
+			return 0, 0, at[1]
+		}
+		return start, end, at[1]
+	}
+}
+
+// isNoExample tells a credential from those in AWS's documentation.
+func isNoExample(credential []byte) bool {
+	return !bytes.HasSuffix(bytes.TrimSuffix(credential, []byte("KEY")), []byte("EXAMPLE"))
+}
+
+func isNoVariable(password []byte) bool {
+	return !bytes.ContainsAny(password, "{}") && string(password) != "%s" && len(bytes.Trim(password, "*x")) > 0
+}
+
+func isJWT(token []byte) bool {
+	parts := bytes.Split(token, []byte("."))
+	return len(parts) == 3 && bytes.HasPrefix(parts[1], []byte("ey"))
+}
+
+// looksRandom tells a key from words with hyphens, such as sk-hynix-opens-a-plant-in-2024.
+func looksRandom(token []byte) bool {
+	const longestWord = 19
+	isLong := func(word []byte) bool { return len(word) > longestWord }
+	words := bytes.FieldsFunc(token, func(r rune) bool { return !isAlphanumeric(r) })
+	return slices.ContainsFunc(words, isLong) || len(token) > 80 && slices.ContainsFunc(words, isMixed)
+}
+
+// isMixed reports whether a word has a digit, and a capital after its first letter.
+func isMixed(word []byte) bool {
+	return bytes.ContainsFunc(word, unicode.IsDigit) && bytes.ContainsFunc(word[1:], unicode.IsUpper)
+}
