@@ -67,12 +67,12 @@ func taskArgs(t *tool.Task) args.Set {
 
 // An agent hands tasks to the worker model.
 type agent struct {
-	cfg      *config
-	provider *chat.Client
-	limiter  memory.Limiter
-	remedies map[fault.Cause]tool.Remedy
-	reserved map[string]string // See tool.Service.
-	console  bool              // A person reads the results, on the command line.
+	cfg       *config
+	provider  *chat.Client
+	limiter   memory.Limiter
+	remedies  map[fault.Cause]tool.Remedy
+	reserved  map[string]string // See tool.Service.
+	forPerson bool              // A person reads the results, on the command line.
 }
 
 // chatAgent returns the tool chat_agent.
@@ -202,9 +202,6 @@ func (a *agent) output(r tool.Result) tool.Output {
 			slog.Int64("prompt_tokens", r.Usage.PromptTokens),
 			slog.Int64("completion_tokens", r.Usage.CompletionTokens),
 			slog.Int64("total_tokens", r.Usage.TotalTokens))
-	}
-	if a.console {
-		out.Result = &r
 	}
 	return out
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -166,6 +167,18 @@ func checkShellSyntax(value string) error {
 		return errors.New("has a $VARIABLE, and those are not expanded: write the value out")
 	}
 	return nil
+}
+
+// describe says what each setting is, and where it came from.
+func (c *config) describe() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, o := range c.origins {
+		fmt.Fprintf(table, "%s\t%s\tfrom %s\n", o.name, cmp.Or(o.value, "(not set)"), o.source)
+	}
+	table.Flush()
+	fmt.Fprintf(&text, "\nThe %s* variables are in use. Prompts go to %s.\n", c.family.Prefix, c.provider.URL())
+	return text.String()
 }
 
 // redact hides the API key. All text that leaves the server passes through it.

@@ -122,7 +122,8 @@ func TestARepositoryCannotRedirectTheKey(t *testing.T) {
 }
 
 func TestTheExampleFileNamesEverySetting(t *testing.T) {
-	for _, s := range append((&config{family: settings.Families[0]}).settings(), extension.New(settings.Dirs{}).Settings...) {
+	ext, _ := extension.New(settings.Dirs{})
+	for _, s := range append((&config{family: settings.Families[0]}).settings(), ext.Settings...) {
 		rig.Mentions(t, rig.ReadFile(t, ".env.example"), s.Name+"=")
 		rig.Mentions(t, rig.ReadFile(t, "docs/settings.md"), "`"+s.Name+"`")
 	}

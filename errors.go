@@ -76,7 +76,7 @@ func (a *agent) statusOf(err *fault.Error) status {
 	text := strings.TrimSpace(err.Text + " " + r.Caller)
 	if r.User != "" {
 		lead := " The user can "
-		if a.console {
+		if a.forPerson {
 			lead = " You can "
 		}
 		text += lead + strings.ReplaceAll(r.User, "*_", a.cfg.family.Prefix) + "."

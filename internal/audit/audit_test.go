@@ -115,7 +115,7 @@ var allowed = map[string]map[string]string{
 	"main.go": {
 		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout UserHomeDir", "os/signal": "Ignore NotifyContext", "syscall": "SIGPIPE SIGTERM",
 	},
-	"internal/console/console.go":   {"os": "DevNull File ModeCharDevice SameFile Stat"},
+	"internal/console/terminal.go":  {"os": "DevNull File ModeCharDevice SameFile Stat"},
 	"internal/settings/file.go":     {"os": "ReadFile Stat"},
 	"internal/settings/settings.go": {"io/fs": "ErrNotExist"},
 	"internal/ext/files/folder.go":  {"os": "Lstat SameFile Stat", "path/filepath": pathNames + " EvalSymlinks"},

@@ -1,41 +1,73 @@
-// Package console writes for people: text that is safe on a terminal, and a log
-// that never holds the program up.
+// Package console is the program as people use it: its command line, the commands that
+// call a tool as a client would, and a log that never holds the program up.
 package console
 
 import (
+	"errors"
+	"flag"
+	"fmt"
 	"io"
-	"os"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/tool"
 )
 
-// IsTerminal reports whether stream, a reader or a writer, is a terminal.
-func IsTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := file.Stat()
-	null, _ := os.Stat(os.DevNull)
-	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
+// The exit statuses.
+const (
+	ExitOK = iota
+	ExitFailed
+	ExitUsage
+)
+
+// A Console is the streams of the process, and what its commands are made of.
+type Console struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	Name, Version string
+	TaskArgs      func(*tool.Task) args.Set // Declares the arguments of chat_agent.
+	Additions     Additions
 }
 
-// Printable replaces the control characters that a terminal would obey.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return utf8.RuneError
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+// Additions are what an extension adds to the command line. The zero value adds nothing.
+type Additions struct {
+	Build string // Is printed after the version.
+	Usage string // More lines for -h.
+
+	// Declare declares more flags, and returns commands by name, which may replace the console's own.
+	Declare func(flags *flag.FlagSet, taskArgs func(*tool.Task) args.Set) map[string]Command
 }
 
-// Print writes text as it is, unless a terminal could take it for commands.
-func Print(w io.Writer, text string) error {
-	if IsTerminal(w) {
-		text = Printable(text)
-	}
-	_, err := io.WriteString(w, text)
-	return err
+// A Command makes one call of a tool.
+type Command struct {
+	Tool string
+	Args args.Set // Each becomes a flag.
+
+	// Prepare completes the arguments, from stdin for example. It may return an ErrUsage.
+	Prepare func(*Typed) error
+	// Watch, if not nil, shows progress until stop.
+	Watch func(progress fmt.Stringer, stderr io.Writer) (stop func())
+	// Describe, if not nil, puts into words what a result has beside its content, notes and error.
+	Describe func(result []byte, arguments args.Flags) Description
+}
+
+// A Description is a result's details, for a person.
+type Description struct {
+	Heading    string   // Is printed before the content.
+	Remarks    []string // Are printed on stderr.
+	Incomplete bool     // Makes the exit status 1, even without an error.
+}
+
+// ErrUsage marks an error in how a command was typed.
+var ErrUsage = errors.New("wrong usage")
+
+// Typed is what a person has given to a command.
+type Typed struct {
+	Arguments args.Flags
+	Words     []string // Those of its text, which Arguments has as input_text.
+	Notes     []string // What Prepare has to say of it.
+
+	// ReadStdin returns all of stdin, if that has at most limit bytes.
+	ReadStdin       func(limit int) ([]byte, error)
+	StdinIsTerminal bool
 }

@@ -19,7 +19,6 @@ import (
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
-	"thinking-agent-mcp/internal/wire"
 )
 
 // modes are presets of sampling.
@@ -133,7 +132,7 @@ type taskDetails struct {
 	Rounds  int        `json:"rounds,omitempty"`
 	Vote    *work.Vote `json:"vote,omitempty"`
 	Saved   *saved     `json:"saved,omitempty"`
-	Working string     `json:"working,omitempty"` // A handle to the text that content leaves out.
+	Working string     `json:"working,omitempty"` // The text that content leaves out, or over MCP a handle to it.
 }
 
 // finish saves the task's answer, if that is asked for, and returns its result with the whole text.
@@ -157,24 +156,20 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 		Notes:        slices.Concat(o.Notes, t.fileNotes),
 		Details:      details,
 		Content:      o.Text,
-		Remarks:      details.Saved.remarks(),
-	}
-	if o.Vote != nil {
-		r.Remarks = append(r.Remarks, "vote: "+string(wire.Encode(o.Vote)))
 	}
 	return r, details
 }
 
 // shorten replaces the content of a result with what the caller needs of it. Unless
-// the whole text was saved, it stays within reach: behind a handle, or on stderr.
+// the whole text was saved, it stays within reach: in working.
 func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
 	host := t.ext.host
 	switch {
 	case r.Err != nil || needed == r.Content:
 		return
 	case details.Saved != nil:
-	case host.Console != nil:
-		r.Remarks = append(r.Remarks, "working: "+r.Content)
+	case host.ForPerson:
+		details.Working = r.Content
 	default:
 		details.Working = t.ext.jobs.Keep(host.EncodeResult(tool.Result{Content: r.Content}))
 	}

@@ -2,7 +2,7 @@
 // and saving to chat_agent, and the tools chat_agent_batch, chat_agent_map and
 // chat_agent_wait. The core knows it only as the value that New returns.
 //
-//	ext.go       settings, flags, and which tools there are
+//	ext.go       settings, folders, and which tools there are
 //	agent.go     chat_agent, and a task of a batch
 //	batch.go     chat_agent_batch
 //	map.go       chat_agent_map
@@ -10,28 +10,26 @@
 //	next.go      the calls that a saved table leads on to
 //	journals.go  where a map keeps its results
 //	wait.go      chat_agent_wait
+//	commands.go  the flags, and the commands for people
+//	describe.go  results and progress, for people
 //	files.go     reading and saving for one call
 package ext
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"math"
 	"path/filepath"
 	"time"
 
 	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/console"
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
-
-const usage = `  thinking-agent-mcp map [FLAGS] TEXT     run one instruction over every record of some files
-      thinking-agent-mcp -root . map -files tickets.csv -labels bug,billing,other "What is each about?"
-`
 
 const (
 	agentTool = "chat_agent"
@@ -57,45 +55,18 @@ type extension struct {
 	journals    jobs.Journals // Used where -out will not do.
 }
 
-// New returns the extension.
-func New(dirs settings.Dirs) tool.Extension {
+// New returns the extension, and what it adds to the command line.
+func New(dirs settings.Dirs) (tool.Extension, console.Additions) {
 	e := &extension{dirs: dirs}
 	const minPage = 2000
 	return tool.Extension{
-		Usage: usage,
 		Settings: []settings.Setting{
 			{Name: "THINKING_AGENT_WAIT", Set: settings.Duration(&e.limits.Wait)},
 			{Name: "THINKING_AGENT_PAGE", Set: settings.Int(&e.limits.Page, minPage, math.MaxInt)},
 		},
 		Remedies: cause.Remedies(),
-		Flags:    e.declareFlags,
 		Start:    e.start,
-	}
-}
-
-func (e *extension) declareFlags(flags *flag.FlagSet, taskArgs func(*tool.Task) args.Set) map[string]tool.Command {
-	e.host.TaskArgs = taskArgs
-	flags.StringVar(&e.outFlag, "out", "", "Allow new files, and the progress of maps, to be saved below this `DIR`.")
-	const rootHelp = "Allow files below this `DIR` to be sent to the provider. May be repeated."
-	flags.Func("root", rootHelp, func(dir string) error {
-		e.rootFlags = append(e.rootFlags, dir)
-		return nil
-	})
-	return map[string]tool.Command{
-		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), CheckText: e.checkText, Hide: e.hidePiped},
-		"map":  {Tool: mapTool, Args: e.newMapHandler().Args(), CheckText: e.checkText},
-	}
-}
-
-// checkText refuses a file's name among the words of a task, where a shell leaves all but the first match of -files *.
-func (e *extension) checkText(words []string) error {
-	for _, word := range words {
-		if files.Exists(e.dirs.Abs(word)) {
-			return fmt.Errorf("%q is a file, but would be sent as a word of the task. "+
-				"Give each file its own -files, and put quotes around a glob and around the task", word)
-		}
-	}
-	return nil
+	}, console.Additions{Usage: usage, Declare: e.declare}
 }
 
 func (e *extension) start(host tool.Host) tool.Service {
@@ -109,7 +80,7 @@ func (e *extension) start(host tool.Host) tool.Service {
 	agent := e.chatAgent()
 	batch := e.newTool(batchTool, batchDescription, e.newBatchHandler)
 	mapper := e.chatAgentMap()
-	if host.Console != nil { // A person wants the whole answer, so there is no job or page.
+	if host.ForPerson { // A person wants the whole answer, so there is no job or page.
 		service.Tools = []tool.Tool{agent, mapper}
 		return service
 	}

@@ -103,7 +103,8 @@ func obliging(x *rig.Exchange) {
 }
 
 func TestEveryCauseHasARemedy(t *testing.T) {
-	remedies := ext.New(settings.Dirs{}).Remedies
+	extension, _ := ext.New(settings.Dirs{})
+	remedies := extension.Remedies
 	for _, match := range regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(rig.ReadFile(t, "cause/cause.go"), -1) {
 		rig.True(t, remedies[fault.Cause(match[1])].Action != "", match[1])
 	}

@@ -4,7 +4,6 @@ package ext
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"thinking-agent-mcp/internal/ext/cause"
@@ -36,7 +35,7 @@ func (e *extension) newFileAccess() *fileAccess {
 
 // missingFlag explains that an argument needs a flag. A person can add the flag, but a model needs another way.
 func (f *fileAccess) missingFlag(argument, flag, otherWay string) fault.List {
-	if f.ext.host.Console != nil {
+	if f.ext.host.ForPerson {
 		return fault.List{"-" + argument + " needs a folder that it may use: add " + flag + " DIR, such as " + flag + " ."}
 	}
 	return fault.List{argument + " is off, because the server was started without " + flag + " DIR: " + otherWay}
@@ -103,21 +102,4 @@ func (f *fileAccess) save(
 		s.Files = len(outputs)
 	}
 	return s, nil
-}
-
-// remarks returns the line for a person about what was saved, if anything was.
-func (s *saved) remarks() []string {
-	if s == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("saved: %s, %d bytes", s.Path, s.Bytes)}
-}
-
-// hidePiped returns text that was piped in with marks for its credentials, and a note if it had any.
-func (e *extension) hidePiped(text string) (hidden, note string) {
-	f, err := e.newFileAccess().reader.Piped(context.Background(), "stdin", []byte(text))
-	if err != nil || f.RedactedLine == 0 || f.InvalidLine > 0 { // What is not text is refused, and never sent.
-		return text, ""
-	}
-	return f.Text, fmt.Sprintf("%sstdin:%d.", files.RedactedNote, f.RedactedLine)
 }

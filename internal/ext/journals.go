@@ -19,7 +19,7 @@ type journalStore struct {
 }
 
 func (e *extension) newJournalStore() *journalStore {
-	if e.host.Console != nil {
+	if e.host.ForPerson {
 		return &journalStore{out: e.out}
 	}
 	return &journalStore{out: e.out, memory: &e.journals}

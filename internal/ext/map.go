@@ -45,11 +45,6 @@ func (e *extension) chatAgentMap() tool.Tool {
 	run := t.Run
 	t.Run = func(ctx context.Context, call tool.Call) tool.Output {
 		call.Timeout = jobs.Timeout
-		if e.host.Console != nil {
-			progress := progressLine{out: e.host.Console}
-			call.ReportProgress = progress.start
-			defer progress.stop()
-		}
 		return run(ctx, call)
 	}
 	return t
@@ -259,19 +254,14 @@ func (h *mapHandler) result(m *mapper.Result, saved *saved, isKept bool) tool.Re
 	if saved == nil && !(h.spec.SaveTo != "" && m.IsTable && isKept) {
 		m.WriteContent(&content, h.isForPerson)
 	}
-	r := tool.Result{
+	return tool.Result{
 		Err:          m.Err,
 		FinishReason: m.Finish,
 		Usage:        m.Usage,
 		Notes:        slices.Concat(m.Notes, h.fileNotes),
 		Details:      details,
 		Content:      content.String(),
-		Incomplete:   !m.Whole(),
 	}
-	if h.ext.host.Console != nil {
-		details.describe(&r, m.IsTable || h.spec.Fields != nil)
-	}
-	return r
 }
 
 // Close frees the paths that the map meant to save to.

@@ -112,7 +112,7 @@ func (e *extension) nextVersion(path string) string {
 // printCall returns a call as a model sends it, or as a person types it.
 func (e *extension) printCall(call tableCall) string {
 	object := wire.Encode(call)
-	if e.host.Console == nil {
+	if !e.host.ForPerson {
 		return string(object)
 	}
 	words := []string{"thinking-agent-mcp"}

@@ -4,13 +4,14 @@
 package extension
 
 import (
+	"thinking-agent-mcp/internal/console"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
 
 // New returns an extension that adds nothing. It only reserves the full build's
 // arguments, since a call that ignored one would look like a success.
-func New(settings.Dirs) tool.Extension {
+func New(settings.Dirs) (tool.Extension, console.Additions) {
 	reserved := map[string]string{}
 	for _, name := range []string{"mode", "max_rounds", "samples", "files", "json_schema", "save_to", "brief"} {
 		reserved[name] = "leave it out, as only the server's full build has it"
@@ -18,5 +19,5 @@ func New(settings.Dirs) tool.Extension {
 	start := func(host tool.Host) tool.Service {
 		return tool.Service{Tools: []tool.Tool{host.ChatAgent}, Reserved: reserved}
 	}
-	return tool.Extension{Build: "core", Start: start}
+	return tool.Extension{Start: start}, console.Additions{Build: "core"}
 }

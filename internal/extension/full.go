@@ -4,10 +4,11 @@
 package extension
 
 import (
+	"thinking-agent-mcp/internal/console"
 	"thinking-agent-mcp/internal/ext"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
 
 // New returns the extension in internal/ext.
-func New(dirs settings.Dirs) tool.Extension { return ext.New(dirs) }
+func New(dirs settings.Dirs) (tool.Extension, console.Additions) { return ext.New(dirs) }

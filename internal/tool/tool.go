@@ -48,7 +48,6 @@ type Output struct {
 	Failed  bool
 	Log     []slog.Attr // For the call's line in the log.
 	Release func()      // If not nil, must be called once Text has been written or dropped.
-	Result  *Result     // What Text encodes. It is set only on the command line.
 }
 
 // A Handler serves one call of a tool that uses the worker model.
@@ -78,11 +77,6 @@ type Result struct {
 	Notes        []string // What the caller could not otherwise know.
 	Details      any      // If not nil, a struct with more members for the JSON object.
 	Content      string
-
-	// For the command line.
-	Heading    string   // Is printed before Content.
-	Remarks    []string // Are printed on stderr, in place of Details.
-	Incomplete bool     // Makes the exit status 1, even without Err.
 }
 
 // A Remedy says how a failure is classified, and what to do about it.

@@ -80,3 +80,9 @@ func TestElementsKnowTheirPlace(t *testing.T) {
 func TestMergeKeepsTheOrderOfMembers(t *testing.T) {
 	rig.Equal(t, string(wire.Merge([]byte(`{"b":"<"}`), []byte("null"), []byte("{}"), []byte(`{"a":{}}`))), `{"b":"<","a":{}}`)
 }
+
+func TestTextIsWrittenAsItIs(t *testing.T) {
+	encoded := wire.Encode("a < b")
+	rig.Equal(t, string(encoded), `"a < b"`)
+	rig.Equal(t, wire.Text(encoded)+wire.Text([]byte("12")), "a < b12")
+}

@@ -1,6 +1,6 @@
 package ext
 
-// A map on the command line, for a person.
+// Results and progress, for a person.
 
 import (
 	"cmp"
@@ -11,13 +11,40 @@ import (
 	"strings"
 	"time"
 
+	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
-	"thinking-agent-mcp/internal/tool"
+	"thinking-agent-mcp/internal/wire"
 )
 
-// describe puts the details into r as lines of text. If the content is data for another program,
-// nothing may stand before it, or "> new.csv" would give no table.
-func (d mapDetails) describe(r *tool.Result, isData bool) {
+// remarks returns the line for a person about what was saved, if anything was.
+func (s *saved) remarks() []string {
+	if s == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("saved: %s, %d bytes", s.Path, s.Bytes)}
+}
+
+func describeCall(result []byte, _ args.Flags) console.Description {
+	d, _ := wire.Decode[taskDetails](result)
+	remarks := d.Saved.remarks()
+	if d.Vote != nil {
+		remarks = append(remarks, "vote: "+string(wire.Encode(d.Vote)))
+	}
+	if d.Working != "" {
+		remarks = append(remarks, "working: "+d.Working)
+	}
+	return console.Description{Remarks: remarks}
+}
+
+func describeMap(result []byte, arguments args.Flags) (r console.Description) {
+	d, _ := wire.Decode[struct {
+		mapDetails
+		FinishReason string `json:"finish_reason"` // A map has one only if an answer was cut.
+	}](result)
+	r.Incomplete = d.Missed != nil || d.FinishReason != ""
+
+	// If the content is data for another program, nothing may stand before it, or "> new.csv" would give no table.
+	isData := arguments["fields"] != nil || strings.EqualFold(strings.Join(arguments["returns"], ""), "table")
 	show := func(line string) {
 		if isData && d.Saved == nil {
 			r.Remarks = append(r.Remarks, line)
@@ -54,39 +81,27 @@ func (d mapDetails) describe(r *tool.Result, isData bool) {
 	for _, doubt := range d.Unsure {
 		r.Remarks = append(r.Remarks, "unsure: "+doubt)
 	}
+	return r
 }
 
-// A progressLine keeps one line of a terminal up to date.
-type progressLine struct {
-	out   io.Writer
-	quit  chan struct{} // Nil until it has started.
-	width int
-}
-
-// start shows progress until stop, if out is a terminal.
-func (p *progressLine) start(progress fmt.Stringer) {
-	if !console.IsTerminal(p.out) {
-		return
-	}
-	p.quit = make(chan struct{})
+// watch keeps one line of a terminal up to date with a map's progress, until stop clears it.
+func watch(progress fmt.Stringer, terminal io.Writer) (stop func()) {
+	quit := make(chan struct{})
+	width := 0
 	go func() {
 		for {
 			select {
-			case <-p.quit:
+			case <-quit:
 				return
 			case <-time.After(250 * time.Millisecond):
 				line := progress.String()
-				p.width = max(p.width, len(line))
-				fmt.Fprintf(p.out, "\r%-*s", p.width, line)
+				width = max(width, len(line))
+				fmt.Fprintf(terminal, "\r%-*s", width, line)
 			}
 		}
 	}()
-}
-
-// stop clears the line.
-func (p *progressLine) stop() {
-	if p.quit != nil {
-		p.quit <- struct{}{}
-		fmt.Fprintf(p.out, "\r%*s\r", p.width, "")
+	return func() {
+		quit <- struct{}{}
+		fmt.Fprintf(terminal, "\r%*s\r", width, "")
 	}
 }
