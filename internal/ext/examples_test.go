@@ -37,7 +37,7 @@ func TestAHalfLabelledSheetBecomesAWholeOneWithAStatedAccuracy(t *testing.T) {
 	for _, x := range c.Requests() {
 		shown := worktest.Shown(x)
 		rig.Equal(t, len(shown), 1)
-		rig.Equal(t, strings.Count(x.Prompt(), `","label":"`+worktest.Kind(shown[0].Text)), 5)
+		rig.Equal(t, strings.Count(x.Prompt(), `" => `+worktest.Kind(shown[0].Text)), 5)
 		rig.Lacks(t, x.Prompt(), "@x")
 	}
 

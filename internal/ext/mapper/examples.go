@@ -209,12 +209,12 @@ func (x *examples) near(id int32) (found []example) {
 	return found
 }
 
-// show returns the part of a prompt with the examples for some records. The nearest stand next to the records.
+// show returns the part of a prompt with the examples for some records.
 func (x *examples) show(ids records.Piece) []string {
 	var lines []string
 	for _, id := range ids {
-		for _, e := range slices.Backward(x.near(id)) {
-			if line := string(wire.Encode(e)); !slices.Contains(lines, line) {
+		for _, e := range x.near(id) {
+			if line := string(wire.Encode(e.Text)) + " => " + e.Label; !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
@@ -222,7 +222,7 @@ func (x *examples) show(ids records.Piece) []string {
 	if lines == nil {
 		return nil
 	}
-	return fence.Block("Similar records, with their right labels", strings.Join(lines, "\n"))
+	return fence.Block("Similar records, each with its right label", strings.Join(lines, "\n"))
 }
 
 // objection returns the label that most of a record's examples have, if that is not the worker's.

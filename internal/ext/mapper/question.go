@@ -45,9 +45,11 @@ func (q *question) prompt(p piece) work.Task {
 	}
 	words := q.task.Input + "\n\n"
 	var members ordered[replySchema]
+	askFields := ""
 	if fields != nil {
 		const format = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
-		words += fmt.Sprintf(format, wire.Encode(fields))
+		askFields = fmt.Sprintf(format, wire.Encode(fields))
+ words += askFields
 	}
 	for _, name := range fields {
 		members.add(name, replySchema{Type: "string"})
@@ -75,8 +77,10 @@ func (q *question) prompt(p piece) work.Task {
 	t.Context = strings.TrimSpace(words)
 	t.Material = show(q.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
 	if q.examples != nil {
-		t.Material = append(q.examples.show(p.ids), t.Material...)
-		words = q.task.Input + "\n\n" // They show the likely labels, so the list need not be paid for twice.
+		// A small model overlooks examples that come before the records, or that it is not told to go by.
+		// They show the likely labels, so the question is not paid for twice.
+		t.Material = append(t.Material, q.examples.show(p.ids)...)
+		words = askFields + "Give each numbered record the label of the examples that are closest to it in meaning. "
 	}
 	t.Material = append(t.Material, onlyData)
 	t.Input = words + "Reply with JSON that has each record's number and " + form
