@@ -81,7 +81,7 @@ func (a *agent) chatAgent() tool.Tool {
 	if len(a.cfg.stop) > 0 {
 		text += fmt.Sprintf("\nBy default an answer ENDS at the first of %s; stop: [] lifts that.", wire.Encode(a.cfg.stop))
 	}
-	return a.newTool("chat_agent", text, func() tool.Handler { return &chatHandler{agent: a} })
+	return a.newTool("chat_agent", "Ask the worker model", text, func() tool.Handler { return &chatHandler{agent: a} })
 }
 
 // A chatHandler serves one call of chat_agent.
@@ -138,9 +138,10 @@ func (h *chatHandler) Close() {}
 const defaultTimeout = 10 * time.Minute
 
 // newTool makes a tool that serves each call with a new handler.
-func (a *agent) newTool(name, description string, newHandler func() tool.Handler) tool.Tool {
+func (a *agent) newTool(name, title, description string, newHandler func() tool.Handler) tool.Tool {
 	return tool.Tool{
 		Name:        name,
+		Title:       title,
 		Description: description,
 		InputSchema: newHandler().Args().Schema(),
 		Annotations: tool.Annotations{ReadOnlyHint: true},

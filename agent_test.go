@@ -138,7 +138,7 @@ func (*panickingHandler) Run(context.Context, *tool.Worker) tool.Result { panic(
 
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
 	a := &agent{cfg: &config{}, provider: rig.Connect(t, nil).Client, remedies: remedies}
-	broken := a.newTool("broken", "", func() tool.Handler { return &panickingHandler{} })
+	broken := a.newTool("broken", "", "", func() tool.Handler { return &panickingHandler{} })
 	output := broken.Run(t.Context(), tool.Call{
 		Arguments:      wire.Object{"input_text": []byte(`"x"`)},
 		ReportProgress: func(fmt.Stringer) {},

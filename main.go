@@ -43,7 +43,7 @@ import (
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "2.0.0"
+	version     = "3.0.0"
 )
 
 // A process is all that the program takes from its surroundings, so that a

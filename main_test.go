@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -61,6 +62,26 @@ func TestCallCommand(t *testing.T) {
 
 	_, _, _, p = rig.Setup{}.Command(t, "piped\n", "call", "Sum this up.")
 	rig.Equal(t, p.Last().Prompt(), "piped\n\nSum this up.")
+}
+
+func TestFlagsMayFollowTheText(t *testing.T) {
+	_, _, _, p := rig.Setup{}.Command(t, "", "call", "Add", "-5", "--max-tokens", "9", "- to it", "-stop", "--", "-seed=1", "--", "-json")
+	rig.Equal(t, p.Last().Prompt(), "Add -5 - to it -json")
+	rig.Equal(t, p.Last().Body.Stop, []string{"--"})
+	rig.Equal(t, string(p.Last().Fields["max_tokens"]), "9")
+}
+
+// A closedPipe is what head leaves behind.
+type closedPipe struct{}
+
+func (closedPipe) Write([]byte) (int, error) { return 0, &os.PathError{Err: syscall.EPIPE} }
+
+func TestAReaderThatStopsEarlyEndsTheCommandQuietly(t *testing.T) {
+	var stderr rig.Buffer
+	p := rig.Setup{Script: rig.Stalls, Args: []string{"call", "x"}, Stderr: &stderr}.Process()
+	p.Stdout = closedPipe{}
+	rig.Equal(t, p.Run(t.Context()), 0)
+	rig.Equal(t, stderr.String(), "")
 }
 
 func TestCallPrintsJustTheFinalContent(t *testing.T) {
@@ -108,7 +129,10 @@ func TestExitStatus(t *testing.T) {
 		{"-nope", "", 2, "-nope"},
 		{"nope", "", 2, "nope"},
 		{"check more", "", 2, "more"},
-		{"call text -json", "", 2, "before the text"},
+		{"call text -temprature 0", "", 2, "-temprature"},
+		{"call text -seed", "", 2, "needs a value"},
+		{"version", "", 0, version},
+		{"help call", "", 0, "(default 4096)"},
 	} {
 		t.Run(tc.command, func(t *testing.T) {
 			status, out, errs, _ := rig.Setup{Script: rig.Refuses(401, "Invalid token")}.Command(t, tc.stdin, strings.Fields(tc.command)...)

@@ -310,6 +310,22 @@ func (s *server) listen(r *request, envelope envelope) emptyResult {
 }
 
 // ── 2. The JSON-RPC loop ──
+//
+// Each level is called by the one above it, and "go" starts a goroutine.
+//
+//	conn.serve
+//	├─ go read                       one line after another
+//	│     └─ receive                 is it JSON?
+//	│        └─ answer
+//	│           ├─ dispatch          is it JSON-RPC?
+//	│           │  ├─ server.handle  a result, an error, or async work
+//	│           │  └─ cancel         for notifications/cancelled
+//	│           ├─ start
+//	│           │  └─ go async       server.runTool, and notify for its progress
+//	│           └─ respond           at once, or in a goroutine once the async work is done
+//	│              └─ outbox.post
+//	└─ newOutbox
+//	   └─ go write                   the only code that touches stdout
 
 const (
 	maxLine     = 32 << 20

@@ -2,6 +2,7 @@ package args
 
 import (
 	"flag"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -19,13 +20,17 @@ func (f Flags) Declare(flags *flag.FlagSet, all Set) {
 			f[a.Name] = append(f[a.Name], value)
 			return nil
 		}
+		help := a.Schema.Description
+		if a.Schema.Default != 0 {
+			help += fmt.Sprintf(" (default %v)", a.Schema.Default)
+		}
 		switch a.Schema.Type {
 		case "boolean":
-			flags.BoolFunc(a.Name, a.Schema.Description, add)
+			flags.BoolFunc(a.Name, help, add)
 		case "array":
-			flags.Func(a.Name, a.Schema.Description+" May be repeated.", add)
+			flags.Func(a.Name, help+" May be repeated.", add)
 		default:
-			flags.Func(a.Name, a.Schema.Description, add)
+			flags.Func(a.Name, help, add)
 		}
 	}
 }

@@ -116,6 +116,7 @@ var allowed = map[string]map[string]string{
 		"os": "Args Executable Exit Getenv Getwd Interrupt Stderr Stdin Stdout UserHomeDir", "os/signal": "Ignore NotifyContext", "syscall": "SIGPIPE SIGTERM",
 	},
 	"internal/console/terminal.go":  {"os": "DevNull File ModeCharDevice SameFile Stat"},
+	"internal/console/run.go":       {"syscall": "EPIPE"},
 	"internal/settings/file.go":     {"os": "ReadFile Stat"},
 	"internal/settings/settings.go": {"io/fs": "ErrNotExist"},
 	"internal/ext/files/folder.go":  {"os": "Lstat SameFile Stat", "path/filepath": pathNames + " EvalSymlinks"},

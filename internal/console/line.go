@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/tool"
@@ -18,15 +19,15 @@ import (
 const usage = `thinking-agent-mcp is an MCP server that lets a thinking model hand tasks to a cheap,
 fast model behind an OpenAI-compatible API.
 
-Set OPENAI_API_KEY, OPENAI_MODEL and, for another provider, OPENAI_BASE_URL in the
-environment. The prefixes DEEPSEEK_ and SILICONFLOW_ work too.
+Set SILICONFLOW_API_KEY, SILICONFLOW_MODEL and, for any other provider, SILICONFLOW_BASE_URL
+in the environment. The prefixes OPENAI_ and DEEPSEEK_ work too.
 
   thinking-agent-mcp                      serve MCP on stdin and stdout
   thinking-agent-mcp check                show each setting, then make one tiny call
   thinking-agent-mcp call [FLAGS] [TEXT]  give the model one task; piped input goes before TEXT
       git diff | thinking-agent-mcp call "Write a commit message for this."
-%s
-Add -h to a command for its own flags.
+%s  thinking-agent-mcp help [COMMAND]       show this, with the flags of a command
+  thinking-agent-mcp version
 
 Flags:
 `
@@ -36,11 +37,11 @@ type Line struct {
 	CommandName string // Or "" to serve.
 	ConfigFile  string
 
-	flags    *flag.FlagSet
-	commands map[string]Command
-	typed    Typed
-	version  bool
-	asJSON   bool
+	flags         *flag.FlagSet
+	commands      map[string]Command
+	typed         Typed
+	help, version bool
+	asJSON        bool
 }
 
 // Parse parses the words of the command line. If they ask only for help
@@ -60,7 +61,7 @@ func (c Console) Parse(words []string) (line *Line, status int) {
 
 	err := line.parse(words)
 	switch {
-	case err == flag.ErrHelp:
+	case line.help:
 		fmt.Fprintf(c.Stdout, usage, c.Additions.Usage)
 		flags.SetOutput(c.Stdout)
 		flags.PrintDefaults()
@@ -79,41 +80,79 @@ func (c Console) wrongUsage(err error) int {
 	return ExitUsage
 }
 
-// parse parses the flags, and then a command with flags of its own.
-func (l *Line) parse(words []string) error {
-	flags := l.flags
-	err := flags.Parse(words)
-	if err == nil && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(flags.Arg(0))) {
-		// This server replaces one in TypeScript, and a client's entry for that one still names its script.
-		err = flags.Parse(flags.Args()[1:])
-	}
-	if err != nil || flags.NArg() == 0 {
-		return err
-	}
-
-	l.CommandName = flags.Arg(0)
-	command, callsTool := l.commands[l.CommandName]
-	if !callsTool && l.CommandName != "check" {
-		return fmt.Errorf("unknown command %q", l.CommandName)
-	}
-	l.typed.Arguments.Declare(flags, command.Args)
-	if callsTool {
-		flags.BoolVar(&l.asJSON, "json", false, "Print the result as JSON.")
-	}
-	err = flags.Parse(flags.Args()[1:])
-	if err != nil || flags.NArg() == 0 {
-		return err
-	}
-	for _, word := range flags.Args() {
-		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		if strings.HasPrefix(word, "-") && flags.Lookup(name) != nil {
-			return fmt.Errorf("%s must come before the text", word)
+// parse parses flags, a command and its text, in any order. Package flag would stop at the text.
+func (l *Line) parse(words []string) (err error) {
+	for onlyText := false; len(words) > 0 && err == nil; {
+		word := words[0]
+		words = words[1:]
+		switch {
+		case word == "--" && !onlyText:
+			onlyText = true
+		case looksLikeFlag(word) && !onlyText:
+			words, err = l.setFlag(word, words)
+		case l.CommandName == "":
+			err = l.setCommand(word)
+		default:
+			l.typed.Words = append(l.typed.Words, word)
 		}
 	}
-	if !callsTool || l.typed.Arguments["input_text"] != nil {
-		return fmt.Errorf("unexpected %q after the flags", flags.Arg(0))
+	if err != nil || l.typed.Words == nil {
+		return err
 	}
-	l.typed.Words = flags.Args()
-	l.typed.Arguments["input_text"] = []string{strings.Join(flags.Args(), " ")}
+	if l.CommandName == "check" || l.typed.Arguments["input_text"] != nil {
+		return fmt.Errorf("unexpected %q", l.typed.Words[0])
+	}
+	l.typed.Arguments["input_text"] = []string{strings.Join(l.typed.Words, " ")}
+	return nil
+}
+
+// looksLikeFlag tells -name and --name=value from text such as -5 or "- a list".
+func looksLikeFlag(word string) bool {
+	name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	isName := strings.IndexFunc(name, unicode.IsLetter) == 0 && !strings.ContainsAny(name, " \n")
+	return strings.HasPrefix(word, "-") && isName
+}
+
+// setFlag sets the flag that a word names, and returns the words after its value.
+func (l *Line) setFlag(word string, after []string) (rest []string, err error) {
+	name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	f := l.flags.Lookup(strings.ReplaceAll(name, "-", "_"))
+	switch {
+	case name == "h" || name == "help":
+		l.help = true
+		return after, nil
+	case f == nil:
+		return nil, fmt.Errorf("there is no flag -%s; if it is a word of the text, put -- before that", name)
+	}
+	if _, isBool := f.Value.(interface{ IsBoolFlag() bool }); isBool && !hasValue {
+		value = "true"
+	} else if !hasValue && len(after) == 0 {
+		return nil, fmt.Errorf("-%s needs a value", name)
+	} else if !hasValue {
+		value = after[0]
+		after = after[1:]
+	}
+	return after, f.Value.Set(value)
+}
+
+// setCommand takes the first word that is no flag, and declares the flags of its command.
+func (l *Line) setCommand(word string) error {
+	command, callsTool := l.commands[word]
+	switch {
+	case word == "help":
+		l.help = true
+	case word == "version":
+		l.version = true
+	case slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(word)):
+		// This server replaces one in TypeScript, and a client's entry for that one still names its script.
+	case callsTool:
+		l.typed.Arguments.Declare(l.flags, command.Args)
+		l.flags.BoolVar(&l.asJSON, "json", false, "Print the result as JSON.")
+		l.CommandName = word
+	case word == "check":
+		l.CommandName = word
+	default:
+		return fmt.Errorf("unknown command %q", word)
+	}
 	return nil
 }

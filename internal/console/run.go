@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"thinking-agent-mcp/internal/fault"
@@ -76,15 +77,16 @@ func (c Console) Run(ctx context.Context, line *Line, server Server) int {
 	r, _ := wire.Decode[result]([]byte(output.Text))
 	if line.asJSON {
 		answer.Finish(output.Text)
-		c.printRemarks(nil, result{Notes: typed.Notes})
-	} else {
-		exact := answer.Finish(details.Heading + r.Content)
-		r.Notes = append(r.Notes, typed.Notes...)
-		if !exact {
-			r.Notes = append(r.Notes, "What was printed as it arrived turned out not to be the answer, which follows it.")
-		}
-		c.printRemarks(details.Remarks, r)
+		r = result{}
+		details.Remarks = nil
+	} else if exact := answer.Finish(details.Heading + r.Content); !exact {
+		r.Notes = append(r.Notes, "What was printed as it arrived turned out not to be the answer, which follows it.")
 	}
+	if errors.Is(answer.Err, syscall.EPIPE) { // Whoever reads the answer, such as head, has had enough.
+		return ExitOK
+	}
+	r.Notes = append(r.Notes, typed.Notes...)
+	c.printRemarks(details.Remarks, r)
 	if answer.Err != nil {
 		fmt.Fprintln(c.Stderr, "error: the answer could not be written:", answer.Err)
 	}

@@ -42,7 +42,7 @@ func (e *extension) chatAgent() tool.Tool {
 		description += " It miscounts: to count or find lines, use chat_agent_map."
 	}
 
-	t := e.newTool(agentTool, description, e.newAgentHandler)
+	t := e.newTool(agentTool, core.Title, description, e.newAgentHandler)
 	runExtended := t.Run
 	extra := (&task{ext: e}).extraArgs()
 	t.Run = func(ctx context.Context, call tool.Call) tool.Output {

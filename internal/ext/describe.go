@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
@@ -44,7 +45,8 @@ func describeMap(result []byte, arguments args.Flags) (r console.Description) {
 	r.Incomplete = d.Missed != nil || d.FinishReason != ""
 
 	// If the content is data for another program, nothing may stand before it, or "> new.csv" would give no table.
-	isData := arguments["fields"] != nil || strings.EqualFold(strings.Join(arguments["returns"], ""), "table")
+	returns := cmp.Or(strings.Join(arguments["returns"], ""), "counts")
+	isData := arguments["fields"] != nil || !strings.EqualFold(returns, "counts")
 	show := func(line string) {
 		if isData && d.Saved == nil {
 			r.Remarks = append(r.Remarks, line)
@@ -88,14 +90,15 @@ func describeMap(result []byte, arguments args.Flags) (r console.Description) {
 func watch(progress fmt.Stringer, terminal io.Writer) (stop func()) {
 	quit := make(chan struct{})
 	width := 0
+	var b bar
 	go func() {
 		for {
 			select {
 			case <-quit:
 				return
 			case <-time.After(250 * time.Millisecond):
-				line := progress.String()
-				width = max(width, len(line))
+				line := b.draw(progress.String(), time.Now())
+				width = max(width, utf8.RuneCountInString(line))
 				fmt.Fprintf(terminal, "\r%-*s", width, line)
 			}
 		}
@@ -104,4 +107,31 @@ func watch(progress fmt.Stringer, terminal io.Writer) (stop func()) {
 		quit <- struct{}{}
 		fmt.Fprintf(terminal, "\r%*s\r", width, "")
 	}
+}
+
+// A bar draws progress such as "11 of 40 pieces", with the time left in the current pass.
+type bar struct {
+	began time.Time // When the pass did.
+	done  int
+}
+
+func (b *bar) draw(progress string, now time.Time) string {
+	const length = 20
+	var done, total int
+	fmt.Sscanf(progress, "%d of %d", &done, &total)
+	if total == 0 {
+		return progress
+	}
+	if b.began.IsZero() || done < b.done {
+		b.began = now
+	}
+	b.done = done
+	stage, _, _ := strings.Cut(progress, ",") // A line that wraps could not be drawn over.
+	filled := length * min(done, total) / total
+	line := "[" + strings.Repeat("#", filled) + strings.Repeat("-", length-filled) + "] " + stage
+	if 0 < done && done < total {
+		left := now.Sub(b.began) / time.Duration(done) * time.Duration(total-done)
+		line += fmt.Sprintf(", about %v left", left.Round(time.Second))
+	}
+	return line
 }

@@ -17,9 +17,11 @@ package ext
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"thinking-agent-mcp/internal/args"
@@ -47,12 +49,13 @@ type extension struct {
 	rootFlags []string
 	outFlag   string
 	limits    jobs.Limits
+	flags     *flag.FlagSet
+	piped     *pipedText // What a map on the command line has in place of files, or nil.
 
-	roots       []files.Folder
-	out         *files.Out // Nil without -out.
-	outReadable bool       // It lies inside a root.
-	jobs        jobs.Store
-	journals    jobs.Journals // Used where -out will not do.
+	roots    []files.Folder
+	out      *files.Out // Nil without -out.
+	jobs     jobs.Store
+	journals jobs.Journals // Used where -out will not do.
 }
 
 // New returns the extension, and what it adds to the command line.
@@ -78,7 +81,7 @@ func (e *extension) start(host tool.Host) tool.Service {
 	service.Reserved = e.reservedNames()
 
 	agent := e.chatAgent()
-	batch := e.newTool(batchTool, batchDescription, e.newBatchHandler)
+	batch := e.newTool(batchTool, "Run a plan of worker tasks", batchDescription, e.newBatchHandler)
 	mapper := e.chatAgentMap()
 	if host.ForPerson { // A person wants the whole answer, so there is no job or page.
 		service.Tools = []tool.Tool{agent, mapper}
@@ -95,15 +98,24 @@ func (e *extension) start(host tool.Host) tool.Service {
 	return service
 }
 
-func (e *extension) newTool(name, description string, newHandler func() tool.Handler) tool.Tool {
-	t := e.host.NewTool(name, description, newHandler)
+func (e *extension) newTool(name, title, description string, newHandler func() tool.Handler) tool.Tool {
+	t := e.host.NewTool(name, title, description, newHandler)
 	t.Annotations.ReadOnlyHint = e.out == nil
 	return t
 }
 
-// openFolders opens the folders of -root and -out, and tells service of each.
+// openFolders opens the folders of -out and -root, and tells service of each. -out is made first, as it may be a root.
 func (e *extension) openFolders(service *tool.Service) {
 	fail := func(format, dir string) { service.Problems = append(service.Problems, fmt.Sprintf(format, dir)) }
+	if dir := e.dirs.Abs(e.outFlag); dir != "" {
+		out, ok := files.OpenOut(dir)
+		if ok {
+			e.out = out
+			service.Summary = append(service.Summary, fmt.Sprintf("New files may be saved below %s.\n", out.Path))
+		} else {
+			fail("-out %s is not a folder, and cannot be made. Give a full path whose parent exists.", dir)
+		}
+	}
 	for _, value := range e.rootFlags {
 		dir := e.dirs.Abs(value)
 		root, ok := files.Open(dir)
@@ -111,7 +123,7 @@ func (e *extension) openFolders(service *tool.Service) {
 		case dir == "":
 		case !ok:
 			fail("-root %s is not a folder. Give the full path of one that exists.", dir)
-		case root.Holds(e.dirs.Home) || root.Is(filepath.VolumeName(dir)+"/"):
+		case e.isTooWide(root):
 			fail("-root %s would let the model send nearly any file to the provider. Give a project's folder.", dir)
 		default:
 			e.roots = append(e.roots, root)
@@ -119,21 +131,20 @@ func (e *extension) openFolders(service *tool.Service) {
 			service.Summary = append(service.Summary, line)
 		}
 	}
+}
 
-	dir := e.dirs.Abs(e.outFlag)
-	if dir == "" {
-		return
-	}
-	out, ok := files.OpenOut(dir)
-	if !ok {
-		fail("-out %s is not a folder, and cannot be made. Give a full path whose parent exists.", dir)
-		return
-	}
-	e.out = out
-	service.Summary = append(service.Summary, fmt.Sprintf("New files may be saved below %s.\n", out.Path))
-	for _, root := range e.roots {
-		e.outReadable = e.outReadable || root.Contains(out.Folder)
-	}
+// isTooWide reports whether a folder is the home folder, or any above it.
+func (e *extension) isTooWide(f files.Folder) bool {
+	return f.Holds(e.dirs.Home) || f.Is(filepath.VolumeName(f.Path)+"/")
+}
+
+// readsAnyFile reports whether there is no limit on the files that may be named. Whoever types a path may read it.
+func (e *extension) readsAnyFile() bool { return e.host.ForPerson && e.roots == nil }
+
+// canReadOut reports whether a file that has been saved may be read again.
+func (e *extension) canReadOut() bool {
+	holdsOut := func(root files.Folder) bool { return root.Contains(e.out.Folder) }
+	return e.out != nil && (e.readsAnyFile() || slices.ContainsFunc(e.roots, holdsOut))
 }
 
 // instructions returns the advice on the tools and arguments that this server has.

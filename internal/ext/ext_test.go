@@ -158,13 +158,15 @@ func TestFolders(t *testing.T) {
 }
 
 func TestTheCommandLineSpeaksToAPerson(t *testing.T) {
-	s := rig.Setup{WorkDir: rig.Folder(t, "a.txt", "a", "b.txt", "b")}
+	s := rig.Setup{WorkDir: rig.Folder(t, "a.txt", "a", "b.txt", "b", ".env", "")}
 	for command, want := range map[string]struct {
 		status int
 		words  string
 	}{
-		"map -files a.txt x":                    {1, "add -root"},
-		"call -save_to a x":                     {1, "add -out"},
+		"map x":                                 {2, "give -files"},
+		"map -files .env x":                     {1, "hidden"},
+		"map -files ../*/a.txt x":               {1, "-root"},
+		"call -save_to a.txt x":                 {1, "exists"},
 		"-root . map -files a.txt b.txt Sum up": {2, `"b.txt" is a file`},
 	} {
 		t.Run(command, func(t *testing.T) {

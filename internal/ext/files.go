@@ -24,8 +24,18 @@ type fileAccess struct {
 
 func (e *extension) newFileAccess() *fileAccess {
 	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots}}
-	if e.outReadable { // So that a saved file can be read again by the name that it was saved under.
-		f.reader.Roots = append(slices.Clip(e.roots), e.out.Folder)
+	if e.host.ForPerson {
+		f.reader.WorkDir = e.dirs.Work
+	}
+	if e.readsAnyFile() {
+		f.reader.AnyFile = true
+		if here, ok := files.Open(e.dirs.Work); ok && !e.isTooWide(here) {
+			f.reader.Roots = []files.Folder{here}
+		}
+	}
+	// So that a saved file can be read again by the name that it was saved under.
+	if e.canReadOut() && !e.readsAnyFile() {
+		f.reader.Roots = append(slices.Clip(f.reader.Roots), e.out.Folder)
 	}
 	if settings.IsSecret(e.host.Provider.Key) {
 		f.reader.Key = e.host.Provider.Key
@@ -33,18 +43,18 @@ func (e *extension) newFileAccess() *fileAccess {
 	return f
 }
 
-// missingFlag explains that an argument needs a flag. A person can add the flag, but a model needs another way.
-func (f *fileAccess) missingFlag(argument, flag, otherWay string) fault.List {
-	if f.ext.host.ForPerson {
-		return fault.List{"-" + argument + " needs a folder that it may use: add " + flag + " DIR, such as " + flag + " ."}
-	}
+// missingFlag explains that an argument needs a flag. A model cannot add one, so it needs another way.
+func missingFlag(argument, flag, otherWay string) fault.List {
 	return fault.List{argument + " is off, because the server was started without " + flag + " DIR: " + otherWay}
 }
 
 // read returns the files that some paths stand for, notes on them, and every problem.
 func (f *fileAccess) read(ctx context.Context, req files.Request) ([]textfile.File, []string, fault.List) {
-	if len(req.Paths) > 0 && f.ext.roots == nil {
-		return nil, nil, f.missingFlag("files", "-root", "paste the text into input_text")
+	if len(req.Paths) > 0 && f.ext.roots == nil && !f.ext.readsAnyFile() {
+		return nil, nil, missingFlag("files", "-root", "paste the text into input_text")
+	}
+	if piped := f.ext.piped; piped != nil && slices.Equal(req.Paths, []string{piped.name}) {
+		return f.reader.ReadPiped(ctx, piped.name, piped.text)
 	}
 	return f.reader.Read(ctx, req)
 }
@@ -52,7 +62,7 @@ func (f *fileAccess) read(ctx context.Context, req files.Request) ([]textfile.Fi
 // claim reserves paths for the call's answers, until close.
 func (f *fileAccess) claim(paths ...string) fault.List {
 	if f.ext.out == nil {
-		return f.missingFlag("save_to", "-out", "leave it out, and save content yourself")
+		return missingFlag("save_to", "-out", "leave it out, and save content yourself")
 	}
 	release, problems := f.ext.out.Claim(paths, f.resuming)
 	f.releases = append(f.releases, release)

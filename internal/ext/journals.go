@@ -75,5 +75,5 @@ func (s *journalStore) howToFinish() string {
 	case s.memory != nil:
 		return "The results so far are kept for an hour: " + again
 	}
-	return "Nothing was kept. With -out DIR, the same command would pay only for the rest."
+	return "Nothing was kept. With -save_to or -out DIR, the same command would pay only for the rest."
 }

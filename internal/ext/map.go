@@ -41,7 +41,7 @@ const (
 
 // chatAgentMap returns chat_agent_map.
 func (e *extension) chatAgentMap() tool.Tool {
-	t := e.newTool(mapTool, mapDescription, e.newMapHandler)
+	t := e.newTool(mapTool, "Label, search or rewrite files", mapDescription, e.newMapHandler)
 	run := t.Run
 	t.Run = func(ctx context.Context, call tool.Call) tool.Output {
 		call.Timeout = jobs.Timeout
@@ -83,8 +83,9 @@ func (h *mapHandler) Args() args.Set {
 	const recordHelp = "line (default; a CSV row, a JSON item), paragraph, file, or a ^regex for a record's first line."
 	s := &h.spec
 	o := &s.Records
-	core := pick(h.ext.host.TaskArgs(&h.core), "system_prompt", "temperature", "max_tokens")
-	return append(terse(core, "For each request."),
+	core := func(names ...string) args.Set { return pick(h.ext.host.TaskArgs(&h.core), names...) }
+	return append(terse(core("system_prompt", "max_tokens"), "For each request."),
+		terse(core("temperature"), "Default 0.")[0],
 		required(args.Strings(&h.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.")),
 		args.String(&h.core.Input, "input_text", "What to do with each piece, or ask of each record. No totals."),
 		namesArg(&s.Labels, "labels", "Every kind that a record can be, in plain words."),
@@ -102,9 +103,9 @@ func (h *mapHandler) Args() args.Set {
 		unbounded(args.Int(&h.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.")),
 		args.Int(&h.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
 		args.String(&s.Combine, "combine", "An instruction that merges the answers."),
-		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout."),
-		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")),
-		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request, up to 50.")),
+		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout. Default true."),
+		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")).Default(defaultPieceSize),
+		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request: 5, or with examples 1. Up to 50.")),
 		listedIf(h.ext.out != nil, args.String(&s.SaveTo, "save_to", "A new file for content; for text, also a folder/.")),
 	)
 }

@@ -111,7 +111,7 @@ func TestMapCommand(t *testing.T) {
 	rig.Equal(t, out, "id,what,label,confidence,source\n1,hay,soft,50,t.csv:2\n2,hay,soft,50,t.csv:3\n")
 	rig.Mentions(t, errs, "2 soft (estimate for the whole: 2 to 2)", "unsure: t.csv:2: soft, 50%: 1,hay")
 	_, _, errs, _ = rig.Setup{Script: rig.Refuses(401, "no")}.Command(t, "", words...)
-	rig.Mentions(t, errs, "With -out DIR")
+	rig.Mentions(t, errs, "-out DIR")
 
 	dir := rig.Folder(t)
 	status, out, errs, _ = s.Command(t, "", "-out", dir, "call", "-save_to", "b", "x")

@@ -47,13 +47,13 @@ func (e *extension) nextCalls(path string, lines int, m *mapper.Result) (notes [
 	if m.Reference.Place == "" {
 		return nil
 	}
-	if !e.outReadable {
+	if !e.canReadOut() {
 		return []string{"A saved table can be corrected and audited at no cost, if the -out folder is inside a -root."}
 	}
 	correct := newTableCall([]string{e.nameOfSaved(path)}, m)
 	audit := correct
 	correct.Known = []string{m.Reference.Place + ": LABEL"}
-	correct.SaveTo = e.nextVersion(path)
+	correct.SaveTo = nextVersion(e.out.Folder, path)
 	notes = []string{"To correct rows at no cost, put the right label for LABEL in " + e.printCall(correct)}
 
 	audit.Audit = min(max(lines/4, table.MinAudit), usualAudit)
@@ -79,7 +79,9 @@ func (h *mapHandler) finishAudit(m *mapper.Result) string {
 		call.Known = append(call.Known, place+": LABEL")
 	}
 	if e := h.ext; e.out != nil {
-		call.SaveTo = e.nextVersion(h.look.Name())
+		call.SaveTo = nextVersion(e.out.Folder, h.look.Name())
+	} else if here, ok := files.Open(e.dirs.Work); ok && e.host.ForPerson {
+		call.SaveTo = nextVersion(here, h.look.Name())
 	}
 	return lead + h.ext.printCall(call)
 }
@@ -87,23 +89,24 @@ func (h *mapHandler) finishAudit(m *mapper.Result) string {
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.
 func (e *extension) nameOfSaved(path string) string {
 	shadows := func(root files.Folder) bool { return root.Has(path) && !root.Is(e.out.Path) }
-	if slices.ContainsFunc(e.roots, shadows) {
+	isElsewhere := e.host.ForPerson && !e.out.Is(e.dirs.Work) // A person's paths start from the working directory.
+	if isElsewhere || slices.ContainsFunc(e.roots, shadows) {
 		return e.out.Locate(path)
 	}
 	return path
 }
 
 // nextVersion returns a free name for the next version of a file: a-2.csv for a.csv, and then a-3.csv.
-func (e *extension) nextVersion(path string) string {
+func nextVersion(in files.Folder, path string) string {
 	extension := filepath.Ext(path)
 	stem := strings.TrimSuffix(path, extension)
 	if base, numbered := strings.CutSuffix(strings.TrimRight(stem, "0123456789"), "-"); numbered {
-		if first := base + extension; e.out.Has(first) {
+		if first := base + extension; in.Has(first) {
 			stem = base
 		}
 	}
 	for n := 2; ; n++ {
-		if name := fmt.Sprintf("%s-%d%s", stem, n, extension); !e.out.Has(name) {
+		if name := fmt.Sprintf("%s-%d%s", stem, n, extension); !in.Has(name) {
 			return name
 		}
 	}
@@ -116,6 +119,9 @@ func (e *extension) printCall(call tableCall) string {
 		return string(object)
 	}
 	words := []string{"thinking-agent-mcp"}
+	if config := e.flags.Lookup("config").Value.String(); config != "" {
+		words = append(words, "-config", shellQuote(config))
+	}
 	for _, root := range e.rootFlags {
 		words = append(words, "-root", shellQuote(root))
 	}

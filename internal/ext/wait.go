@@ -38,6 +38,7 @@ func (e *extension) chatAgentWait(limits jobs.Limits, reserved map[string]string
 	}
 	return tool.Tool{
 		Name:        waitTool,
+		Title:       "Wait for a result",
 		Description: waitDescription,
 		InputSchema: waitArgs(&jobs.Wait{}).Schema(),
 		Annotations: tool.Annotations{ReadOnlyHint: true},

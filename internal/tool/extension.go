@@ -27,7 +27,7 @@ type Host struct {
 	Log       *slog.Logger
 	ForPerson bool // The tools are called from the command line, and not over MCP.
 
-	NewTool      func(name, description string, newHandler func() Handler) Tool
+	NewTool      func(name, title, description string, newHandler func() Handler) Tool
 	EncodeResult func(Result) string // As JSON, without the API key.
 }
 

@@ -14,9 +14,10 @@ import (
 )
 
 // A Tool is something that the client's model can call. The fields that are
-// encoded as JSON are all that the model will ever know of it.
+// encoded as JSON are all that the client will ever know of it.
 type Tool struct {
 	Name        string      `json:"name"`
+	Title       string      `json:"title"` // For people.
 	Description string      `json:"description"`
 	InputSchema args.Schema `json:"inputSchema"`
 	Annotations Annotations `json:"annotations"`

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,6 +46,7 @@ func (m match) isSecret() bool {
 
 var (
 	errSecret  = errors.New("is named like a file of secrets, and those are never sent; name another")
+	errNoFile  = errors.New("is no file that may be read: it is missing, or hidden, or a glob that needs a -root")
 	errNoRange = errors.New("is no range of lines; give the first and the last, from 1, as in app.log:120-240")
 )
 
@@ -64,8 +67,8 @@ func (r *Reader) find(ctx context.Context, path string, exclusions []string) *ex
 	}
 	var first *expansion
 	refusal := errOutside
-	for _, root := range r.Roots {
-		patterns, err := root.relAll(alternatives)
+	for root, base := range r.bases(r.Roots) {
+		patterns, err := root.relAll(base, alternatives)
 		if err == errHidden {
 			refusal = err
 		}
@@ -82,19 +85,45 @@ func (r *Reader) find(ctx context.Context, path string, exclusions []string) *ex
 			break // The same files may lie in a later root too, where an anchored exclusion would miss them.
 		}
 	}
+	if first == nil && r.AnyFile && refusal == errOutside {
+		refusal = errNoFile
+	}
 	return cmp.Or(first, &expansion{err: refusal})
+}
+
+// bases yields each root with the folders that a relative path may start from, in the order in which to try them.
+func (r *Reader) bases(roots []Folder) iter.Seq2[Folder, string] {
+	return func(yield func(Folder, string) bool) {
+		for _, root := range roots {
+			if r.WorkDir != "" && !yield(root, r.WorkDir) {
+				return
+			}
+		}
+		for _, root := range roots {
+			if r.WorkDir != root.Path && !r.AnyFile && !yield(root, root.Path) {
+				return
+			}
+		}
+	}
 }
 
 // findFile returns the file of this name in the first root that has one, or nil.
 func (r *Reader) findFile(name string, lines span) *expansion {
-	for _, root := range r.Roots {
-		path, err := root.rel(name)
+	roots := r.Roots
+	if r.AnyFile {
+		disk, _ := Open(filepath.VolumeName(from(r.WorkDir, name)) + string(filepath.Separator))
+		roots = append(slices.Clip(roots), disk)
+	}
+	for root, base := range r.bases(roots) {
+		path, err := root.rel(from(base, name))
 		if err != nil || !root.has(path) {
 			continue
 		}
 		rel, err := root.resolve(path)
 		m := match{name, path, rel}
 		switch {
+		case err == errOutside && r.AnyFile: // It is a link, and the disk is yet to be tried.
+			continue
 		case err != nil:
 			return &expansion{err: err}
 		case m.isSecret():

@@ -32,19 +32,25 @@ func Open(dir string) (Folder, bool) {
 
 // rel returns path relative to f, if by its spelling it is inside f and not hidden.
 func (f Folder) rel(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(f.Path, path)
-	}
+	path = from(f.Path, path)
 	if rel, err := below(f.Path, path); err != errOutside {
 		return rel, err
 	}
 	return below(f.real, path)
 }
 
-// relAll is rel for several paths, of which none may fail.
-func (f Folder) relAll(paths []string) (rels []string, err error) {
+// from returns a path that, if it is relative, starts from base.
+func from(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+// relAll is rel for several paths from base, of which none may fail.
+func (f Folder) relAll(base string, paths []string) (rels []string, err error) {
 	for _, path := range paths {
-		rel, err := f.rel(path)
+		rel, err := f.rel(from(base, path))
 		if err != nil {
 			return nil, err
 		}

@@ -18,6 +18,7 @@ import (
 
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/memory"
 )
 
@@ -62,15 +63,18 @@ func (f Folder) read(ctx context.Context, rel string, spans []span, limit int, k
 	return readText(ctx, file, size, rel, spans, limit, key)
 }
 
-// Piped returns text that was piped in as if it had been read from a file of this name.
-func (r *Reader) Piped(ctx context.Context, name string, text []byte) (textfile.File, error) {
-	files, err := readText(ctx, bytes.NewReader(text), int64(len(text)), name, []span{whole}, math.MaxInt, r.Key)
+// ReadPiped is Read for text that was piped in, which it takes for a file of this name.
+func (r *Reader) ReadPiped(
+	ctx context.Context, name string, text []byte,
+) (all []textfile.File, notes []string, problems fault.List) {
+	all, err := readText(ctx, bytes.NewReader(text), int64(len(text)), name, []span{whole}, math.MaxInt, r.Key)
 	if err != nil {
-		return textfile.File{}, err
+		problems.Add("stdin %v", err)
+		return nil, nil, problems
 	}
-	files[0].Name = name
-	files[0].Path = name
-	return files[0], nil
+	all[0].Name = name
+	all[0].Path = name
+	return all, noteChanges(all), nil
 }
 
 func readText(

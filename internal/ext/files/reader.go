@@ -20,12 +20,13 @@ type Reader struct {
 	Roots []Folder
 	Key   string // If not "", the API key, to be redacted like any other credential.
 
+	// For a person who types paths.
+	WorkDir string // If not "", a relative path is tried there first.
+	AnyFile bool   // A file that is named need not be inside a root.
+
 	expansions map[string]*expansion      // By path and exclusions.
 	texts      map[string][]textfile.File // By real path and spans.
 }
-
-// RedactedNote comes before the first places at which credentials were found.
-const RedactedNote = "Credentials were redacted, and the worker saw marks in their place, first at "
 
 // A Request is what one prompt or map is to have.
 type Request struct {
@@ -52,7 +53,7 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 
 	room := req.Limit
 	globbed := 0
-	var notText, secrets, invalid, redacted []string
+	var notText, secrets []string
 	for _, sel := range selections {
 		files, err := r.load(ctx, sel, room, req.TopLines)
 		switch {
@@ -73,12 +74,6 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 		sel.taken = true
 		for _, f := range files {
 			room -= len(f.Text)
-			if f.InvalidLine > 0 {
-				invalid = append(invalid, fmt.Sprintf("%s:%d", f.Name, f.InvalidLine))
-			}
-			if f.RedactedLine > 0 {
-				redacted = append(redacted, fmt.Sprintf("%s:%d", f.Name, f.RedactedLine))
-			}
 		}
 		all = append(all, files...)
 	}
@@ -102,16 +97,31 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 	if globbed > 0 {
 		notes = append(notes, fmt.Sprintf("Files taken by globs: %d%s.", globbed, describe(skipped)))
 	}
-	note := func(lead string, places []string) {
-		if places != nil {
-			notes = append(notes, lead+fault.JoinFirst(places, 5)+".")
+	notes = appendNote(notes, "Left out, as named like secrets: ", secrets)
+	notes = appendNote(notes, "Left out, as not UTF-8 text: ", notText)
+	return all, append(notes, noteChanges(all)...), problems
+}
+
+func appendNote(notes []string, lead string, places []string) []string {
+	if places == nil {
+		return notes
+	}
+	return append(notes, lead+fault.JoinFirst(places, 5)+".")
+}
+
+// noteChanges says how the text of some files differs from what is on the disk.
+func noteChanges(files []textfile.File) (notes []string) {
+	var invalid, redacted []string
+	for _, f := range files {
+		if f.InvalidLine > 0 {
+			invalid = append(invalid, fmt.Sprintf("%s:%d", f.Name, f.InvalidLine))
+		}
+		if f.RedactedLine > 0 {
+			redacted = append(redacted, fmt.Sprintf("%s:%d", f.Name, f.RedactedLine))
 		}
 	}
-	note("Left out, as named like secrets: ", secrets)
-	note("Left out, as not UTF-8 text: ", notText)
-	note("Invalid UTF-8 was read as U+FFFD, first at ", invalid)
-	note(RedactedNote, redacted)
-	return all, notes, problems
+	notes = appendNote(notes, "Invalid UTF-8 was read as U+FFFD, first at ", invalid)
+	return appendNote(notes, "Credentials were redacted, and the worker saw marks in their place, first at ", redacted)
 }
 
 // errNoMatch returns the error for a path that stands for no text.

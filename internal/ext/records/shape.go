@@ -93,6 +93,12 @@ func isEvenCSV(text, delimiter string) bool {
 	return err == io.EOF
 }
 
+// IsTable reports whether a text that has no name is plainly a table: valid, even, and not sentences with commas.
+func IsTable(text string) bool {
+	best := findShapes(textfile.File{Text: text}, 1)[0]
+	return len(best.rows) > 1 && !best.rows[0].isProse() && isEvenCSV(text, best.delimiter)
+}
+
 // sampleRows returns the rows that are not blank among the first TopLines lines of text, which starts at a line.
 func sampleRows(text, delimiter string, fromLine int) (rows []sampleRow) {
 	r := sampleRow{line: fromLine}
