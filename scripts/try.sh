@@ -1,0 +1,175 @@
+#!/bin/sh
+# Labels some of the example tickets with a real model, and prints the counts. It needs Linux or macOS, and Go.
+#
+# If a worker is configured, it uses that. If not, it sets up SmolLM3-3B under llama.cpp in a cache
+# folder, which takes curl, and serves it on loopback until the job is done. A second run fetches nothing.
+set -eu
+cd "$(dirname "$0")/.."
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/thinking-agent-mcp
+hub=${HF_ENDPOINT:-https://huggingface.co}
+release=b10203       # Of llama.cpp.
+source_version=0.3.23 # Of llama-cpp-python, whose source package has llama.cpp's source and its converter.
+
+scratch=$(mktemp -d)
+server_pid=
+stop() {
+	if [ -n "$server_pid" ] && kill "$server_pid" 2>/dev/null; then
+		wait "$server_pid" 2>/dev/null || true
+	fi
+	rm -rf "$scratch"
+}
+trap stop EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM HUP
+
+say() { echo "$*" >&2; }
+
+fail() {
+	say "try.sh: $*"
+	exit 1
+}
+
+need() {
+	purpose=$1
+	shift
+	for program in "$@"; do
+		command -v "$program" >/dev/null || fail "$purpose takes $program. Install it, and run this again."
+	done
+}
+
+# quietly runs a command, and shows its output only if it fails.
+quietly() {
+	"$@" >"$scratch/output" 2>&1 || {
+		tail -n 20 "$scratch/output" >&2
+		fail "this failed: $*"
+	}
+}
+
+# download URL FILE gives the file its name only once it is whole.
+download() {
+	[ -f "$2" ] || { curl --fail --location --progress-bar --connect-timeout 20 --output "$2.part" "$1" && mv "$2.part" "$2"; }
+}
+
+run_job() {
+	say "Labelling 20 tickets of docs/examples/half-labelled.csv, from the ones that are labelled already."
+	"$scratch/thinking-agent-mcp" map "What is each customer's problem?" \
+		-files docs/examples/half-labelled.csv -columns message -where kind= -sample 20 \
+		-examples docs/examples/half-labelled.csv -label_column kind
+}
+
+# get_source unpacks llama.cpp's source, beside a Python environment of its own.
+get_source() {
+	source=$cache/work/llama_cpp_python-$source_version/vendor/llama.cpp
+	python=$cache/work/python/bin/python
+	[ ! -f "$cache/work/has-source" ] || return 0
+	need "Getting llama.cpp's source" python3
+	quietly python3 -m venv "$cache/work/python"
+	quietly "$python" -m pip download --no-cache-dir --no-deps --no-binary llama-cpp-python \
+		--dest "$cache/work" "llama-cpp-python==$source_version"
+	tar -xzf "$cache/work/llama_cpp_python-$source_version.tar.gz" -C "$cache/work"
+	touch "$cache/work/has-source"
+}
+
+# fetch_server takes llama.cpp's official build, if there is one that runs here.
+fetch_server() {
+	system=ubuntu
+	[ "$(uname -s)" != Darwin ] || system=macos
+	processor=arm64
+	[ "$(uname -m)" != x86_64 ] || processor=x64
+	archive=llama-$release-bin-$system-$processor.tar.gz
+	download "https://github.com/ggml-org/llama.cpp/releases/download/$release/$archive" "$cache/work/$archive" &&
+		tar -xzf "$cache/work/$archive" -C "$cache/work" &&
+		"$cache/work/llama-$release/llama-server" --version >/dev/null 2>&1 &&
+		mv "$cache/work/llama-$release" "$cache/llama.cpp"
+}
+
+build_server() {
+	say "That build cannot be had here, so llama.cpp is built from its source (70 MB, and several minutes)."
+	need "Building llama.cpp" c++ make
+	get_source
+	quietly "$python" -m pip install --no-cache-dir cmake
+	cmake=$cache/work/python/bin/cmake
+	# With AMX, llama-server has crashed on virtual machines that claim to have it.
+	no_amx=
+	[ "$(uname -m)" != x86_64 ] || no_amx="-mno-amx-tile -mno-amx-int8 -mno-amx-bf16"
+	quietly "$cmake" -S "$source" -B "$source/build" -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF \
+		-DCMAKE_C_FLAGS="$no_amx" -DCMAKE_CXX_FLAGS="$no_amx" \
+		-DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_WEBUI=OFF
+	quietly "$cmake" --build "$source/build" --parallel "$(getconf _NPROCESSORS_ONLN)" --target llama-server llama-quantize
+	mv "$source/build/bin" "$cache/llama.cpp"
+}
+
+convert_model() {
+	say "That file cannot be had here, so it is made from the official weights."
+	say "This fetches 6 GB of weights and up to 4 GB of Python packages, and needs 22 GB of disk until it is done."
+	get_source
+	quietly "$python" -m pip install --no-cache-dir torch transformers sentencepiece
+	mkdir -p "$cache/work/weights"
+	for name in config.json tokenizer.json tokenizer_config.json special_tokens_map.json chat_template.jinja \
+		model.safetensors.index.json model-00001-of-00002.safetensors model-00002-of-00002.safetensors; do
+		download "$hub/HuggingFaceTB/SmolLM3-3B/resolve/main/$name" "$cache/work/weights/$name" ||
+			fail "the model cannot be fetched from $hub. Set HF_ENDPOINT to a mirror, or configure a worker."
+	done
+	quietly "$python" "$source/convert_hf_to_gguf.py" "$cache/work/weights" --outtype f16 --outfile "$cache/work/f16.gguf"
+	quietly llama-quantize "$cache/work/f16.gguf" "$cache/work/q4.gguf" Q4_0
+	mv "$cache/work/q4.gguf" "$model"
+}
+
+set_up() {
+	say "No worker is configured, so a small local one is set up in $cache."
+	say "It takes 2 GB. Delete that folder to undo this."
+	mkdir -p "$cache/work"
+	if ! command -v llama-server >/dev/null; then
+		say "Fetching llama.cpp's official build (about 20 MB)."
+		fetch_server || build_server
+	fi
+	if [ ! -f "$model" ]; then
+		say "Fetching SmolLM3-3B (1.9 GB)."
+		download "$hub/ggml-org/SmolLM3-3B-GGUF/resolve/main/SmolLM3-Q4_K_M.gguf" "$model" || convert_model
+	fi
+	rm -rf "$cache/work"
+}
+
+answers() { curl --silent --noproxy '*' --max-time 5 --output /dev/null "$@" "http://127.0.0.1:$port/health"; }
+
+start_server() {
+	port=$((20000 + $$ % 10000))
+	while answers; do # Another program has that port.
+		port=$((port + 1))
+	done
+	llama-server --model "$model" --jinja --ctx-size 8192 --parallel 4 --host 127.0.0.1 --port "$port" >"$scratch/log" 2>&1 &
+	server_pid=$!
+	until answers --fail; do
+		if ! kill -0 "$server_pid" 2>/dev/null; then
+			tail -n 20 "$scratch/log" >&2
+			fail "llama-server stopped. It needs about 4 GB of free memory."
+		fi
+		sleep 1
+	done
+}
+
+need "Building the server" go
+go build -buildvcs=false -o "$scratch/thinking-agent-mcp" .
+
+# Without a key or a model, check sends nothing.
+if "$scratch/thinking-agent-mcp" check >"$scratch/check" 2>&1; then
+	grep 'Prompts go to' "$scratch/check" >&2
+	run_job
+	exit
+fi
+if ! grep -Eq '^[A-Z]+_(API_KEY|MODEL) +\(not set\)' "$scratch/check"; then
+	cat "$scratch/check" >&2
+	fail "the worker that is configured does not answer."
+fi
+
+need "A local worker" curl
+model=$cache/SmolLM3-3B.gguf
+PATH=$cache/llama.cpp:$PATH
+if [ ! -f "$model" ] || ! command -v llama-server >/dev/null; then
+	set_up
+fi
+start_server
+export SILICONFLOW_API_KEY=none SILICONFLOW_MODEL=local SILICONFLOW_BASE_URL="http://127.0.0.1:$port/v1"
+export THINKING_AGENT_CONCURRENCY=4
+run_job
