@@ -188,6 +188,7 @@ func exampleTool() tool.Tool {
 	}
 	return tool.Tool{
 		Name:        "word_count",
+		Title:       "Count words",
 		Description: "Counts the words in a text.",
 		InputSchema: declare(new(string)).Schema(),
 		Annotations: tool.Annotations{ReadOnlyHint: true},

@@ -238,7 +238,7 @@ class Stage:
 def check(host: str, binary: Path) -> Iterator[tuple[bool, str]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        model = Model(folder / "project/drafts")
+        model = Model(folder / "drafts")
         model.drafts.mkdir(parents=True)
         stage = Stage(binary, folder, serve(model))
         stage.write("project/mail.csv", "\n".join(["id,subject", *ROWS]))

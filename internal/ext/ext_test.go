@@ -113,7 +113,7 @@ func TestEveryCauseHasARemedy(t *testing.T) {
 // Each call in the README and the recipes is run. One that has files is a map.
 func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
-	for page, calls := range map[string]int{"README.md": 3, "README.zh-CN.md": 3, "docs/recipes.md": 10} {
+	for page, calls := range map[string]int{"README.md": 3, "README.zh-CN.md": 3, "docs/recipes.md": 13} {
 		t.Run(page, func(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
@@ -121,7 +121,7 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 			for _, block := range strings.Split(rig.ReadFile(t, "../../"+page), "```json\n")[1:] {
 				text, _, _ := strings.Cut(block, "```")
 				call, _ := wire.Decode[rig.Args]([]byte(text))
-				if call["input_text"] == nil {
+				if call["input_text"] == nil && call["files"] == nil {
 					continue
 				}
 				found++
