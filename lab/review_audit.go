@@ -1,5 +1,7 @@
 package main
 
+// The last step of the command review: what an audit says of the corrected table, beside what the key says.
+
 import (
 	"cmp"
 	"context"
@@ -10,8 +12,6 @@ import (
 
 	"thinking-agent-mcp/internal/ext/table"
 )
-
-// The last step of the command review: what an audit says of the corrected table, beside what the key says.
 
 // audit makes both calls of an audit. The strong model has labelled every row without
 // seeing the worker's label, so its labels serve, and the audit costs no more tokens.

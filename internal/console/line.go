@@ -1,5 +1,7 @@
 package console
 
+// Parsing the command line.
+
 import (
 	"flag"
 	"fmt"
@@ -13,8 +15,6 @@ import (
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/tool"
 )
-
-// Parsing the command line.
 
 const usage = `thinking-agent-mcp is an MCP server that lets a thinking model hand tasks to a cheap,
 fast model behind an OpenAI-compatible API.

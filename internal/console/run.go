@@ -1,5 +1,7 @@
 package console
 
+// Running a command.
+
 import (
 	"context"
 	"errors"
@@ -12,8 +14,6 @@ import (
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
-
-// Running a command.
 
 // A Server is what commands need of the server, once it has started.
 type Server struct {

@@ -1,5 +1,7 @@
 package console
 
+// What is piped in.
+
 import (
 	"context"
 	"errors"
@@ -9,8 +11,6 @@ import (
 
 	"thinking-agent-mcp/internal/tool"
 )
-
-// What is piped in.
 
 // readStdin returns all of stdin, if that has at most limit bytes.
 func (c Console) readStdin(ctx context.Context, limit int) ([]byte, error) {

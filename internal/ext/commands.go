@@ -1,5 +1,7 @@
 package ext
 
+// What the extension adds to the command line.
+
 import (
 	"bytes"
 	"context"
@@ -16,8 +18,6 @@ import (
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/tool"
 )
-
-// What the extension adds to the command line.
 
 const usage = `  thinking-agent-mcp map [FLAGS] TEXT     run one instruction over every record of some files
       thinking-agent-mcp map -files tickets.csv -labels bug,billing,other "What is each about?"

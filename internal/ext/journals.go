@@ -1,5 +1,7 @@
 package ext
 
+// Where a map keeps its results.
+
 import (
 	"fmt"
 	"io"
@@ -7,8 +9,6 @@ import (
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 )
-
-// Where a map keeps its results.
 
 // A journalStore keeps the results of one call in the -out folder or, if there is
 // none or it cannot be written, in the server's memory. It reads from both.

@@ -1,5 +1,7 @@
 package ext
 
+// chat_agent_map on a saved table, where the worker is not needed.
+
 import (
 	"cmp"
 	"context"
@@ -13,8 +15,6 @@ import (
 	"thinking-agent-mcp/internal/memory"
 	"thinking-agent-mcp/internal/tool"
 )
-
-// chat_agent_map on a saved table, where the worker is not needed.
 
 // onlyLooks reports whether the call can be answered from its files alone. A caller
 // may well repeat the whole call that made a table, and add its corrections.

@@ -1,5 +1,7 @@
 package ext
 
+// The calls that a saved table leads on to. A note prints each, and it must work as printed.
+
 import (
 	"fmt"
 	"maps"
@@ -14,8 +16,6 @@ import (
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/wire"
 )
-
-// The calls that a saved table leads on to. A note prints each, and it must work as printed.
 
 // usualAudit is the most rows that a note proposes to check. So many give the accuracy to within about 7 points.
 const usualAudit = 100

@@ -1,5 +1,7 @@
 package mapper
 
+// combine: merging the answers into one.
+
 import (
 	"context"
 	"slices"
@@ -9,8 +11,6 @@ import (
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
-
-// combine: merging the answers into one.
 
 // combine merges answers into one, in as many levels as the size of a piece demands.
 // If that fails, it sets the error of the result.

@@ -1,5 +1,7 @@
 package mapper
 
+// examples: a table that is labelled already, whose nearest rows go with each record.
+
 import (
 	"cmp"
 	"crypto/sha256"
@@ -18,8 +20,6 @@ import (
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
 )
-
-// examples: a table that is labelled already, whose nearest rows go with each record.
 
 const (
 	defaultLabelColumn = "label"

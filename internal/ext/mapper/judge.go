@@ -1,5 +1,7 @@
 package mapper
 
+// Labels and fields: which records need asking about, and what is known of each.
+
 import (
 	"cmp"
 	"hash/maphash"
@@ -10,8 +12,6 @@ import (
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/fault"
 )
-
-// Labels and fields: which records need asking about, and what is known of each.
 
 // judge is the kind that gives each record a label, some fields, or both.
 type judge struct {

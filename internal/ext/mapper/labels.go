@@ -1,5 +1,7 @@
 package mapper
 
+// The result of a judge: its counts, what the caller should check, and its content.
+
 import (
 	"cmp"
 	"fmt"
@@ -10,8 +12,6 @@ import (
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/wire"
 )
-
-// The result of a judge: its counts, what the caller should check, and its content.
 
 // review counts the labels, and lists the records on which the caller's own judgement is best spent.
 func (j *judge) review(r *Result) {

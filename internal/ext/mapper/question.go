@@ -49,7 +49,7 @@ func (q *question) prompt(p piece) work.Task {
 	if fields != nil {
 		const format = `Give these fields for each numbered record, with "" for any that it does not have: %s. `
 		askFields = fmt.Sprintf(format, wire.Encode(fields))
- words += askFields
+		words += askFields
 	}
 	for _, name := range fields {
 		members.add(name, replySchema{Type: "string"})

@@ -1,5 +1,7 @@
 package mapper
 
+// What the caller asks for, and which arguments go together.
+
 import (
 	"cmp"
 	"slices"
@@ -10,8 +12,6 @@ import (
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
-
-// What the caller asks for, and which arguments go together.
 
 const (
 	maxLabels = 200

@@ -1,5 +1,7 @@
 package outline
 
+// Files of lines: code, settings, JSON and tables.
+
 import (
 	"encoding/csv"
 	"encoding/json"
@@ -8,8 +10,6 @@ import (
 	"strings"
 	"sync"
 )
-
-// Files of lines: code, settings, JSON and tables.
 
 func (r *Report) compareLines(oldText, newText string) {
 	oldLines, oldComments := countLines(oldText)

@@ -1,13 +1,13 @@
 package outline
 
+// What a rewrite must copy, in any kind of file.
+
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
-
-// What a rewrite must copy, in any kind of file.
 
 type literals struct{ links, placeholders, timings []string }
 

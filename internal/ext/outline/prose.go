@@ -1,12 +1,12 @@
 package outline
 
+// Prose: Markdown, subtitles and the like.
+
 import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/fence"
 )
-
-// Prose: Markdown, subtitles and the like.
 
 // blocks counts the parts of a text. A blank line more or less between two of them changes no count.
 type blocks struct{ all, fences, headings, items, rows, rules int }

@@ -11,12 +11,12 @@ import (
 	"unicode"
 )
 
-// findFooter returns the last row of the table in source i, and the rows of its
+// findFooter returns the last row of the table, and the rows of its
 // footer: those after a blank line that all have fewer cells than the header.
-func (s *Set) findFooter(i int) (last Record, footer []Record) {
-	t := s.Sources[i].Table
+func (f finder) findFooter() (last Record, footer []Record) {
+	t := f.source.Table
 	var tail []Record
-	for row := range s.Rows(i) {
+	for row := range f.set.Rows(f.index) {
 		if len(tail) > 4*maxSkipped {
 			tail = slices.Delete(tail, 0, 2*maxSkipped)
 		}
@@ -26,15 +26,16 @@ func (s *Set) findFooter(i int) (last Record, footer []Record) {
 		return last, nil
 	}
 	start := len(tail)
-	end := s.lastLine(tail[start-1])
-	if s.Text(tail[start-1]) == "```" && strings.HasPrefix(s.Sources[i].Text, "```") { // It was copied from a chat.
+	end := f.set.lastLine(tail[start-1])
+	copiedFromChat := f.set.Text(tail[start-1]) == "```" && strings.HasPrefix(f.source.Text, "```")
+	if copiedFromChat {
 		start--
 	}
 	for n := start - 1; n > 0 && end-tail[n].Line < maxSkipped; n-- {
-		if len(t.Cells(s.Text(tail[n]))) >= filledWidth(t.Columns) {
+		if len(t.Cells(f.set.Text(tail[n]))) >= filledWidth(t.Columns) {
 			break
 		}
-		if tail[n].Line > s.lastLine(tail[n-1])+1 {
+		if tail[n].Line > f.set.lastLine(tail[n-1])+1 {
 			start = n
 		}
 	}
@@ -42,19 +43,18 @@ func (s *Set) findFooter(i int) (last Record, footer []Record) {
 }
 
 // noteOddRows notes a first row that may be units, and a last that may be a total. The body is a sample of the rows.
-func (s *Set) noteOddRows(i int, body []sampleRow, last Record) {
-	source := s.Sources[i]
+func (f finder) noteOddRows(body []sampleRow, last Record) {
 	body = slices.DeleteFunc(slices.Clone(body), func(r sampleRow) bool { return r.line >= int(last.Line) })
 	const minRows = 2
 	if len(body) < minRows {
 		return
 	}
-	lastCells := source.Table.Cells(s.Text(last))
+	lastCells := f.source.Table.Cells(f.set.Text(last))
 	if mayBeUnits(body[0].cells, append(body[1:], sampleRow{cells: lastCells})) {
-		s.note(unitsNote, s.Place(Record{Source: int32(i), Line: int32(body[0].line)}))
+		f.set.note(unitsNote, f.set.Place(Record{Source: int32(f.index), Line: int32(body[0].line)}))
 	}
 	if mayBeTotal(lastCells, body) {
-		s.note(totalNote, s.Place(last))
+		f.set.note(totalNote, f.set.Place(last))
 	}
 }
 

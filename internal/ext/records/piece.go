@@ -4,9 +4,6 @@ package records
 
 import (
 	"strings"
-	"unicode/utf8"
-
-	"thinking-agent-mcp/internal/ext/fence"
 )
 
 // MinPiece is the size of a fragment, and so of the smallest piece of a long record.
@@ -22,54 +19,6 @@ const (
 	InsideFence
 	InsideLine
 )
-
-// appendFragments appends r to the set, in parts if it is long, until the set is over its limit. The
-// parts do not depend on the size of a piece, so a result for some of them holds at any size.
-func (s *Set) appendFragments(r Record) {
-	text := s.Text(r)
-	table := s.Sources[r.Source].Table
-	if len(text) <= MinPiece || table != nil && table.hidden != nil { // Only a whole row shows its columns.
-		s.Records = append(s.Records, r)
-		return
-	}
-	open := ""
-	for line := range linesOf(text, r) {
-		switch {
-		case open != "":
-			line.Boundary = InsideFence
-		case line.Start > r.Start:
-			line.Boundary = BetweenLines
-		}
-		open = fence.After(open, s.Text(line))
-		for line.Start < line.End && len(s.Records) <= s.options.Limit {
-			part := line
-			part.End = line.Start + int32(wordEnd(s.Text(line)))
-			if strings.TrimSpace(s.Text(part)) != "" {
-				s.Records = append(s.Records, part)
-				line.Boundary = InsideLine
-			}
-			line.Start = part.End
-		}
-	}
-}
-
-// wordEnd returns a place within MinPiece bytes, after a space if one is near.
-func wordEnd(text string) int {
-	if len(text) <= MinPiece {
-		return len(text)
-	}
-	if i := strings.LastIndexByte(text[:MinPiece], ' '); i > MinPiece/2 {
-		return i + 1
-	}
-	if i := strings.LastIndex(text[:MinPiece+1], "{{"); i > MinPiece/2 { // A placeholder or a mark must stay whole.
-		return i
-	}
-	end := MinPiece
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
-}
 
 // A Piece is some records, by their ids.
 type Piece []int32

@@ -70,7 +70,7 @@ func Open(files []textfile.File, options Options) (*Set, fault.List) {
 		if i > 0 && files[i-1].Name == f.Name {
 			s.Sources[i].Table = s.Sources[i-1].Table
 		} else if s.options.Record == "line" && textfile.HasExt(f.Name, ".csv", ".tsv") {
-			s.addTable(i)
+			finder{s, &s.Sources[i], i}.find()
 		}
 	}
 	if s.problems == nil {
@@ -97,7 +97,7 @@ func (s *Set) All(yield func(Record) bool) {
 func (s *Set) Collect(included map[Record]string) fault.List {
 	s.checkShown()
 	if s.problems == nil {
-		s.collect(included)
+		collector{s}.collect(included)
 	}
 	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
 		if places := s.noted[format]; places != nil {
@@ -122,94 +122,6 @@ func (s *Set) parseRecordOption() {
 	} else if err != nil {
 		s.problems.Add("record is no regular expression of RE2, which has no look-ahead (%v): correct it", err)
 	}
-}
-
-// collect goes through all the records, and takes those that are wanted.
-func (s *Set) collect(included map[Record]string) {
-	sample := newReservoir(s.options.Sample, 0)
-	if s.options.Sample == 0 && s.conditions == nil {
-		s.Records = make([]Record, 0, s.estimateRecords()) // Growing it would take twice the memory.
-	}
-	matched := s.pattern == nil
-	blank := 0
-	for i, source := range s.Sources {
-		for r := range s.split(i) {
-			matched = matched || s.pattern.MatchString(firstLine(s.Text(r)))
-			if source.Table != nil && !s.options.Prose {
-				s.checkRow(r)
-			}
-			_, isIncluded := included[r]
-			switch {
-			case !isIncluded && !s.meets(r):
-			case !isIncluded && !s.options.KeepBlank && s.showsOnlyBlanks(r):
-				blank++
-			case s.options.Fragments && s.options.Sample == 0:
-				s.Total++
-				s.appendFragments(r)
-			default:
-				s.Total++
-				s.Records = sample.offer(s.Records, r, s.Total)
-			}
-			if len(s.Records) > s.options.Limit {
-				const fix = "name fewer files or a range of lines, or give sample for an estimate"
-				s.problems.Add("the files have over %d records or lines, the limit for this map: %s", s.options.Limit, fix)
-			}
-			if s.problems != nil {
-				return
-			}
-		}
-	}
-	if !matched {
-		s.problems.Add("record matches no line: give a pattern for the start of each record's first line, or leave it out")
-	}
-	if s.conditions != nil && s.Total+blank == 0 {
-		s.problems.Add("where picks no row: %s", s.describeValues())
-	}
-	if blank > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
-	}
-	if s.options.Sample > 0 {
-		s.finishSample(sample)
-	}
-}
-
-// estimateRecords returns about how many records and fragments there can be, within the limit.
-func (s *Set) estimateRecords() (n int) {
-	for _, source := range s.Sources {
-		n += strings.Count(source.Text, "\n") + 1
-		if s.options.Fragments {
-			n += len(source.Text) / (MinPiece / 2)
-		}
-	}
-	return min(n, s.options.Limit+1)
-}
-
-// finishSample puts the records that were drawn in order, and splits them into fragments if that is asked for.
-func (s *Set) finishSample(sample reservoir) {
-	drawn := s.Records
-	sample.sort(drawn)
-	if s.options.Fragments {
-		s.Records = nil
-		for _, r := range drawn {
-			s.appendFragments(r)
-		}
-	}
-}
-
-func (s *Set) checkRow(r Record) {
-	t := s.Sources[r.Source].Table
-	row := s.Text(r)
-	if len(row) > maxColumns {
-		s.checkWidth(s.Name(r), int(r.Line), t.Cells(row))
-	}
-	if t.hasDoubtfulQuote(row) {
-		s.note(quoteNote, s.Place(r))
-	}
-}
-
-func (s *Set) showsOnlyBlanks(r Record) bool {
-	t := s.Sources[r.Source].Table
-	return t != nil && t.hidden != nil && filledWidth(t.shownCells(s.Text(r))) == 0
 }
 
 // split returns the records of source i.

@@ -3,13 +3,9 @@ package records
 // Tables, as spreadsheets save them, services export them and people type them.
 
 import (
-	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
-
-	"thinking-agent-mcp/internal/fault"
 )
 
 const (
@@ -38,111 +34,6 @@ func newTable(delimiter string, columns []string) *Table {
 		return &Table{Delimiter: ",", Columns: columns, splitAt: "\x00"}
 	}
 	return &Table{Delimiter: delimiter, Columns: columns, splitAt: delimiter}
-}
-
-// addTable finds the table in source i, unless that has no rows.
-func (s *Set) addTable(i int) {
-	source := &s.Sources[i]
-	given := -1
-	if s.options.Header != nil {
-		given = *s.options.Header
-	}
-	shapes := findShapes(source.File, max(given, 1))
-	best := shapes[0]
-	switch {
-	case given > 0 && (best.rows == nil || best.rows[0].line != given):
-		s.problems.Add("header: line %d of “%s” is blank or past its end; give the header's line, or 0", given, source.Name)
-	case best.rows == nil:
-	case given > 0:
-		s.useHeader(i, best, 0)
-	case given == 0 || s.options.Prose:
-		s.useNoHeader(i, best)
-	default:
-		s.findHeader(i, shapes)
-	}
-	if source.Table != nil {
-		s.checkWidth(source.Name, source.Table.firstLine, source.Table.Columns)
-	}
-}
-
-// findHeader takes the row that has the wanted columns for the header, or else guesses.
-func (s *Set) findHeader(i int, shapes []shape) {
-	for _, shape := range shapes {
-		if s.options.Columns == nil || shape.rows == nil {
-			continue
-		}
-		if header := shape.headerWith(s.options.Columns); header >= 0 {
-			s.useHeader(i, shape, header)
-			return
-		}
-	}
-	best := shapes[0]
-	guess := best.guessHeader()
-	name := s.Sources[i].Name
-	endLine := 0
-	if guess > 0 {
-		s.Sources[i].Table = best.tableFrom(guess)
-		if _, footer := s.findFooter(i); len(footer) > 0 {
-			endLine = int(footer[0].Line)
-		}
-	}
-	header, sound := best.checkGuess(guess, endLine)
-	if !sound {
-		const text = "files: it is not clear where the table in “%s” starts, at line %d or at line %d; " +
-			"give the line of its header in header, or 0 if it has none"
-		s.problems.Add(text, name, best.rows[0].line, best.rows[guess].line)
-		return
-	}
-	row := best.rows[header]
-	s.note(headerNote, fmt.Sprintf("%s:%d “%s”", name, row.line, fault.Excerpt(row.text, 100)))
-	s.useHeader(i, best, header)
-}
-
-// tableFrom returns the table whose header is one of the shape's rows.
-func (s shape) tableFrom(header int) *Table {
-	t := newTable(s.delimiter, s.rows[header].cells)
-	t.header = s.rows[header].text
-	t.firstLine = s.rows[s.lastHeaderRow(header)].lastLine() + 1
-	return t
-}
-
-// useHeader gives source i its table, and notes what surrounds the rows.
-func (s *Set) useHeader(i int, shape shape, header int) {
-	source := &s.Sources[i]
-	t := shape.tableFrom(header)
-	source.Table = t
-	skip := func(first, last int) { s.note(titleNote, fmt.Sprintf("%s:%d-%d", source.Name, first, last)) }
-	if header > 0 {
-		skip(1, shape.rows[header].line-1)
-	}
-	body := shape.lastHeaderRow(header) + 1
-	if body > header+1 {
-		skip(shape.rows[header+1].line, t.firstLine-1)
-	}
-	if source.First > 0 { // The ends of a range are the caller's choice.
-		return
-	}
-	last, footer := s.findFooter(i)
-	if len(footer) > 0 {
-		t.endLine = int(footer[0].Line)
-		skip(t.endLine, int(s.lastLine(footer[len(footer)-1])))
-	}
-	if len(t.Columns) > 1 {
-		s.noteOddRows(i, shape.rows[body:], last)
-	}
-}
-
-// useNoHeader gives source i a table in which every row is a record.
-func (s *Set) useNoHeader(i int, shape shape) {
-	columns := make([]string, max(len(shape.rows[0].cells), medianWidth(shape.rows)))
-	for n := range columns {
-		columns[n] = strconv.Itoa(n + 1)
-	}
-	t := newTable(shape.delimiter, columns)
-	if !s.options.Prose { // A rewrite has the line sep= too.
-		t.firstLine = shape.rows[0].line
-	}
-	s.Sources[i].Table = t
 }
 
 func (s *Set) checkWidth(name string, line int, cells []string) {

@@ -94,24 +94,6 @@ func (c condition) test(t *Table, row string) (met bool, notNumber string) {
 	return c.operator == "!=" || notNumber != "", notNumber
 }
 
-// meets reports whether a row meets all the conditions. It never guesses what 1,5 or $20 is worth.
-func (s *Set) meets(row Record) bool {
-	doubt := ""
-	for _, c := range s.conditions {
-		met, notNumber := c.test(s.Sources[row.Source].Table, s.Text(row))
-		if !met {
-			return false
-		}
-		doubt = cmp.Or(doubt, notNumber)
-	}
-	if doubt != "" {
-		const text = "where compares numbers, but %s has “%s”: write plain numbers such as 2000.5 there, " +
-			"or leave that row out with another condition"
-		s.problems.Add(text, s.Place(row), fault.Excerpt(doubt, 40))
-	}
-	return true
-}
-
 // checkConditions finds each condition's columns, and refuses one on a column that a table lacks.
 func (s *Set) checkConditions() {
 	for _, c := range s.conditions {
@@ -130,19 +112,37 @@ func (s *Set) checkConditions() {
 	}
 }
 
+// meets reports whether a row meets all the conditions. It never guesses what 1,5 or $20 is worth.
+func (c collector) meets(row Record) bool {
+	doubt := ""
+	for _, condition := range c.conditions {
+		met, notNumber := condition.test(c.Sources[row.Source].Table, c.Text(row))
+		if !met {
+			return false
+		}
+		doubt = cmp.Or(doubt, notNumber)
+	}
+	if doubt != "" {
+		const text = "where compares numbers, but %s has “%s”: write plain numbers such as 2000.5 there, " +
+			"or leave that row out with another condition"
+		c.problems.Add(text, c.Place(row), fault.Excerpt(doubt, 40))
+	}
+	return true
+}
+
 // describeValues says what the conditions' columns do hold.
-func (s *Set) describeValues() string {
+func (c collector) describeValues() string {
 	const enough = 12
 	var parts []string
-	for _, c := range s.conditions {
+	for _, condition := range c.conditions {
 		var values []string
-		for i, source := range s.Sources {
+		for i, source := range c.Sources {
 			if source.Table == nil {
 				continue
 			}
-			column := c.indexes[source.Table][0]
-			for row := range s.Rows(i) {
-				value := "“" + fault.Excerpt(source.Table.Cell(s.Text(row), column), 40) + "”"
+			column := condition.indexes[source.Table][0]
+			for row := range c.Rows(i) {
+				value := "“" + fault.Excerpt(source.Table.Cell(c.Text(row), column), 40) + "”"
 				if len(values) == enough {
 					break
 				}
@@ -151,7 +151,7 @@ func (s *Set) describeValues() string {
 				}
 			}
 		}
-		parts = append(parts, fmt.Sprintf("%s has values such as %s", c.column, strings.Join(values, ", ")))
+		parts = append(parts, fmt.Sprintf("%s has values such as %s", condition.column, strings.Join(values, ", ")))
 	}
 	return strings.Join(slices.Compact(parts), "; ")
 }

@@ -1,5 +1,7 @@
 package secret
 
+// The forms that credentials have. A false alarm costs little, since a saved file gets its text back.
+
 import (
 	"bytes"
 	"regexp"
@@ -8,8 +10,6 @@ import (
 	"sync"
 	"unicode"
 )
-
-// The forms that credentials have. A false alarm costs little, since a saved file gets its text back.
 
 // A form is one kind of credential.
 type form struct {

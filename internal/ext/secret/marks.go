@@ -1,5 +1,8 @@
 package secret
 
+// Marks, which stand in for credentials. They look like placeholders, so a model copies
+// them, and the check of a rewrite sees if one is lost. A mark says nothing of its credential.
+
 import (
 	"cmp"
 	"regexp"
@@ -7,9 +10,6 @@ import (
 	"strings"
 	"sync"
 )
-
-// Marks, which stand in for credentials. They look like placeholders, so a model copies
-// them, and the check of a rewrite sees if one is lost. A mark says nothing of its credential.
 
 const (
 	markStart   = "{{REDACTED_"

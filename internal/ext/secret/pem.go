@@ -1,5 +1,7 @@
 package secret
 
+// Private keys in PEM, as they are found in files, diffs, logs, JSON and tickets.
+
 import (
 	"bytes"
 	"cmp"
@@ -8,8 +10,6 @@ import (
 	"sync"
 	"unicode"
 )
-
-// Private keys in PEM, as they are found in files, diffs, logs, JSON and tickets.
 
 var pem = sync.OnceValue(func() (p struct{ title, lineEnd, header, base64 *regexp.Regexp }) {
 	p.title = regexp.MustCompile(`^-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY( BLOCK)?-----`)

@@ -1,5 +1,8 @@
 package table
 
+// An audit: the caller labels a random sample of rows without seeing their labels,
+// and the two are compared. That finds the errors which the worker was sure of.
+
 import (
 	"cmp"
 	"fmt"
@@ -12,9 +15,6 @@ import (
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 )
-
-// An audit: the caller labels a random sample of rows without seeing their labels,
-// and the two are compared. That finds the errors which the worker was sure of.
 
 // The sizes that an audit may have.
 const (

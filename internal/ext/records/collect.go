@@ -1,0 +1,150 @@
+package records
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/ext/fence"
+)
+
+// Taking the records that are wanted.
+
+// A collector fills a set with its records.
+type collector struct{ *Set }
+
+// collect goes through all the records, and takes those that are wanted.
+func (c collector) collect(included map[Record]string) {
+	sample := newReservoir(c.options.Sample, 0)
+	if c.options.Sample == 0 && c.conditions == nil {
+		c.Records = make([]Record, 0, c.estimateRecords()) // Growing it would take twice the memory.
+	}
+	matched := c.pattern == nil
+	blank := 0
+	for i, source := range c.Sources {
+		for r := range c.split(i) {
+			matched = matched || c.pattern.MatchString(firstLine(c.Text(r)))
+			if source.Table != nil && !c.options.Prose {
+				c.checkRow(r)
+			}
+			_, isIncluded := included[r]
+			switch {
+			case !isIncluded && !c.meets(r):
+			case !isIncluded && !c.options.KeepBlank && c.showsOnlyBlanks(r):
+				blank++
+			case c.options.Fragments && c.options.Sample == 0:
+				c.Total++
+				c.appendFragments(r)
+			default:
+				c.Total++
+				c.Records = sample.offer(c.Records, r, c.Total)
+			}
+			if len(c.Records) > c.options.Limit {
+				const fix = "name fewer files or a range of lines, or give sample for an estimate"
+				c.problems.Add("the files have over %d records or lines, the limit for this map: %s", c.options.Limit, fix)
+			}
+			if c.problems != nil {
+				return
+			}
+		}
+	}
+	if !matched {
+		c.problems.Add("record matches no line: give a pattern for the start of each record's first line, or leave it out")
+	}
+	if c.conditions != nil && c.Total+blank == 0 {
+		c.problems.Add("where picks no row: %s", c.describeValues())
+	}
+	if blank > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
+	}
+	if c.options.Sample > 0 {
+		c.finishSample(sample)
+	}
+}
+
+// estimateRecords returns about how many records and fragments there can be, within the limit.
+func (c collector) estimateRecords() (n int) {
+	for _, source := range c.Sources {
+		n += strings.Count(source.Text, "\n") + 1
+		if c.options.Fragments {
+			n += len(source.Text) / (MinPiece / 2)
+		}
+	}
+	return min(n, c.options.Limit+1)
+}
+
+// finishSample puts the records that were drawn in order, and splits them into fragments if that is asked for.
+func (c collector) finishSample(sample reservoir) {
+	drawn := c.Records
+	sample.sort(drawn)
+	if c.options.Fragments {
+		c.Records = nil
+		for _, r := range drawn {
+			c.appendFragments(r)
+		}
+	}
+}
+
+func (c collector) checkRow(r Record) {
+	t := c.Sources[r.Source].Table
+	row := c.Text(r)
+	if len(row) > maxColumns {
+		c.checkWidth(c.Name(r), int(r.Line), t.Cells(row))
+	}
+	if t.hasDoubtfulQuote(row) {
+		c.note(quoteNote, c.Place(r))
+	}
+}
+
+func (c collector) showsOnlyBlanks(r Record) bool {
+	t := c.Sources[r.Source].Table
+	return t != nil && t.hidden != nil && filledWidth(t.shownCells(c.Text(r))) == 0
+}
+
+// appendFragments appends r to the set, in parts if it is long, until the set is over its limit. The
+// parts do not depend on the size of a piece, so a result for some of them holds at any size.
+func (c collector) appendFragments(r Record) {
+	text := c.Text(r)
+	table := c.Sources[r.Source].Table
+	if len(text) <= MinPiece || table != nil && table.hidden != nil { // Only a whole row shows its columns.
+		c.Records = append(c.Records, r)
+		return
+	}
+	open := ""
+	for line := range linesOf(text, r) {
+		switch {
+		case open != "":
+			line.Boundary = InsideFence
+		case line.Start > r.Start:
+			line.Boundary = BetweenLines
+		}
+		open = fence.After(open, c.Text(line))
+		for line.Start < line.End && len(c.Records) <= c.options.Limit {
+			part := line
+			part.End = line.Start + int32(wordEnd(c.Text(line)))
+			if strings.TrimSpace(c.Text(part)) != "" {
+				c.Records = append(c.Records, part)
+				line.Boundary = InsideLine
+			}
+			line.Start = part.End
+		}
+	}
+}
+
+// wordEnd returns a place within MinPiece bytes, after a space if one is near.
+func wordEnd(text string) int {
+	if len(text) <= MinPiece {
+		return len(text)
+	}
+	if i := strings.LastIndexByte(text[:MinPiece], ' '); i > MinPiece/2 {
+		return i + 1
+	}
+	if i := strings.LastIndex(text[:MinPiece+1], "{{"); i > MinPiece/2 { // A placeholder or a mark must stay whole.
+		return i
+	}
+	end := MinPiece
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
+}
