@@ -34,8 +34,6 @@ type Row struct {
 	Label      string // Or "" for none.
 	Confidence int
 	Fields     []string // Or nil for none.
-
-	objection string // The cell that kept a column with a fitting name from being one.
 }
 
 // Doubtful reports whether the row's label needs checking.
