@@ -136,6 +136,9 @@ func Compare(oldText, newText string, format Format) (r Report) {
 	if isPlausible && format.Syntax == Prose {
 		r.compareParagraphs(oldText, newText)
 	}
+	if isPlausible && repeatsItself(oldText, newText) {
+		r.add(lostPart, "much of it is written twice")
+	}
 	if preamble := findPreamble(oldText, newText); preamble != "" {
 		r.add(lostDetail, "it starts with a remark: %s", fault.Quote(preamble))
 	}
@@ -173,6 +176,29 @@ func width(text string) (total float64) {
 		}
 	}
 	return total
+}
+
+// repeatsItself reports whether a text has gained lines, and a third more of it is now copies of its earlier lines.
+// A small model that has finished a text may start on it again, and twice the length is still plausible.
+func repeatsItself(oldText, newText string) bool {
+	before := filledLines(oldText)
+	after := filledLines(newText)
+	return len(after) > len(before) && repeatedShare(after) > repeatedShare(before)+1.0/3
+}
+
+// repeatedShare returns the share of some lines' bytes that is in a line which has come before.
+func repeatedShare(lines []string) float64 {
+	seen := map[string]bool{}
+	repeated := 0
+	total := 0
+	for _, line := range lines {
+		total += len(line)
+		if seen[line] {
+			repeated += len(line)
+		}
+		seen[line] = true
+	}
+	return float64(repeated) / float64(max(total, 1))
 }
 
 // findPreamble returns a first line that was added and ends in a colon, or "".

@@ -25,6 +25,7 @@ func TestASoundTranslationHasTheSameShape(t *testing.T) {
 			original, translation, _ := strings.Cut(page, "---- translation\n")
 			rig.Equal(t, faults("a.md", original, translation), nil)
 			rig.Mentions(t, faults("a.md", original, "以下是翻译：\n"+translation), "remark")
+			rig.Mentions(t, faults("a.md", original, translation+"\n```\n"+translation+"```"), "written twice")
 		})
 	}
 }
@@ -34,6 +35,8 @@ func TestWhatIsNoDamage(t *testing.T) {
 		"an anchor":                {"a.md", "[Fees](#fees), [more](b.md#top)", "[Kosten](#kosten), [mehr](b.md#oben)"},
 		"a date":                   {"a.md", "We close on June 3.", "3. Juni ist zu."},
 		"a sentence wrapped anew":  {"a.txt", "Put these in\nthe box:\n\nhay", "Das kommt in die Kiste:\n\nHeu"},
+		"two lines become alike":   {"a.txt", "Hello there.\nHi there.", "Hallo.\nHallo."},
+		"a refrain wrapped anew":   {"a.md", "Row the boat along.\n\nRow the boat along.", "Rudere das\nBoot.\n\nRudere das\nBoot."},
 		"terse Chinese":            {"a.md", "Thank you very much for your patience.", "感谢耐心等待。"},
 		"LaTeX":                    {"a.tex", `\textbf{Warning} about it`, `\textbf{Warnung} dazu`},
 		"arguments in a new order": {"a.properties", "moved=%s took %d", "moved=%2$d von %1$s"},
