@@ -188,10 +188,14 @@ func repeatsItself(oldText, newText string) bool {
 
 // repeatedShare returns the share of some lines' bytes that is in a line which has come before.
 func repeatedShare(lines []string) float64 {
+	const minLength = 12 // A shorter line is mostly syntax, which any text repeats.
 	seen := map[string]bool{}
 	repeated := 0
 	total := 0
 	for _, line := range lines {
+		if len(line) < minLength {
+			continue
+		}
 		total += len(line)
 		if seen[line] {
 			repeated += len(line)
