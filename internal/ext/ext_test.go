@@ -113,7 +113,7 @@ func TestEveryCauseHasARemedy(t *testing.T) {
 // Each call in the README and the recipes is run. One that has files is a map.
 func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
-	for page, calls := range map[string]int{"README.md": 3, "README.zh-CN.md": 3, "docs/recipes.md": 13} {
+	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 13} {
 		t.Run(page, func(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
