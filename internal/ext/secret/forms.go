@@ -50,7 +50,7 @@ var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
 	add("sk-", false, matching(`sk-[\w-]{32,}`, looksRandom))                     // Model providers
 	add("eyJ", false, matching(`eyJ[\w-]*(?:\.[\w-]*){0,2}`, isJWT))              // A JSON Web Token
 	add("://", true, matching(`://[^\s/:@"\\<>]*:([^\s/"\\<>]+)@`, isNoVariable)) // A URL's password
-	add("_access_key _ACCESS_KEY AccessKey", true, matching(`\w+\W{1,8}?([A-Za-z0-9/+]{40,})`, isNoExample))
+	add("_access_key _ACCESS_KEY AccessKey", true, matching(`\w{1,40}\W{1,8}?([A-Za-z0-9/+]{40,})`, isNoExample))
 	add("-----BEGIN", true, findPrivateKey)
 	// Text that looks like a mark is hidden too, or a credential would be put in its place.
 	add(markStart, true, matching(markPattern, isNoExample))
@@ -58,6 +58,7 @@ var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
 })
 
 // matching returns a finder for a pattern. The credential is the pattern's group, if it has one, and must pass a test.
+// A pattern that fails must not have read far past the next sign, or the work would not be linear.
 func matching(pattern string, test func(credential []byte) bool) finder {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + pattern) })
 	return func(text []byte) (start, end, read int) {
