@@ -22,7 +22,7 @@ import (
 	"thinking-agent-mcp/internal/ext/table"
 )
 
-const sureFrom = 80 // Percent. The server's unsure has the labels under it.
+const sureFrom = table.Sure // Percent. The server's unsure has the labels under it.
 
 type reviewCommand struct {
 	question, out      string

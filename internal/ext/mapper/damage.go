@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
-	"sort"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/cause"
@@ -31,12 +30,9 @@ func (rw *rewrite) compare(v verdict) outline.Report {
 // restoreRejected puts back each rejected text that is better than what came of asking again, and returns those.
 func (rw *rewrite) restoreRejected() (restored []verdict) {
 	rw.sort()
-	startAt := func(id int32) int {
-		return sort.Search(len(rw.verdicts), func(n int) bool { return rw.verdicts[n].first >= id })
-	}
 	replaced := map[int32]bool{}
 	for _, first := range rw.rejected {
-		later := rw.verdicts[startAt(first.first):startAt(first.first+first.count)]
+		later := rw.verdicts[rw.indexFrom(first.first):rw.indexFrom(first.first+first.count)]
 		harm := 0
 		uncovered := first.count
 		for _, v := range later {

@@ -76,10 +76,14 @@ func openExamples(spec Spec, files []textfile.File) (*exampleTable, fault.List) 
 // cellOf returns the text in a named column of a record, or "" if it has no such column.
 func cellOf(set *records.Set, r records.Record, name string) string {
 	t := set.Sources[r.Source].Table
-	if t == nil || t.ColumnsNamed(name) == nil {
+	if t == nil {
 		return ""
 	}
-	return strings.TrimSpace(records.UnescapeFormula(t.Cell(set.Text(r), t.ColumnsNamed(name)[0])))
+	columns := t.ColumnsNamed(name)
+	if columns == nil {
+		return ""
+	}
+	return set.Value(r, columns[0])
 }
 
 // An example is one labelled row, as the worker sees it.

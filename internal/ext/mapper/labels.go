@@ -66,8 +66,10 @@ func (j *judge) review(r *Result) {
 
 func (j *judge) doubt(id int32) string {
 	row := j.label(id)
-	if j.examples != nil && j.examples.objection(id, row.Label) != "" {
-		return j.input.Doubt(row, "its examples say "+j.examples.objection(id, row.Label))
+	if j.examples != nil {
+		if label := j.examples.objection(id, row.Label); label != "" {
+			return j.input.Doubt(row, "its examples say "+label)
+		}
 	}
 	return j.input.Doubt(row, "")
 }

@@ -132,12 +132,17 @@ func (rw *rewrite) writeFile(w io.Writer, i int, restore bool) {
 	io.WriteString(w, strings.ReplaceAll(text.String(), "\n", "\r"))
 }
 
+// indexFrom returns the index of the first verdict that starts at a record, or after it. The verdicts must be in order.
+func (rw *rewrite) indexFrom(id int32) int {
+	return sort.Search(len(rw.verdicts), func(n int) bool { return rw.verdicts[n].first >= id })
+}
+
 // verdictsOf returns the ids of the records of source i, from first up to end, and their verdicts.
 func (rw *rewrite) verdictsOf(i int) (first, end int32, verdicts []verdict) {
 	start := func(source int) (id int32, index int) {
 		all := rw.set.Records
 		id = int32(sort.Search(len(all), func(id int) bool { return int(all[id].Source) >= source }))
-		return id, sort.Search(len(rw.verdicts), func(n int) bool { return rw.verdicts[n].first >= id })
+		return id, rw.indexFrom(id)
 	}
 	first, from := start(i)
 	end, to := start(i + 1)

@@ -1,5 +1,7 @@
 package records
 
+// Taking the records that are wanted.
+
 import (
 	"fmt"
 	"strings"
@@ -7,8 +9,6 @@ import (
 
 	"thinking-agent-mcp/internal/ext/fence"
 )
-
-// Taking the records that are wanted.
 
 // A collector fills a set with its records.
 type collector struct{ *Set }

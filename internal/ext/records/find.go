@@ -1,13 +1,13 @@
 package records
 
+// Finding the table in a file: its header, and what is above and below its rows.
+
 import (
 	"fmt"
 	"strconv"
 
 	"thinking-agent-mcp/internal/fault"
 )
-
-// Finding the table in a file: its header, and what is above and below its rows.
 
 // A finder finds the table in one of a set's sources.
 type finder struct {

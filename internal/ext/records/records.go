@@ -164,6 +164,12 @@ func (s *Set) ShownCells(r Record) []string {
 	return []string{s.Text(r)}
 }
 
+// Value returns the text that was meant by one cell of a row.
+func (s *Set) Value(row Record, column int) string {
+	cell := s.Sources[row.Source].Table.Cell(s.Text(row), column)
+	return strings.TrimSpace(UnescapeFormula(cell))
+}
+
 // Name returns the name of a record's file.
 func (s *Set) Name(r Record) string { return s.Sources[r.Source].Name }
 

@@ -71,8 +71,8 @@ func (in *Input) findPlaces(byPlace map[string]string) (known map[records.Record
 		if line := in.set.Place(r); byPlace[line] != "" {
 			byLine[line] = append(byLine[line], r)
 		}
-		if column := in.own[r.Source].source(); column != none && byPlace[in.cell(r, column)] != "" {
-			source := in.cell(r, column)
+		if column := in.own[r.Source].source(); column != none && byPlace[in.set.Value(r, column)] != "" {
+			source := in.set.Value(r, column)
 			bySource[source] = append(bySource[source], r)
 		}
 	}

@@ -174,8 +174,11 @@ func (l *Look) correctEqualRows() fault.List {
 	}
 	for r := range l.set.All {
 		earlier := l.in.Earlier(r)
-		if confidences[earlier.Confidence] && l.corrections[r] == "" && byLikeness[l.likeness(earlier)] != "" {
-			l.corrections[r] = byLikeness[l.likeness(earlier)]
+		if !confidences[earlier.Confidence] || l.corrections[r] != "" {
+			continue
+		}
+		if label := byLikeness[l.likeness(earlier)]; label != "" {
+			l.corrections[r] = label
 		}
 	}
 	if equal := len(l.corrections) - named; equal > 0 {
@@ -261,7 +264,7 @@ func (l *Look) countBy() (problems fault.List) {
 	l.By = map[string]map[string]int{}
 	values := labelSet{}
 	for row := range l.labelled {
-		value := values.add(l.in.cell(row.Record, columns[row.Source]))
+		value := values.add(l.set.Value(row.Record, columns[row.Source]))
 		if l.By[value] == nil {
 			l.By[value] = map[string]int{}
 		}

@@ -86,7 +86,7 @@ func Inspect(set *records.Set, revises, showOwn bool) *Input {
 			continue
 		}
 		for row := range set.Rows(i) {
-			hashes = append(hashes, maphash.String(in.seed, in.cell(row, own.source())))
+			hashes = append(hashes, maphash.String(in.seed, in.set.Value(row, own.source())))
 		}
 		for column := range source.Table.Columns {
 			if own.has(column) && !showOwn {
@@ -144,7 +144,7 @@ func (in *Input) findOwnColumns(i int) ownColumns {
 // checkColumn returns the first filled cell of a column, and describes the first that fails a test, if any does.
 func (in *Input) checkColumn(source, column int, test func(string) bool) (first, objection string) {
 	for row := range in.set.Rows(source) {
-		cell := in.cell(row, column)
+		cell := in.set.Value(row, column)
 		if cell != "" && !test(cell) {
 			name := in.set.Sources[source].Table.Columns[column]
 			return first, fmt.Sprintf("%s at %s is “%s”", name, in.set.Place(row), fault.Excerpt(cell, 20))
@@ -182,16 +182,10 @@ func parseConfidence(text string) int {
 	return percent
 }
 
-// cell returns the text that was meant by a cell.
-func (in *Input) cell(row records.Record, column int) string {
-	cell := in.set.Sources[row.Source].Table.Cell(in.set.Text(row), column)
-	return strings.TrimSpace(records.UnescapeFormula(cell))
-}
-
 // Place names a record. A row that is being revised goes by its source, which every version of its table has.
 func (in *Input) Place(row records.Record) string {
 	if column := in.own[row.Source].source(); in.revises && column != none {
-		source := in.cell(row, column)
+		source := in.set.Value(row, column)
 		if source != "" && !in.shared[maphash.String(in.seed, source)] {
 			return source
 		}
@@ -203,8 +197,8 @@ func (in *Input) Place(row records.Record) string {
 func (in *Input) Earlier(record records.Record) Row {
 	row := Row{Record: record, Confidence: NoConfidence}
 	if column := in.own[record.Source].chosen; in.revises && column != none {
-		row.Label = in.cell(record, column)
-		row.Confidence = parseConfidence(in.cell(record, column+1))
+		row.Label = in.set.Value(record, column)
+		row.Confidence = parseConfidence(in.set.Value(record, column+1))
 	}
 	return row
 }
@@ -310,6 +304,6 @@ func (s labelSet) add(label string) string {
 
 func (in *Input) addValues(values labelSet, source, column int) {
 	for row := range in.set.Rows(source) {
-		values.add(in.cell(row, column))
+		values.add(in.set.Value(row, column))
 	}
 }

@@ -141,7 +141,7 @@ func (w *Writer) emptyColumn(name string) int {
 	}
 	for _, column := range w.template.Table.ColumnsNamed(name) {
 		isFilled := func(r records.Record) bool {
-			return w.in.set.Sources[r.Source].Table == nil || w.in.cell(r, column) != ""
+			return w.in.set.Sources[r.Source].Table == nil || w.in.set.Value(r, column) != ""
 		}
 		if !w.own.has(column) && !slices.ContainsFunc(w.in.set.Records, isFilled) {
 			return column
