@@ -46,9 +46,18 @@ quietly() {
 	}
 }
 
-# download URL FILE gives the file its name only once it is whole.
+# download URL FILE gives the file its name only once it is whole. It returns 1 if the file cannot be had.
+# A transfer that breaks off ends the script, since trying again costs far less than the way round.
 download() {
-	[ -f "$2" ] || { curl --fail --location --progress-bar --connect-timeout 20 --output "$2.part" "$1" && mv "$2.part" "$2"; }
+	[ ! -f "$2" ] || return 0
+	part=$cache/work/download.part
+	rm -f "$part"
+	if curl --fail --location --progress-bar --connect-timeout 20 --output "$part" "$1"; then
+		mv "$part" "$2"
+		return
+	fi
+	[ ! -s "$part" ] || fail "the download of $1 broke off. Check the network and the free disk space, and run this again."
+	return 1
 }
 
 run_job() {
@@ -85,7 +94,7 @@ fetch_server() {
 }
 
 build_server() {
-	say "That build cannot be had here, so llama.cpp is built from its source (70 MB, and several minutes)."
+	say "That build cannot be had here, so llama.cpp is built from its source (100 MB, and several minutes)."
 	need "Building llama.cpp" c++ make
 	get_source
 	quietly "$python" -m pip install --no-cache-dir cmake
@@ -103,14 +112,15 @@ build_server() {
 convert_model() {
 	say "That file cannot be had here, so it is made from the official weights."
 	say "This fetches 6 GB of weights and up to 4 GB of Python packages, and needs 22 GB of disk until it is done."
-	get_source
-	quietly "$python" -m pip install --no-cache-dir torch transformers sentencepiece
+	need "Converting the model" python3 llama-quantize
 	mkdir -p "$cache/work/weights"
 	for name in config.json tokenizer.json tokenizer_config.json special_tokens_map.json chat_template.jinja \
 		model.safetensors.index.json model-00001-of-00002.safetensors model-00002-of-00002.safetensors; do
 		download "$hub/HuggingFaceTB/SmolLM3-3B/resolve/main/$name" "$cache/work/weights/$name" ||
 			fail "the model cannot be fetched from $hub. Set HF_ENDPOINT to a mirror, or configure a worker."
 	done
+	get_source
+	quietly "$python" -m pip install --no-cache-dir torch transformers sentencepiece
 	quietly "$python" "$source/convert_hf_to_gguf.py" "$cache/work/weights" --outtype f16 --outfile "$cache/work/f16.gguf"
 	quietly llama-quantize "$cache/work/f16.gguf" "$cache/work/q4.gguf" Q4_0
 	mv "$cache/work/q4.gguf" "$model"
