@@ -3,7 +3,8 @@ package records
 // Reading and writing the cells of a row.
 //
 // Valid CSV gives the cells that encoding/csv gives. That package will not do for the rest:
-// it lets an unpaired quote swallow the rows below. It also changes CRLF inside a cell.
+// it lets an unpaired quote swallow the rows below. It also changes CRLF inside a cell,
+// and takes 30 times a row's size in memory if its cells are short.
 
 import (
 	"strings"
@@ -57,6 +58,38 @@ func cutCell(text, delimiter string) (cell, rest string) {
 		end = len(firstLine(text[:end]))
 	}
 	return text[:end], text[end:]
+}
+
+// isEvenCSV reports whether text is valid CSV, and all its rows have the same two or more cells.
+func isEvenCSV(text, delimiter string) bool {
+	width := 0
+	for text != "" {
+		if firstLine(text) != "" {
+			var cells int
+			cells, text = countValidCells(text, delimiter)
+			if cells < 2 || width > 0 && cells != width {
+				return false
+			}
+			width = cells
+		}
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return width > 0
+}
+
+// countValidCells returns how many cells the first row of text has, and the text from its line ending on.
+// The count is 0 if the row is not valid CSV, in which a cell has quotes only if they enclose it.
+func countValidCells(text, delimiter string) (count int, after string) {
+	for more := true; more; count++ {
+		cell, rest := cutCell(text, delimiter)
+		written := text[:len(text)-len(rest)]
+		isEnclosed := len(cell) < len(written) && written[0] == '"' && written[len(written)-1] == '"'
+		if !isEnclosed && strings.Contains(written, `"`) {
+			return 0, ""
+		}
+		text, more = strings.CutPrefix(rest, delimiter)
+	}
+	return count, text
 }
 
 // isBlankRow reports whether text has no cell that is filled. Spreadsheets save an empty row as delimiters.

@@ -5,8 +5,6 @@ package records
 
 import (
 	"cmp"
-	"encoding/csv"
-	"io"
 	"slices"
 	"strings"
 
@@ -76,21 +74,6 @@ func declaredDelimiter(text string) string {
 		return ""
 	}
 	return rest[:1]
-}
-
-// isEvenCSV reports whether text is valid CSV, and all its rows have the same two or more cells.
-func isEvenCSV(text, delimiter string) bool {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma = rune(delimiter[0])
-	reader.ReuseRecord = true
-	cells, err := reader.Read()
-	if len(cells) < 2 {
-		return false
-	}
-	for err == nil {
-		_, err = reader.Read()
-	}
-	return err == io.EOF
 }
 
 // IsTable reports whether a text that has no name is plainly a table: valid, even, and not sentences with commas.
