@@ -120,6 +120,7 @@ func TestWhatALookRefuses(t *testing.T) {
 		text, words string
 	}{
 		{table.Query{}, "text,label\na,b\n", "input_text is required"},
+		{table.Query{By: "plan"}, "", "the files are empty"},
 		{table.Query{}, saved + "a,b,c,d,high,m:1\n", "confidence at t.csv:8 is “high”"},
 		{table.Query{}, "text,who,source\na,b,m:1\n", "with labels"},
 		{table.Query{Known: []string{"t.csv:4: login"}}, saved, "must be in labels"},

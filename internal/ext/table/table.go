@@ -203,14 +203,23 @@ func (in *Input) Earlier(record records.Record) Row {
 	return row
 }
 
-// whyNotSaved says which file is no saved table, or has no labels. It returns "" if all that have text will do.
+// whyNotSaved says which file is no saved table, or has no labels.
+// It returns "" if some files have text, and all of those will do.
 func (in *Input) whyNotSaved(needsLabels bool) string {
+	hasText := false
 	for i, own := range in.own {
 		source := in.set.Sources[i]
-		if source.Text != "" && (own.sources == nil || needsLabels && own.labels == nil) {
+		if source.Text == "" {
+			continue
+		}
+		hasText = true
+		if own.sources == nil || needsLabels && own.labels == nil {
 			why := cmp.Or(own.objection, "it needs the columns label, confidence and source, in that order")
 			return fmt.Sprintf("“%s” is no table that a map saved with labels (%s)", source.Name, why)
 		}
+	}
+	if !hasText {
+		return "the files are empty, and so are no tables that a map saved"
 	}
 	return ""
 }
