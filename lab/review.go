@@ -22,8 +22,6 @@ import (
 	"thinking-agent-mcp/internal/ext/table"
 )
 
-const sureFrom = table.Sure // Percent. The server's unsure has the labels under it.
-
 type reviewCommand struct {
 	question, out      string
 	examplesPath       string
@@ -139,7 +137,7 @@ func (c *reviewCommand) run(l *lab) error {
 	slices.SortStableFunc(r.Judgements, func(a, b judgement) int { return a.Confidence - b.Confidence })
 	unsure := 0
 	for _, j := range r.Judgements {
-		unsure += one(j.Confidence < sureFrom)
+		unsure += one(j.Confidence < table.Sure)
 	}
 	forUnsure, err := c.askStrong(ctx, l, book, r.Judgements[:unsure])
 	if err != nil {

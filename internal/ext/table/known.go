@@ -71,8 +71,11 @@ func (in *Input) findPlaces(byPlace map[string]string) (known map[records.Record
 		if line := in.set.Place(r); byPlace[line] != "" {
 			byLine[line] = append(byLine[line], r)
 		}
-		if column := in.own[r.Source].source(); column != none && byPlace[in.set.Value(r, column)] != "" {
-			source := in.set.Value(r, column)
+		column := in.own[r.Source].source()
+		if column == none {
+			continue
+		}
+		if source := in.set.Value(r, column); byPlace[source] != "" {
 			bySource[source] = append(bySource[source], r)
 		}
 	}
