@@ -34,7 +34,9 @@ func (e *extension) declare(flags *flag.FlagSet, taskArgs func(*tool.Task) args.
 	})
 	return map[string]console.Command{
 		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), Prepare: e.prepareCall, Describe: describeCall},
-		"map":  {Tool: mapTool, Args: e.newMapHandler().Args(), Prepare: e.prepareMap, Describe: describeMap, Watch: watch},
+		"map": {
+			Tool: mapTool, Args: e.newMapHandler().Args(), Prepare: e.prepareMap, Describe: describeMap, Watch: e.watch,
+		},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
+	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -87,7 +88,7 @@ func describeMap(result []byte, arguments args.Flags) (r console.Description) {
 }
 
 // watch keeps one line of a terminal up to date with a map's progress, until stop clears it.
-func watch(progress fmt.Stringer, terminal io.Writer) (stop func()) {
+func (e *extension) watch(words fmt.Stringer, terminal io.Writer) (stop func()) {
 	quit := make(chan struct{})
 	width := 0
 	var b bar
@@ -97,7 +98,10 @@ func watch(progress fmt.Stringer, terminal io.Writer) (stop func()) {
 			case <-quit:
 				return
 			case <-time.After(250 * time.Millisecond):
-				line := b.draw(progress.String(), time.Now())
+				line := words.String()
+				if m := e.watched.Load(); m != nil && m.Progress() != nil {
+					line = b.draw(*m.Progress(), time.Now())
+				}
 				width = max(width, utf8.RuneCountInString(line))
 				fmt.Fprintf(terminal, "\r%-*s", width, line)
 			}
@@ -115,22 +119,16 @@ type bar struct {
 	done  int
 }
 
-func (b *bar) draw(progress string, now time.Time) string {
+func (b *bar) draw(p mapper.Progress, now time.Time) string {
 	const length = 20
-	var done, total int
-	fmt.Sscanf(progress, "%d of %d", &done, &total)
-	if total == 0 {
-		return progress
-	}
-	if b.began.IsZero() || done < b.done {
+	if b.began.IsZero() || p.Done < b.done {
 		b.began = now
 	}
-	b.done = done
-	stage, _, _ := strings.Cut(progress, ",") // A line that wraps could not be drawn over.
-	filled := length * min(done, total) / total
-	line := "[" + strings.Repeat("#", filled) + strings.Repeat("-", length-filled) + "] " + stage
-	if 0 < done && done < total {
-		left := now.Sub(b.began) / time.Duration(done) * time.Duration(total-done)
+	b.done = p.Done
+	filled := length * p.Done / max(p.Total, 1)
+	line := "[" + strings.Repeat("#", filled) + strings.Repeat("-", length-filled) + "] " + p.String()
+	if 0 < p.Done && p.Done < p.Total {
+		left := now.Sub(b.began) / time.Duration(p.Done) * time.Duration(p.Total-p.Done)
 		line += fmt.Sprintf(", about %v left", left.Round(time.Second))
 	}
 	return line

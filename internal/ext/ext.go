@@ -22,6 +22,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"thinking-agent-mcp/internal/args"
@@ -29,6 +30,7 @@ import (
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
+	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
@@ -56,6 +58,8 @@ type extension struct {
 	out      *files.Out // Nil without -out.
 	jobs     jobs.Store
 	journals jobs.Journals // Used where -out will not do.
+
+	watched atomic.Pointer[mapper.Map] // On the command line, the map whose progress is drawn.
 }
 
 // New returns the extension, and what it adds to the command line.

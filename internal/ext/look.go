@@ -5,7 +5,6 @@ package ext
 import (
 	"cmp"
 	"context"
-	"io"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/mapper"
@@ -80,11 +79,10 @@ func (h *mapHandler) checkLook() (problems fault.List) {
 
 func (h *mapHandler) runLook(ctx context.Context) tool.Result {
 	m := &mapper.Result{
-		Summary:      h.look.Summary,
-		IsTable:      h.spec.Returns == "table",
-		Reference:    h.look.Reference,
-		WriteContent: h.look.Write,
-		Outputs:      []textfile.Output{{Path: h.spec.SaveTo, Write: func(w io.Writer) { h.look.Write(w, true) }}},
+		Summary:   h.look.Summary,
+		IsTable:   h.spec.Returns == "table",
+		Reference: h.look.Reference,
+		Content:   mapper.OneFile(h.spec.SaveTo, h.look.Write),
 	}
 	m.Notes = h.look.Notes
 	if h.spec.Known != nil && !m.IsTable {

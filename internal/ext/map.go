@@ -213,6 +213,9 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 	if h.look != nil {
 		return h.runLook(ctx)
 	}
+	if h.ext.host.ForPerson {
+		h.ext.watched.Store(h.prepared)
+	}
 	m := h.prepared.Run(ctx, work.Runner{Worker: worker}, h.journal)
 	saved := h.save(ctx, m)
 	if m.Whole() {
@@ -232,10 +235,10 @@ func (h *mapHandler) save(ctx context.Context, m *mapper.Result) (s *saved) {
 	if m.IsTable { // Its gaps show, as empty cells.
 		toSave.Missed = nil
 	}
-	s, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Outputs...)
+	s, m.Err = h.files.save(ctx, toSave, h.spec.SaveTo, m.Content.Outputs...)
 	if s != nil && h.hasSecrets { // The file has them back, and the caller must not see them.
 		var marked files.Receipt
-		m.WriteContent(&marked, false)
+		m.Content.Write(&marked, false)
 		s.start = marked.Start
 		s.Begins = fault.Shorten(s.start, beginsLength)
 	}
@@ -253,7 +256,7 @@ func (h *mapHandler) result(m *mapper.Result, saved *saved, isKept bool) tool.Re
 	var content strings.Builder
 	// A table that was to be saved is mostly the user's own rows, which the caller must not pay to read.
 	if saved == nil && !(h.spec.SaveTo != "" && m.IsTable && isKept) {
-		m.WriteContent(&content, h.isForPerson)
+		m.Content.Write(&content, h.isForPerson)
 	}
 	return tool.Result{
 		Err:          m.Err,

@@ -3,11 +3,13 @@ package mapper
 // returns "answers": the worker's own words on each piece.
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 )
 
@@ -36,8 +38,23 @@ func (a *answers) parse(p piece, reply chat.Reply) parsedReply {
 	return parsedReply{verdicts: []verdict{pieceVerdict(p.ids, text)}}
 }
 
-func (a *answers) write(w io.Writer, _ bool) {
-	io.WriteString(w, strings.Join(a.sections(), "\n\n"))
+// content is the answers one by one or, if the caller asks for that, combined into one.
+func (a *answers) content(ctx context.Context, r *run) Content {
+	spec := r.m.spec
+	sections := a.sections()
+	text := strings.Join(sections, "\n\n")
+	toSave := text
+	if spec.Combine != "" && sections != nil && r.result.Err == nil {
+		combined := r.combine(ctx, sections)
+		if r.result.Err == nil {
+			text = combined
+			toSave = r.result.FileText(spec.SaveTo, combined)
+		}
+	}
+	return Content{
+		Write:   func(w io.Writer, _ bool) { io.WriteString(w, text) },
+		Outputs: []textfile.Output{{Path: spec.SaveTo, Write: func(w io.Writer) { io.WriteString(w, toSave) }}},
+	}
 }
 
 // sections returns each answer under its place.

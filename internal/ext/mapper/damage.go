@@ -117,8 +117,12 @@ func (rw *rewrite) resume(earlier iter.Seq[verdict]) int {
 }
 
 // review names the pieces whose new text is doubtful, and fails a rewrite that is known to be wrong.
-func (rw *rewrite) review(r *Result) {
-	rw.pieceVerdicts.review(r)
+func (rw *rewrite) review(run *run) {
+	if restored := rw.restoreRejected(); restored != nil { // The same call with keep_shape false must find them.
+		run.journal.add(run.m, restored, run.runner.Spent())
+	}
+	rw.pieceVerdicts.review(run)
+	r := run.result
 	var damaged, unchanged []string
 	var err *fault.Error
 	for i := range rw.set.Sources {

@@ -123,7 +123,7 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 
 func withoutHeadings(r *mapper.Result) string {
 	var text strings.Builder
-	r.WriteContent(&text, false)
+	r.Content.Write(&text, false)
 	return fmt.Sprint(strings.Fields(regexp.MustCompile(`##.*|,|half|NONE`).ReplaceAllString(text.String(), " ")))
 }
 

@@ -3,7 +3,7 @@ package mapper
 // The kinds of asking, as the loop in run.go knows them.
 
 import (
-	"io"
+	"context"
 	"iter"
 	"math"
 	"slices"
@@ -18,16 +18,15 @@ import (
 // It keeps its own verdicts. Only prompt is called from several goroutines.
 type kind interface {
 	resume(iter.Seq[verdict]) (kept int) // Takes over the verdicts of an earlier call that are sound.
-	passes() iter.Seq[pass]
+	passes() []pass
 	pending(pass) records.Piece // The records that a pass has to ask about, in order.
 	prompt(piece) work.Task
 	replyTokens(records.Piece) int       // The most that a reply should need.
 	parse(piece, chat.Reply) parsedReply // It never guesses.
 	store(verdict)
-	review(*Result) // Ends the asking, and says what is missed or doubtful.
-
-	// With restore, a table or a rewrite has the user's credentials back in place of their marks.
-	write(w io.Writer, restore bool)
+	endPass(pass)                          // Is called after each pass that had no error.
+	review(*run)                           // Ends the asking, and says what is missed or doubtful.
+	content(context.Context, *run) Content // Is called after review.
 }
 
 // newKind collects the records of a set, and returns the kind that asks about them.
@@ -86,7 +85,9 @@ func (p *pieceVerdicts) resume(earlier iter.Seq[verdict]) int {
 	return len(p.verdicts)
 }
 
-func (p *pieceVerdicts) passes() iter.Seq[pass] { return slices.Values([]pass{firstPass}) }
+func (p *pieceVerdicts) passes() []pass { return []pass{firstPass} }
+
+func (p *pieceVerdicts) endPass(pass) {}
 
 // pending returns the records that no whole verdict covers. The verdicts must be in order.
 func (p *pieceVerdicts) pending(pass) (ids records.Piece) {
@@ -117,7 +118,8 @@ func (p *pieceVerdicts) sort() {
 	slices.SortFunc(p.verdicts, func(a, b verdict) int { return int(a.first - b.first) })
 }
 
-func (p *pieceVerdicts) review(r *Result) {
+func (p *pieceVerdicts) review(run *run) {
+	r := run.result
 	p.sort()
 	r.Missed = ranges(p.set, p.pending(firstPass))
 	found := slices.ContainsFunc(p.verdicts, func(v verdict) bool { return v.text != "" })

@@ -4,6 +4,7 @@ package mapper
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,8 @@ import (
 )
 
 // review counts the labels, and lists the records on which the caller's own judgement is best spent.
-func (j *judge) review(r *Result) {
+func (j *judge) review(run *run) {
+	r := run.result
 	var missed, doubtful records.Piece
 	compared := 0
 	for id := range int32(len(j.verdicts)) {
@@ -93,6 +95,8 @@ func (j *judge) count(r *Result) {
 		}
 	}
 }
+
+func (j *judge) content(context.Context, *run) Content { return OneFile(j.spec.SaveTo, j.write) }
 
 func (j *judge) write(w io.Writer, restore bool) {
 	switch j.spec.Returns {

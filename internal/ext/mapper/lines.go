@@ -4,6 +4,7 @@ package mapper
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -95,10 +96,12 @@ func (s *search) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 	return parsed
 }
 
-func (s *search) write(w io.Writer, _ bool) {
-	for _, v := range s.verdicts {
-		io.WriteString(w, v.text)
-	}
+func (s *search) content(_ context.Context, r *run) Content {
+	return OneFile(r.m.spec.SaveTo, func(w io.Writer, _ bool) {
+		for _, v := range s.verdicts {
+			io.WriteString(w, v.text)
+		}
+	})
 }
 
 // A span is the numbers from first to last.

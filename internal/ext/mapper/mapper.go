@@ -8,7 +8,9 @@ package mapper
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -30,7 +32,21 @@ type Map struct {
 	set    *records.Set
 	kind   kind
 	reused int // How many verdicts came from a journal.
+
+	progress atomic.Pointer[Progress]
 }
+
+// Progress says how far the current pass of a map has come.
+type Progress struct {
+	Done, Total int
+	Unit        string // Such as "pieces".
+}
+
+// String returns the progress in words.
+func (p Progress) String() string { return fmt.Sprintf("%d of %d %s", p.Done, p.Total, p.Unit) }
+
+// Progress returns how far the map has come, or nil if it has not begun. It may be called while the map runs.
+func (m *Map) Progress() *Progress { return m.progress.Load() }
 
 // New returns a map of files, or every reason that there can be none.
 func New(spec Spec, files []textfile.File) (*Map, fault.List) {

@@ -94,8 +94,8 @@ func (b *fixture) run(s Spec, paths ...string) mapped {
 	}
 	runner := b.NewRunner()
 	r := m.Run(b.ctx, runner, m.OpenJournal(cmp.Or(b.journal, &memoryStore{}), runner.Config(), paths))
-	got := mapped{r, written(func(w io.Writer) { r.WriteContent(w, false) }), map[string]string{}}
-	for _, d := range r.Outputs {
+	got := mapped{r, written(func(w io.Writer) { r.Content.Write(w, false) }), map[string]string{}}
+	for _, d := range r.Content.Outputs {
 		got.saved[d.Path] = written(d.Write)
 	}
 	return got

@@ -7,7 +7,6 @@ package mapper
 // map that was interrupted in any pass carries on where it stopped.
 
 import (
-	"iter"
 	"math"
 
 	"thinking-agent-mcp/internal/ext/records"
@@ -40,16 +39,20 @@ func (v verdict) confidence() int {
 
 func (v verdict) doubtful() bool { return v.probability != unknown && v.confidence() < table.Sure }
 
-// passes yields the passes, each once the one before it has ended without an error.
-func (j *judge) passes() iter.Seq[pass] {
-	return func(yield func(pass) bool) {
-		if !yield(firstPass) || j.spec.Labels == nil || j.spec.Review == 0 || !yield(secondPass) {
-			return
-		}
-		for _, id := range j.pending(secondPass) { // A label that the worker could not give twice is doubtful.
-			j.verdicts[id].probability = disagreed
-		}
-		yield(secondLook)
+func (j *judge) passes() []pass {
+	if j.spec.Labels == nil || j.spec.Review == 0 {
+		return []pass{firstPass}
+	}
+	return []pass{firstPass, secondPass, secondLook}
+}
+
+// endPass makes a label doubtful if the worker could not give it a second time.
+func (j *judge) endPass(p pass) {
+	if p != secondPass {
+		return
+	}
+	for _, id := range j.pending(secondPass) {
+		j.verdicts[id].probability = disagreed
 	}
 }
 

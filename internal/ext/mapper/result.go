@@ -20,10 +20,22 @@ type Result struct {
 	table.Summary
 	Files, Pieces int
 
-	IsTable      bool // A table shows its own gaps, so it can be saved with them.
-	Reference    table.Reference
-	WriteContent func(w io.Writer, restore bool) // See kind.write.
-	Outputs      []textfile.Output               // One for each of the map's Paths.
+	IsTable   bool // A table shows its own gaps, so it can be saved with them.
+	Reference table.Reference
+	Content   Content
+}
+
+// A Content is the text of a result, for the caller to read or to be saved.
+type Content struct {
+	// With restore, Write puts the user's credentials back in place of their marks, in a table or a rewrite.
+	Write   func(w io.Writer, restore bool)
+	Outputs []textfile.Output // What save_to saves.
+}
+
+// OneFile returns the content that is saved at path just as it is written.
+func OneFile(path string, write func(w io.Writer, restore bool)) Content {
+	output := textfile.Output{Path: path, Write: func(w io.Writer) { write(w, true) }}
+	return Content{Write: write, Outputs: []textfile.Output{output}}
 }
 
 // Paths returns the files that the map will save to.
@@ -48,34 +60,9 @@ func (r *run) finish(ctx context.Context) {
 	if m.reused > 0 {
 		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
 	}
-	if rw, ok := m.kind.(*rewrite); ok {
-		if restored := rw.restoreRejected(); restored != nil { // The same call with keep_shape false must find them.
-			r.journal.add(m, restored, r.runner.Spent())
-		}
-	}
-	m.kind.review(result)
+	m.kind.review(r)
 	r.noteSample()
-
-	result.WriteContent = m.kind.write
-	save := func(w io.Writer) { m.kind.write(w, true) }
-	var toCombine []string
-	if a, ok := m.kind.(*answers); ok && m.spec.Combine != "" && result.Err == nil {
-		toCombine = a.sections()
-	}
-	if toCombine != nil {
-		combined := r.combine(ctx, toCombine)
-		if result.Err == nil {
-			result.WriteContent = func(w io.Writer, _ bool) { io.WriteString(w, combined) }
-			text := result.FileText(m.spec.SaveTo, combined)
-			save = func(w io.Writer) { io.WriteString(w, text) }
-		}
-	}
-	for i, path := range m.Paths() {
-		if rw, ok := m.kind.(*rewrite); ok && m.spec.savesFolder() {
-			save = func(w io.Writer) { rw.writeFile(w, i, true) }
-		}
-		result.Outputs = append(result.Outputs, textfile.Output{Path: path, Write: save})
-	}
+	result.Content = m.kind.content(ctx, r)
 
 	// A second pass makes up for logprobs, and has its own note.
 	result.Dropped = slices.DeleteFunc(result.Dropped, func(name string) bool { return name == work.LogprobsField.Name })

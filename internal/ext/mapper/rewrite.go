@@ -4,6 +4,7 @@ package mapper
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"sort"
@@ -100,6 +101,19 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 		rw.rejected = append(rw.rejected, v)
 	}
 	return parsedReply{verdicts: []verdict{v}, damaged: damaged}
+}
+
+// content is one text or, for a folder, a file for each source.
+func (rw *rewrite) content(_ context.Context, r *run) Content {
+	if !rw.spec.savesFolder() {
+		return OneFile(rw.spec.SaveTo, rw.write)
+	}
+	content := Content{Write: rw.write}
+	for i, path := range r.m.Paths() {
+		write := func(w io.Writer) { rw.writeFile(w, i, true) }
+		content.Outputs = append(content.Outputs, textfile.Output{Path: path, Write: write})
+	}
+	return content
 }
 
 // write writes the new text of one file as it is, and that of several each under its name.

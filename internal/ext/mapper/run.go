@@ -78,7 +78,7 @@ func (m *Map) Run(ctx context.Context, runner work.Runner, journal *Journal) *Re
 		readable:  m.reused,
 	}
 	r.result.Notes = slices.Clone(m.set.Notes)
-	for pass := range m.kind.passes() {
+	for _, pass := range m.kind.passes() {
 		ids := m.kind.pending(pass)
 		if pass != firstPass {
 			r.readable = 0
@@ -91,6 +91,7 @@ func (m *Map) Run(ctx context.Context, runner work.Runner, journal *Journal) *Re
 		if r.result.Err != nil {
 			break
 		}
+		m.kind.endPass(pass)
 	}
 	r.finish(ctx)
 	return r.result
@@ -120,7 +121,9 @@ func (r *run) concurrency() int { return max(r.runner.Config().Concurrency, 2) }
 // next returns the work of asking about the next piece, if one may go now.
 func (r *run) next(ctx context.Context, pass pass) *work.Unit {
 	total := r.done + len(r.running) + len(r.waiting)
-	r.runner.Progress.SetStage("%d of %d %s, %d tokens spent", r.done, total, passNames[pass], r.runner.Spent())
+	progress := Progress{Done: r.done, Total: total, Unit: passNames[pass]}
+	r.m.progress.Store(&progress)
+	r.runner.Progress.SetStage("%v, %d tokens spent", progress, r.runner.Spent())
 	// One piece finds the size that works for all, where sixteen would each pay to find it.
 	mustWait := r.probing && len(r.running) > 0
 	if len(r.waiting) == 0 || r.stopped || ctx.Err() != nil || mustWait {

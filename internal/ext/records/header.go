@@ -69,12 +69,19 @@ func (s shape) checkGuess(guess, endLine int) (header int, sound bool) {
 	}
 	// It may be one column, whose cells have the delimiter in them.
 	mayBeOneColumn := len(s.rows[0].cells) == 1 && len(candidate.cells) > 1
-	if 10*uneven > body {
-		return 0, mayBeOneColumn && (3*lone > body || candidate.isProse())
+	if 10*uneven > body { // These rows are no table of the candidate's width, so only the first line can be the header.
+		isOneColumn := mayBeOneColumn && (3*lone > body || candidate.isProse())
+		return 0, isOneColumn
 	}
+	if candidate.line-s.rows[0].line > maxSkipped {
+		return 0, false
+	}
+	// Sentences that happen to have equally many commas look like a table below a title.
 	isSetApart := candidate.afterBlank || strings.HasPrefix(s.rows[0].text, "#")
-	isAmbiguous := mayBeOneColumn && candidate.isProse() && !isSetApart
-	return guess, !isAmbiguous && candidate.line-s.rows[0].line <= maxSkipped
+	if mayBeOneColumn && candidate.isProse() && !isSetApart {
+		return 0, false
+	}
+	return guess, true
 }
 
 // fits reports whether a row has the width of a header, but for empty cells at the end of either.
