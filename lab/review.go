@@ -232,8 +232,7 @@ func (c *reviewCommand) correct(ctx context.Context, l *lab, r *reviewReport, re
 		if err := writeFile(filepath.Join(l.root, name), c.table); err != nil {
 			return err
 		}
-		arguments, _ := json.Marshal(members{"files": []string{name}, "input_text": c.question, "labels": c.labels,
-			"returns": "table", "known": known})
+		arguments, _ := json.Marshal(members{"files": []string{name}, "labels": c.labels, "returns": "table", "known": known})
 		made := l.callTool(ctx, function{"chat_agent_map", string(arguments)}, 1, observer{})
 		if made.Failed {
 			return fmt.Errorf("the server did not take the corrections: %s", cmp.Or(made.parsed().Error, made.Result))

@@ -38,7 +38,7 @@ func parseSheet(name, text string) (sheet, error) {
 	s := sheet{name: name, text: strings.TrimPrefix(text, bom)}
 	set, problems := records.Open([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
 	if problems == nil {
-		problems = set.Collect(nil)
+		problems = set.Collect()
 	}
 	if problems != nil {
 		return s, errors.New(strings.Join(problems, "; "))

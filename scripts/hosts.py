@@ -109,7 +109,7 @@ class Model:
 
         known = [entry.split(": ")[0] + ": spam" for entry in unsure]
         asked = self.asked
-        replies = yield from self.follow("chat_agent_map", {"files": ["sorted.csv"], "input_text": "What is it?", "labels": ["spam", "other"],
+        replies = yield from self.follow("chat_agent_map", {"files": ["sorted.csv"], "labels": ["spam", "other"],
                                                             "returns": "table", "known": known, "save_to": "corrected.csv"})
         saved = self.drafts / "corrected.csv"
         table = [re.sub(r",\w+,50,(mail.csv:\d+)$", r",spam,100,\1", row) for row in table]

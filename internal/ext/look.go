@@ -15,14 +15,6 @@ import (
 	"thinking-agent-mcp/internal/tool"
 )
 
-// onlyLooks reports whether the call can be answered from its files alone. A caller
-// may well repeat the whole call that made a table, and add its corrections.
-func (h *mapHandler) onlyLooks(read []textfile.File) bool {
-	s := h.spec
-	onlyCorrects := s.Known != nil && s.Records.Where == nil && s.Fields == nil
-	return !h.hasTask() || onlyCorrects && table.HasLabels(read, s.Records)
-}
-
 func (h *mapHandler) hasTask() bool { return strings.TrimSpace(h.core.Input) != "" }
 
 // prepareLook checks the arguments of a look, and works out its answer.
@@ -36,20 +28,16 @@ func (h *mapHandler) prepareLook(ctx context.Context, read []textfile.File) (pro
 	if problems != nil {
 		return problems
 	}
-	if h.examples != "" { // It names a column of theirs.
-		s.LabelColumn = ""
-	}
 	h.look, problems = table.NewLook(table.Query{
 		Records:     s.Records,
 		Returns:     s.Returns,
 		Labels:      s.Labels,
 		LabelColumn: s.LabelColumn,
-		Known:       s.Known,
+		Known:       h.known,
 		By:          h.by,
 		Audit:       valueOr(h.audit, 0),
 		Review:      s.Review,
 		SaveTo:      s.SaveTo,
-		OnlyShown:   !h.hasTask(),
 	}, read)
 	if problems != nil {
 		return problems
@@ -65,13 +53,13 @@ func (h *mapHandler) prepareLook(ctx context.Context, read []textfile.File) (pro
 func (h *mapHandler) checkLook() (problems fault.List) {
 	s := h.spec
 	lists := s.Returns == "lines" || s.Returns == "labels"
-	needsWorker := s.Fields != nil || s.Combine != "" || h.examples != "" && !h.hasTask()
+	needsWorker := s.Fields != nil || s.Combine != "" || h.examples != ""
 	switch {
 	case needsWorker || !lists && s.Returns != "counts" && s.Returns != "table":
 		problems.Add("input_text is required: without it, a call only counts, lists, corrects or audits a saved table")
 	case h.sample != nil && (!lists || h.audit != nil):
 		problems.Add(`sample on a saved table is for the rows that returns "lines" lists: leave it out`)
-	case h.audit != nil && s.Known == nil && s.SaveTo != "":
+	case h.audit != nil && h.known == nil && s.SaveTo != "":
 		problems.Add("save_to is for an audit's second call, which has known: leave it out of the first")
 	}
 	return problems
@@ -85,7 +73,7 @@ func (h *mapHandler) runLook(ctx context.Context) tool.Result {
 		Content:   mapper.OneFile(h.spec.SaveTo, h.look.Write),
 	}
 	m.Notes = h.look.Notes
-	if h.spec.Known != nil && !m.IsTable {
+	if h.known != nil && !m.IsTable {
 		m.Note("The corrections are not saved. Give save_to for a corrected table.")
 	}
 	if h.look.ToLabel != nil {

@@ -96,10 +96,10 @@ func TestNoStepsChangeAUsersCellOrACorrection(t *testing.T) {
 				i := 1 + rng.IntN(12)
 				corrections[i] = pick(worktest.Kinds...)
 				call["known"] = rows[i][len(rows[i])-1] + ": " + corrections[i]
+				call["input_text"] = nil
+				continue
 			}
-			if call["known"] == nil || rng.IntN(2) == 0 {
-				call["where"] = pick("id<6", "id>=0", "id=3", rows[0][label]+"="+rows[1][label])
-			}
+			call["where"] = pick("id<6", "id>=0", "id=3", rows[0][label]+"="+rows[1][label])
 			if rng.IntN(3) == 0 {
 				call["fields"] = "first"
 			}
@@ -164,4 +164,12 @@ func TestAFolderThatWasHalfSavedIsFinished(t *testing.T) {
 	rig.Equal(t, rig.Visible(t, out), map[string]string{"de/a.md": "HAY 1\n", "de/b.md": "HAY 2\n", "de/c.md": "HAY 3\n"})
 	rig.Equal(t, len(c.Requests()), 3)
 	c.Fails(call, "validation/fix_input", "exists")
+}
+
+func TestCorrectionsBesideAQuestionAreRefusedWithTheCallThatWorks(t *testing.T) {
+	c, _ := project(t, nil, "t.csv", "text,label,confidence,source\nhay,sharp,40,a:1\nstraw,soft,90,a:2\n")
+	got := c.Fails(rig.Args{"files": "t.csv", "labels": "new,old", "known": "a:1: soft"}, "validation/fix_input", "input_text")
+	got.Notes = got.Errors
+	rig.Equal(t, c.Look(printed(t, got, "known", "")).Counts["soft"], 2)
+	rig.Equal(t, len(c.Requests()), 0)
 }

@@ -57,6 +57,7 @@ type mapHandler struct {
 
 	core                                  tool.Task
 	spec                                  mapper.Spec
+	known                                 []string
 	paths                                 []string
 	sample, review, pieceSize, perRequest *int
 	keepShape                             bool
@@ -95,7 +96,7 @@ func (h *mapHandler) Args() args.Set {
 		unbounded(args.Int(&o.Header, "header", 0, math.MaxInt32, "A CSV header's line; 0 for none.")),
 		args.List(&o.Columns, "columns", "The only CSV columns that the worker sees.", parseID),
 		args.Strings(&o.Where, "where", "Only the CSV rows with, say, label=bug or confidence<80."),
-		args.Strings(&s.Known, "known", "Your corrections, as in a.csv:30: bug. Free on a saved table."),
+		args.Strings(&h.known, "known", "Corrections to a saved table, as in a.csv:30: bug."),
 		idArg(&h.by, "by", "Count a saved table's labels for each value of this column."),
 		args.Int(&h.audit, "audit", table.MinAudit, table.MaxAudit, "Rows of a saved table for you to label blind."),
 		args.String(&h.examples, "examples", "A CSV of labelled rows. Its labels are the default."),
@@ -124,8 +125,11 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 		return problems
 	}
 	h.hasSecrets = slices.ContainsFunc(read, func(f textfile.File) bool { return !f.Secrets.IsEmpty() })
-	if h.onlyLooks(read) {
+	if !h.hasTask() {
 		return h.prepareLook(ctx, read)
+	}
+	if h.known != nil {
+		return fault.List{h.refuseCorrections()}
 	}
 	if h.by != "" || h.audit != nil {
 		return fault.List{"by and audit are for a saved table: save one first, and then call without input_text"}
@@ -191,7 +195,7 @@ func (h *mapHandler) completeSpec() {
 	s.PieceSize = valueOr(h.pieceSize, defaultPieceSize)
 	s.PerRequest = valueOr(h.perRequest, 0)
 	s.NewShape = !h.keepShape
-	for _, list := range []*[]string{&s.Labels, &s.Fields, &s.Known, &s.Records.Columns, &s.Records.Where} {
+	for _, list := range []*[]string{&s.Labels, &s.Fields, &h.known, &s.Records.Columns, &s.Records.Where} {
 		if len(*list) == 0 { // Some models fill in every argument.
 			*list = nil
 		}

@@ -86,6 +86,13 @@ func (h *mapHandler) finishAudit(m *mapper.Result) string {
 	return lead + h.ext.printCall(call)
 }
 
+// refuseCorrections returns the problem with a call that has both a question and corrections.
+func (h *mapHandler) refuseCorrections() string {
+	call := tableCall{Files: h.paths, Columns: h.spec.Records.Columns, Known: h.known[:1], SaveTo: h.spec.SaveTo}
+	return "known does not go with input_text, as only a table that a map has saved takes corrections: " +
+		"give that in files, and all your entries in known, as in " + h.ext.printCall(call)
+}
+
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.
 func (e *extension) nameOfSaved(path string) string {
 	shadows := func(root files.Folder) bool { return root.Has(path) && !root.Is(e.out.Path) }

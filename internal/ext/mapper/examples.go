@@ -56,7 +56,7 @@ func openExamples(spec Spec, files []textfile.File) (*exampleTable, fault.List) 
 		const text = "examples: “%s” needs one column “%s”; give label_column, from %s"
 		return nil, fault.List{fmt.Sprintf(text, e.name, e.labelColumn, fault.JoinFirst(t.Columns, 30))}
 	case problems == nil:
-		problems = set.Collect(nil) // Only the labels are shown, so this leaves out the rows without one.
+		problems = set.Collect() // Only the labels are shown, so this leaves out the rows without one.
 	}
 	e.set = set
 

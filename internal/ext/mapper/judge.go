@@ -35,15 +35,14 @@ func newJudge(spec Spec, set *records.Set, labelled *exampleTable) (*judge, faul
 		labelled.hideLabels(set)
 		labelColumn = ""
 	}
-	problems := j.input.ChooseLabels(labelColumn, spec.Labels, spec.Known != nil)
+	problems := j.input.ChooseLabels(labelColumn, spec.Labels, false)
 	if problems != nil {
 		return nil, problems
 	}
 	if spec.Labels != nil {
 		j.input.HideLabels()
 	}
-	known, unfound := j.input.Known(spec.Known, spec.Labels)
-	problems = append(set.Collect(known), unfound...)
+	problems = set.Collect()
 	if problems == nil && labelled != nil {
 		j.examples, problems = labelled.examplesFor(&j.question)
 	}
@@ -51,7 +50,7 @@ func newJudge(spec Spec, set *records.Set, labelled *exampleTable) (*judge, faul
 		j.writer, problems = j.input.NewWriter(j.layout())
 	}
 	j.verdicts = make([]verdict, len(set.Records))
-	j.decide(known)
+	j.decide()
 	return j, problems
 }
 
@@ -71,25 +70,18 @@ func (j *judge) layout() table.Layout {
 	return layout
 }
 
-// decide gives the caller's labels to the records that known names, to those that were
-// corrected before, and to those that are equal to one that known names, in that order.
-func (j *judge) decide(known map[records.Record]string) {
+// decide keeps the labels that the caller has corrected.
+func (j *judge) decide() {
 	j.original = findOriginals(j.set)
 	j.decided = make([]uint8, len(j.set.Records))
-	byOriginal := map[int32]uint8{}
 	for id, r := range j.set.Records {
 		if earlier := j.input.Earlier(r); earlier.Confidence == table.Decided {
 			j.decided[id] = j.labelIndex[normalize(earlier.Label)]
-		}
-		if label := known[r]; label != "" {
-			j.decided[id] = j.labelIndex[normalize(label)]
-			byOriginal[j.original[id]] = cmp.Or(byOriginal[j.original[id]], j.decided[id])
 		}
 	}
 	// Records without a label of the caller's cannot share the verdict of one that has such a label.
 	firstOpen := map[int32]int32{}
 	for i, original := range j.original {
-		j.decided[i] = cmp.Or(j.decided[i], byOriginal[original])
 		if j.decided[i] == 0 && j.decided[original] > 0 {
 			firstOpen[original] = cmp.Or(firstOpen[original], int32(i))
 			j.original[i] = firstOpen[original]

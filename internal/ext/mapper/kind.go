@@ -33,12 +33,12 @@ type kind interface {
 func newKind(spec Spec, set *records.Set, labelled *exampleTable) (kind, fault.List) {
 	switch spec.Returns {
 	case "answers":
-		return &answers{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
+		return &answers{pieceVerdicts{set: set}, spec.Task}, set.Collect()
 	case "lines":
-		return &search{pieceVerdicts{set: set}, spec.Task}, set.Collect(nil)
+		return &search{pieceVerdicts{set: set}, spec.Task}, set.Collect()
 	case "text":
 		rw := newRewrite(spec, set)
-		return rw, append(set.Collect(nil), rw.checkSources()...)
+		return rw, append(set.Collect(), rw.checkSources()...)
 	}
 	return newJudge(spec, set, labelled)
 }

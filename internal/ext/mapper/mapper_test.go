@@ -166,9 +166,6 @@ func TestAMapIsCheckedBeforeAnythingIsSent(t *testing.T) {
 		{Spec{Returns: "table", Labels: worktest.Kinds}, "latin1", "line 10 of"},
 		{rewriting, "latin1", "UTF-8"},
 		{Spec{Returns: "table", Labels: worktest.Kinds, SaveTo: "t.xlsx"}, "f", ".csv"},
-		{Spec{Labels: worktest.Kinds, Known: []string{"f:2: soft"}}, "f", "no record starts at"},
-		{Spec{Labels: worktest.Kinds, Known: []string{"f:1: hard"}}, "f", "the labels are"},
-		{Spec{Labels: worktest.Kinds, Known: []string{"f:1: soft", "f:1: sharp"}}, "f", "two labels"},
 		{Spec{Returns: "text", SaveTo: "de/"}, "f:1-1", "whole files"},
 	} {
 		t.Run(tc.paths, func(t *testing.T) {

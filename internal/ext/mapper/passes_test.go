@@ -88,10 +88,10 @@ func TestEqualRecordsArePaidForOnce(t *testing.T) {
 		table += fmt.Sprintf("%d,%s\n", n, []string{"hay", "a needle", "straw", "hay"}[n%4])
 	}
 	b := newFixture(t, worktest.Worker(worktest.Labeller), "t.csv", table)
-	got := b.ok(Spec{Labels: worktest.Kinds, Records: Options{Columns: []string{"what"}}, Known: []string{"t.csv:2: sharp"}})
-	rig.Equal(t, got.Counts, map[string]int{"sharp": 750, "soft": 250}) // Equal records take one correction.
+	got := b.ok(Spec{Labels: worktest.Kinds, Records: Options{Columns: []string{"what"}}})
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 250, "soft": 750})
 	rig.Equal(t, len(b.Requests()), 1)
-	rig.Equal(t, len(worktest.Shown(b.Last())), 2)
+	rig.Equal(t, len(worktest.Shown(b.Last())), 3)
 }
 
 func TestWhichValuesARecordHolds(t *testing.T) {

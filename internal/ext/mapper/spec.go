@@ -30,7 +30,6 @@ type Spec struct {
 	Returns     string
 	Labels      []string
 	Fields      []string
-	Known       []string       // Labels that the caller has decided, each as "place: label".
 	Examples    *textfile.File // A table that is labelled already, or nil.
 	LabelColumn string         // That of Examples or, without them, of a saved table.
 	Combine     string
@@ -43,8 +42,6 @@ type Spec struct {
 
 func (s Spec) defaultReturns() string {
 	switch {
-	case s.Known != nil && s.SaveTo != "":
-		return "table"
 	case s.Fields != nil:
 		return "fields"
 	case s.Labels != nil || s.Examples != nil:
@@ -69,7 +66,6 @@ func (s Spec) check() (problems fault.List) {
 	}
 	check("labels", s.Labels != nil)
 	check("fields", s.Fields != nil)
-	check("known", s.Known != nil)
 	check("examples", s.Examples != nil)
 	check("label_column", s.LabelColumn != "")
 	check("per_request", s.PerRequest > 0 && s.PerRequest != defaultPerRequest)
@@ -79,9 +75,6 @@ func (s Spec) check() (problems fault.List) {
 	check("where", s.Records.Where != nil)
 	check("sample", s.Records.Sample > 0)
 
-	if s.Known != nil && (s.Labels == nil || s.Records.Sample > 0) {
-		problems.Add("known needs labels, and does not go with sample")
-	}
 	if s.format().perRecord {
 		return append(problems, s.checkNames()...)
 	}
@@ -123,7 +116,7 @@ var formats = []format{
 }
 
 func perRecordFormat(name string, arguments ...string) format {
-	arguments = append(arguments, "labels", "known", "examples", "label_column", "per_request")
+	arguments = append(arguments, "labels", "examples", "label_column", "per_request")
 	return format{name: name, arguments: withFilters(arguments...), perRecord: true}
 }
 
@@ -148,7 +141,7 @@ func (s Spec) isTable() bool   { return s.Returns == "table" }
 func (s Spec) isRewrite() bool { return s.Returns == "text" }
 
 // revises reports whether the map is a second step, which works on an earlier map's columns again.
-func (s Spec) revises() bool { return s.Records.Where != nil || s.Known != nil }
+func (s Spec) revises() bool { return s.Records.Where != nil }
 
 // savesFolder reports whether each file is saved by itself.
 func (s Spec) savesFolder() bool { return s.isRewrite() && strings.HasSuffix(s.SaveTo, "/") }

@@ -147,9 +147,9 @@ func TestABlankAnswerKeepsItsRowAndGetsNoLabel(t *testing.T) {
 	rig.Mentions(t, got.Notes, "blank")
 }
 
-func TestASecondStepTakesCorrectionsAndShowsItsGaps(t *testing.T) {
+func TestASecondStepShowsItsGaps(t *testing.T) {
 	const header = "text,label,confidence,source\n"
 	b := newFixture(t, unless(shows("hard"), filter, sure), "t.csv", header+"hay,old,50,a:1\nstraw,fine,50,a:2\nhard,old,50,a:3\ngrass,fine,50,a:4\n")
-	spec := Spec{Labels: worktest.Kinds, Returns: "table", Known: []string{"a:2: sharp"}, Records: Options{Where: []string{"label=old"}}}
-	rig.Equal(t, b.ok(spec).text, header+"hay,soft,90,a:1\nstraw,sharp,100,a:2\nhard,,,a:3\ngrass,fine,50,a:4\n")
+	spec := Spec{Labels: worktest.Kinds, Returns: "table", Records: Options{Where: []string{"label=old"}}}
+	rig.Equal(t, b.ok(spec).text, header+"hay,soft,90,a:1\nstraw,fine,50,a:2\nhard,,,a:3\ngrass,fine,50,a:4\n")
 }

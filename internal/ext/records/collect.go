@@ -14,7 +14,7 @@ import (
 type collector struct{ *Set }
 
 // collect goes through all the records, and takes those that are wanted.
-func (c collector) collect(included map[Record]string) {
+func (c collector) collect() {
 	sample := newReservoir(c.options.Sample, 0)
 	if c.options.Sample == 0 && c.conditions == nil {
 		c.Records = make([]Record, 0, c.estimateRecords()) // Growing it would take twice the memory.
@@ -27,10 +27,9 @@ func (c collector) collect(included map[Record]string) {
 			if source.Table != nil && !c.options.Prose {
 				c.checkRow(r)
 			}
-			_, isIncluded := included[r]
 			switch {
-			case !isIncluded && !c.meets(r):
-			case !isIncluded && !c.options.KeepBlank && c.showsOnlyBlanks(r):
+			case !c.meets(r):
+			case !c.options.KeepBlank && c.showsOnlyBlanks(r):
 				blank++
 			case c.options.Fragments && c.options.Sample == 0:
 				c.Total++

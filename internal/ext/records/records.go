@@ -93,11 +93,11 @@ func (s *Set) All(yield func(Record) bool) {
 	}
 }
 
-// Collect takes the records that the options want, and those that are included whatever the options say.
-func (s *Set) Collect(included map[Record]string) fault.List {
+// Collect takes the records that the options want.
+func (s *Set) Collect() fault.List {
 	s.checkShown()
 	if s.problems == nil {
-		collector{s}.collect(included)
+		collector{s}.collect()
 	}
 	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
 		if places := s.noted[format]; places != nil {

@@ -24,7 +24,7 @@ type (
 func collect(files []File, o Options) (*records.Set, fault.List) {
 	s, problems := records.Open(files, o)
 	if problems == nil {
-		problems = s.Collect(nil)
+		problems = s.Collect()
 	}
 	return s, problems
 }

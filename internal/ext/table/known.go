@@ -13,15 +13,6 @@ import (
 
 const maxEntry = 4096 // Bytes.
 
-// Known returns the label for each record that an entry names. Each must be one of labels.
-func (in *Input) Known(entries, labels []string) (map[records.Record]string, fault.List) {
-	byPlace, problems := parseKnown(entries, newLabelSet(labels))
-	if problems != nil {
-		return nil, problems
-	}
-	return in.findPlaces(byPlace)
-}
-
 // parseKnown returns the label for each place.
 func parseKnown(entries []string, labels labelSet) (byPlace map[string]string, problems fault.List) {
 	byPlace = map[string]string{}

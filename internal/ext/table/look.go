@@ -34,7 +34,6 @@ type Query struct {
 	Audit       int // How many rows to check, or 0.
 	Review      int // The most entries in Unsure.
 	SaveTo      string
-	OnlyShown   bool // A table that is not saved has only the columns that are shown.
 }
 
 // A Look is the answer to a Query.
@@ -51,12 +50,6 @@ type Look struct {
 	corrections map[records.Record]string
 	drawn       []records.Record // For an audit.
 	writer      *Writer
-}
-
-// HasLabels reports whether all the files are tables that a map saved with labels.
-func HasLabels(files []textfile.File, options records.Options) bool {
-	set, problems := records.Open(files, options)
-	return problems == nil && Inspect(set, true, true).whyNotSaved(true) == ""
 }
 
 // NewLook answers a query about saved tables, or returns every reason that it cannot.
@@ -100,7 +93,7 @@ func (l *Look) open(files []textfile.File) (problems fault.List) {
 		problems.Add("input_text is required, since %s", why)
 		return problems
 	}
-	return l.set.Collect(nil)
+	return l.set.Collect()
 }
 
 // findCorrections finds the labels that the query is about, and the rows that it names in Known.
@@ -279,7 +272,7 @@ func (l *Look) countBy() (problems fault.List) {
 
 func (l *Look) prepareTable() (problems fault.List) {
 	if l.query.Returns == "table" {
-		onlyShown := l.query.OnlyShown && l.query.SaveTo == "" && l.query.Records.Columns != nil
+		onlyShown := l.query.SaveTo == "" && l.query.Records.Columns != nil
 		l.writer, problems = l.in.NewWriter(Layout{HasLabels: true, SaveTo: l.query.SaveTo, OnlyShown: onlyShown})
 		if onlyShown {
 			l.note("content has only the columns that were named. Give save_to for the whole table.")

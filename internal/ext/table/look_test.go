@@ -64,7 +64,7 @@ func TestALookListsOnlyWhatIsShown(t *testing.T) {
 	rig.Equal(t, content, "t.csv:6:billing\nt.csv:8:\n")
 	_, content = look(t, table.Query{Records: records.Options{Sample: 2}, Returns: "lines"}, saved)
 	rig.Equal(t, strings.Count(content, "\n"), 2)
-	_, content = look(t, table.Query{Records: onlyText, Returns: "table", OnlyShown: true}, saved)
+	_, content = look(t, table.Query{Records: onlyText, Returns: "table"}, saved)
 	rig.True(t, strings.HasPrefix(content, "text,label,confidence,source\nlate,shipping,40,t.csv:4\n"), content)
 }
 
@@ -86,6 +86,7 @@ func TestACorrectionChangesItsOwnRowsAndNoOther(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.query.Returns = "table"
+			tc.query.SaveTo = "new.csv"
 			_, content := look(t, tc.query, saved)
 			rig.Equal(t, content, strings.NewReplacer(tc.changes...).Replace(saved))
 		})
@@ -144,15 +145,13 @@ func TestWhatALookRefuses(t *testing.T) {
 
 func TestATableOfNewRows(t *testing.T) {
 	files := []textfile.File{{Name: "a.csv", Text: "text\nhay\n"}, {Name: "b.txt", Text: "=物流\n"}}
-	rig.True(t, !table.HasLabels(files, records.Options{}))
 	set, _ := records.Open(files, records.Options{Limit: 9})
 	input := table.Inspect(set, false, false)
-	known, _ := input.Known([]string{"b.txt:1: X"}, []string{"x"})
-	rig.Equal(t, set.Collect(known), nil)
+	rig.Equal(t, set.Collect(), nil)
 	writer, problems := input.NewWriter(table.Layout{Fields: []string{"text"}, HasLabels: true, SaveTo: "t.tsv"})
 	rig.Equal(t, problems, nil)
 	var out strings.Builder
 	last := set.Records[1]
-	writer.Write(&out, slices.Values([]table.Row{{Record: last, Label: known[last], Confidence: 100, Fields: []string{"@a"}}}), false)
+	writer.Write(&out, slices.Values([]table.Row{{Record: last, Label: "x", Confidence: 100, Fields: []string{"@a"}}}), false)
 	rig.Equal(t, out.String(), rig.BOM+"text\ttext_2\tlabel\tconfidence\tsource\nhay\t\t\t\ta.csv:2\n'=物流\t'@a\tx\t100\tb.txt:1\n")
 }
