@@ -36,9 +36,10 @@ func loadSheet(path string) (sheet, error) {
 
 func parseSheet(name, text string) (sheet, error) {
 	s := sheet{name: name, text: strings.TrimPrefix(text, bom)}
-	set, problems := records.Open([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
+	var set *records.Set
+	parsed, problems := records.Parse([]textfile.File{{Name: name, Text: s.text}}, records.Options{Limit: 1_000_000})
 	if problems == nil {
-		problems = set.Collect()
+		set, problems = parsed.Collect(nil)
 	}
 	if problems != nil {
 		return s, errors.New(strings.Join(problems, "; "))
@@ -47,7 +48,7 @@ func parseSheet(name, text string) (sheet, error) {
 	if table == nil || len(table.Columns) < 2 || len(set.Records) == 0 {
 		return s, fmt.Errorf("%s must be a .csv or .tsv with a header, an id in its first column, and some rows", name)
 	}
-	s.header = table.Header()
+	s.header = set.View(0).Header()
 	s.columns = table.Columns
 	for _, r := range set.Records {
 		row := set.Text(r)

@@ -50,19 +50,32 @@ func idArg(to *string, name, help string) args.Arg {
 // namesArg declares a list of names, which may also be one string with commas.
 func namesArg(to *[]string, name, help string) args.Arg {
 	s := args.Schema{Type: "array", Description: help, Items: &args.Schema{Type: "string"}}
-	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) (names []string, ok bool) {
-		for _, item := range args.Items(raw) {
-			id, ok := parseID(item)
-			if !ok {
-				return nil, false
-			}
-			names = append(names, id)
-		}
+	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
+		names, ok := parseList(raw, parseID)
 		if len(names) == 1 {
 			names = records.SplitNames(names[0])
 		}
-		return names, true
+		return names, ok
 	})
+}
+
+// listArg declares a list of strings that stays nil if it is empty, since some models fill in every argument.
+func listArg(to *[]string, name, help string, parseItem func(json.RawMessage) (string, bool)) args.Arg {
+	s := args.Schema{Type: "array", Description: help, Items: &args.Schema{Type: "string"}}
+	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
+		return parseList(raw, parseItem)
+	})
+}
+
+func parseList(raw json.RawMessage, parseItem func(json.RawMessage) (string, bool)) (list []string, ok bool) {
+	for _, item := range args.Items(raw) {
+		text, ok := parseItem(item)
+		if !ok {
+			return nil, false
+		}
+		list = append(list, text)
+	}
+	return list, true
 }
 
 // objectsArg declares a required list of up to limit items, each of which should be an object.

@@ -6,7 +6,8 @@
 //	agent.go     chat_agent, and a task of a batch
 //	batch.go     chat_agent_batch
 //	map.go       chat_agent_map
-//	look.go      the same tool, on a saved table and without the worker
+//	table.go     the same tool, on a saved table and without the worker
+//	mapcall.go   what those two share
 //	next.go      the calls that a saved table leads on to
 //	journals.go  where a map keeps its results
 //	wait.go      chat_agent_wait

@@ -12,7 +12,6 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/ext/files"
-	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -33,43 +32,43 @@ type tableCall struct {
 	SaveTo      string   `json:"save_to,omitempty"`
 }
 
-// newTableCall returns a call that counts the table which m is about.
-func newTableCall(paths []string, m *mapper.Result) tableCall {
-	call := tableCall{Files: paths, Columns: m.Reference.Columns, LabelColumn: m.Reference.LabelColumn}
-	if slices.Contains(slices.Collect(maps.Values(m.Counts)), 0) { // The table may not have every label.
-		call.Labels = slices.Sorted(maps.Keys(m.Counts))
+// newTableCall returns a call that counts a table, of which a call has just returned a summary.
+func newTableCall(paths []string, s table.Summary, ref table.Reference) tableCall {
+	call := tableCall{Files: paths, Columns: ref.Columns, LabelColumn: ref.LabelColumn}
+	if slices.Contains(slices.Collect(maps.Values(s.Counts)), 0) { // The table may not have every label.
+		call.Labels = slices.Sorted(maps.Keys(s.Counts))
 	}
 	return call
 }
 
-// nextCalls returns the notes for a table of so many lines that has just been saved at path.
-func (e *extension) nextCalls(path string, lines int, m *mapper.Result) (notes []string) {
-	if m.Reference.Place == "" {
+// nextCalls returns the notes for a table that has just been saved.
+func (c *mapCall) nextCalls(file *saved, s table.Summary, ref table.Reference) (notes []string) {
+	e := c.ext
+	if ref.Place == "" {
 		return nil
 	}
 	if !e.canReadOut() {
 		return []string{"A saved table can be corrected and audited at no cost, if the -out folder is inside a -root."}
 	}
-	correct := newTableCall([]string{e.nameOfSaved(path)}, m)
+	correct := newTableCall([]string{e.nameOfSaved(c.saveTo)}, s, ref)
 	audit := correct
-	correct.Known = []string{m.Reference.Place + ": LABEL"}
-	correct.SaveTo = nextVersion(e.out.Folder, path)
+	correct.Known = []string{ref.Place + ": LABEL"}
+	correct.SaveTo = nextVersion(e.out.Folder, c.saveTo)
 	notes = []string{"To correct rows at no cost, put the right label for LABEL in " + e.printCall(correct)}
 
-	audit.Audit = min(max(lines/4, table.MinAudit), usualAudit)
-	if lines > table.MinAudit && m.Audit == nil {
+	audit.Audit = min(max(file.Lines/4, table.MinAudit), usualAudit)
+	if file.Lines > table.MinAudit && s.Audit == nil {
 		notes = append(notes, "Labels that are not in unsure can be wrong too. To measure how many, use "+e.printCall(audit))
 	}
 	return notes
 }
 
-// finishAudit returns the note that leads from an audit's first call to its second.
-func (h *mapHandler) finishAudit(m *mapper.Result) string {
-	call := newTableCall(h.paths, m)
-	call.Header = h.spec.Records.Header
-	call.Where = h.spec.Records.Where
-	call.Audit = *h.audit
-	places := h.look.ToLabel
+// finishAudit returns the note that leads from an audit's first call, on the table of this name, to its second.
+func (c *mapCall) finishAudit(name string, places []string, r table.Report) string {
+	call := newTableCall(c.paths, r.Summary, r.Reference)
+	call.Header = c.options.Header
+	call.Where = c.options.Where
+	call.Audit = *c.audit
 	lead := "Judge every row in content yourself, and put its label for LABEL in "
 	if len(places) > usualAudit { // A note must not be cut over pages.
 		places = places[:2]
@@ -78,19 +77,19 @@ func (h *mapHandler) finishAudit(m *mapper.Result) string {
 	for _, place := range places {
 		call.Known = append(call.Known, place+": LABEL")
 	}
-	if e := h.ext; e.out != nil {
-		call.SaveTo = nextVersion(e.out.Folder, h.look.Name())
+	if e := c.ext; e.out != nil {
+		call.SaveTo = nextVersion(e.out.Folder, name)
 	} else if here, ok := files.Open(e.dirs.Work); ok && e.host.ForPerson {
-		call.SaveTo = nextVersion(here, h.look.Name())
+		call.SaveTo = nextVersion(here, name)
 	}
-	return lead + h.ext.printCall(call)
+	return lead + c.ext.printCall(call)
 }
 
 // refuseCorrections returns the problem with a call that has both a question and corrections.
-func (h *mapHandler) refuseCorrections() string {
-	call := tableCall{Files: h.paths, Columns: h.spec.Records.Columns, Known: h.known[:1], SaveTo: h.spec.SaveTo}
+func (c *mapCall) refuseCorrections() string {
+	call := tableCall{Files: c.paths, Columns: c.options.Columns, Known: c.known[:1], SaveTo: c.saveTo}
 	return "known does not go with input_text, as only a table that a map has saved takes corrections: " +
-		"give that in files, and all your entries in known, as in " + h.ext.printCall(call)
+		"give that in files, and all your entries in known, as in " + c.ext.printCall(call)
 }
 
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.

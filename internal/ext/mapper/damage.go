@@ -138,7 +138,7 @@ func (rw *rewrite) review(run *run) {
 		}
 	}
 	doubts := slices.Concat(damaged, unchanged)
-	r.Note("%s", r.ListUnsure(len(doubts), rw.spec.Review, func(i int) string { return doubts[i] }))
+	r.listUnsure(len(doubts), rw.spec.Review, func(i int) string { return doubts[i] })
 
 	switch {
 	case r.Err != nil:

@@ -40,24 +40,25 @@ type exampleTable struct {
 }
 
 // openExamples reads a table of examples, and finds its labels.
-func openExamples(spec Spec, files []textfile.File) (*exampleTable, fault.List) {
+func openExamples(spec Spec, files *records.Files) (*exampleTable, fault.List) {
 	file := *spec.Examples
 	e := &exampleTable{name: file.Name, labelColumn: cmp.Or(spec.LabelColumn, defaultLabelColumn)}
 	options := records.Options{Columns: []string{e.labelColumn}, Limit: maxVerdicts}
-	if slices.ContainsFunc(files, func(f textfile.File) bool { return f.Name == file.Name }) {
+	if slices.ContainsFunc(files.Sources, func(f records.Source) bool { return f.Name == file.Name }) {
 		options.Header = spec.Records.Header
 	}
-	set, problems := records.Open([]textfile.File{file}, options)
-	t := set.Sources[0].Table
+	parsed, problems := records.Parse([]textfile.File{file}, options)
+	t := parsed.Sources[0].Table
 	switch {
 	case !textfile.HasExt(file.Name, ".csv", ".tsv") || t == nil && problems == nil:
 		return nil, fault.List{"examples must be a .csv or .tsv with a header and labelled rows"}
 	case t != nil && len(t.ColumnsNamed(e.labelColumn)) != 1:
 		const text = "examples: “%s” needs one column “%s”; give label_column, from %s"
 		return nil, fault.List{fmt.Sprintf(text, e.name, e.labelColumn, fault.JoinFirst(t.Columns, 30))}
-	case problems == nil:
-		problems = set.Collect() // Only the labels are shown, so this leaves out the rows without one.
+	case problems != nil:
+		return nil, problems
 	}
+	set, problems := parsed.Collect(nil) // Only the labels are shown, so this leaves out the rows without one.
 	e.set = set
 
 	spellings := map[string]string{}
@@ -69,6 +70,9 @@ func openExamples(spec Spec, files []textfile.File) (*exampleTable, fault.List) 
 	e.labels = slices.Sorted(maps.Values(spellings))
 	if problems == nil && len(e.labels) == 0 {
 		problems.Add("examples: no row of “%s” has anything in “%s”; label some first", e.name, e.labelColumn)
+	}
+	if problems == nil && spec.Labels == nil {
+		problems = Spec{Labels: e.labels}.checkNames()
 	}
 	return e, problems
 }
@@ -104,18 +108,6 @@ type examples struct {
 	// A record with a label must not be shown that label, even by an equal row. These are the texts of such records.
 	labelled map[string]bool
 	notes    []string
-}
-
-// hideLabels hides the column with the caller's labels, in the files that are to be labelled.
-func (e *exampleTable) hideLabels(set *records.Set) {
-	for _, source := range set.Sources {
-		if source.Table == nil {
-			continue
-		}
-		for _, column := range source.Table.ColumnsNamed(e.labelColumn) {
-			source.Table.Hide(column)
-		}
-	}
 }
 
 // examplesFor returns the examples for the records of a question.
@@ -163,9 +155,9 @@ func (e *exampleTable) examplesFor(q *question) (*examples, fault.List) {
 // chooseColumns takes the columns that the worker sees of the records. For plain text, it takes the examples' text.
 func (x *examples) chooseColumns(e *exampleTable) (problems fault.List) {
 	t := e.set.Sources[0].Table
-	for _, source := range x.set.Sources {
+	for i, source := range x.set.Sources {
 		if source.Table != nil {
-			x.columns = append(x.columns, source.Table.ShownColumns()...)
+			x.columns = append(x.columns, x.set.View(i).ShownColumns()...)
 		}
 	}
 	seen := map[string]bool{}

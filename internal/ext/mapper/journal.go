@@ -87,7 +87,7 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		System:      s.Task.System,
 		Input:       s.Task.Input,
 		Temperature: s.Task.Sampling().Temperature,
-		Labels:      s.Labels,
+		Labels:      m.labels,
 		Fields:      s.Fields,
 		Record:      s.Records.Record,
 		Header:      s.Records.Header,
@@ -95,8 +95,8 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
 	}
-	if x := m.examples(); x != nil {
-		id.Examples = x.digest()
+	if m.examples != nil {
+		id.Examples = m.examples.digest()
 	}
 	withoutProvider := id.name() // Release 1.2.0 named its journals so.
 	id.Provider = provider.URL()
@@ -145,7 +145,7 @@ func (j *Journal) add(m *Map, verdicts []verdict, spent int) {
 			e.All = m.digest(v.first, v.count)
 		}
 		if v.label > 0 {
-			e.Label = m.spec.Labels[v.label-1]
+			e.Label = m.labels[v.label-1]
 		}
 		if v.probability != unknown {
 			e.Probability = &v.probability
@@ -199,13 +199,13 @@ func (m *Map) matching(entries map[string][]entry) iter.Seq[verdict] {
 func (m *Map) lookUp(id int32, entries []entry) verdict {
 	for _, e := range slices.Backward(entries) {
 		v := verdict{first: id, count: max(e.Records, 1), probability: unknown, text: e.Text}
-		v.label = uint8(slices.Index(m.spec.Labels, e.Label) + 1)
+		v.label = uint8(slices.Index(m.labels, e.Label) + 1)
 		v.alone = e.Alone
 		v.compared = e.Compared
 		if e.Probability != nil {
 			v.probability = *e.Probability
 		}
-		fits := int(v.count) <= len(m.set.Records)-int(id) && (v.label > 0) == (m.spec.Labels != nil)
+		fits := int(v.count) <= len(m.set.Records)-int(id) && (v.label > 0) == (m.labels != nil)
 		if fits && (v.count == 1 || e.All == m.digest(id, v.count)) {
 			return v
 		}

@@ -3,7 +3,6 @@ package mapper
 // Labels and fields: which records need asking about, and what is known of each.
 
 import (
-	"cmp"
 	"hash/maphash"
 	"iter"
 
@@ -17,47 +16,54 @@ import (
 type judge struct {
 	question
 	spec   Spec
-	input  *table.Input
+	sheet  *table.Sheet
 	writer *table.Writer // If the map returns a table.
 
 	// By the record's id.
 	verdicts []verdict
-	decided  []uint8 // The caller's own label, or 0.
-	original []int32 // The first record that is equal to it. Only that one is asked about.
+	original []int32          // The first record that is equal to it. Only that one is asked about.
+	decided  map[int32]string // The labels that the worker has no say in.
 }
 
-// newJudge collects the records of a set. The table of examples may be nil.
-func newJudge(spec Spec, set *records.Set, labelled *exampleTable) (*judge, fault.List) {
-	j := &judge{question: newQuestion(spec, set), spec: spec}
-	j.input = table.Inspect(set, spec.revises(), spec.Records.Columns != nil)
-	labelColumn := spec.LabelColumn
-	if labelled != nil {
-		labelled.hideLabels(set)
-		labelColumn = ""
+// newJudge collects the records of some files, and any examples for them.
+func newJudge(spec Spec, files *records.Files) (*judge, fault.List) {
+	purpose := table.Purpose{UsesOwnColumns: spec.Records.Where != nil, LabelColumn: spec.LabelColumn, Labels: spec.Labels}
+	var labelled *exampleTable
+	var problems fault.List
+	if spec.Examples != nil {
+		labelled, problems = openExamples(spec, files)
+		if problems != nil {
+			return nil, problems
+		}
+		purpose.LabelColumn = ""
+		purpose.UsersColumn = labelled.labelColumn
+		if spec.Labels == nil {
+			purpose.Labels = labelled.labels
+		}
 	}
-	problems := j.input.ChooseLabels(labelColumn, spec.Labels, false)
+	purpose.HideLabels = purpose.Labels != nil
+	sheet, problems := table.Inspect(files).Collect(purpose)
 	if problems != nil {
 		return nil, problems
 	}
-	if spec.Labels != nil {
-		j.input.HideLabels()
-	}
-	problems = set.Collect()
-	if problems == nil && labelled != nil {
+
+	j := &judge{question: newQuestion(spec, purpose.Labels, sheet.Set), spec: spec, sheet: sheet}
+	if labelled != nil {
 		j.examples, problems = labelled.examplesFor(&j.question)
 	}
 	if problems == nil && spec.isTable() {
-		j.writer, problems = j.input.NewWriter(j.layout())
+		j.writer, problems = sheet.NewWriter(j.layout())
 	}
-	j.verdicts = make([]verdict, len(set.Records))
-	j.decide()
+	j.verdicts = make([]verdict, len(j.set.Records))
+	j.decided = j.findDecided()
+	j.original = j.findOriginals()
 	return j, problems
 }
 
 func (j *judge) layout() table.Layout {
 	s := j.spec
 	isSample := s.Records.Sample > 0 && s.Records.Where == nil
-	layout := table.Layout{Fields: s.Fields, HasLabels: s.Labels != nil, SaveTo: s.SaveTo, OnlyTaken: isSample}
+	layout := table.Layout{Fields: s.Fields, HasLabels: j.labels != nil, SaveTo: s.SaveTo, OnlyTaken: isSample}
 	if j.examples != nil { // So the new column of a half-labelled sheet is whole.
 		layout.Given = func(r records.Record) string {
 			given := cellOf(j.set, r, j.examples.labelColumn)
@@ -70,41 +76,41 @@ func (j *judge) layout() table.Layout {
 	return layout
 }
 
-// decide keeps the labels that the caller has corrected.
-func (j *judge) decide() {
-	j.original = findOriginals(j.set)
-	j.decided = make([]uint8, len(j.set.Records))
+// findDecided returns the label of each record that has been corrected, if that is one of this map's.
+func (j *judge) findDecided() map[int32]string {
+	decided := map[int32]string{}
 	for id, r := range j.set.Records {
-		if earlier := j.input.Earlier(r); earlier.Confidence == table.Decided {
-			j.decided[id] = j.labelIndex[normalize(earlier.Label)]
+		row := j.sheet.Read(r)
+		if label := j.labelIndex[normalize(row.Label)]; label > 0 && row.Confidence == table.Decided {
+			decided[int32(id)] = j.labels[label-1]
 		}
 	}
-	// Records without a label of the caller's cannot share the verdict of one that has such a label.
-	firstOpen := map[int32]int32{}
-	for i, original := range j.original {
-		if j.decided[i] == 0 && j.decided[original] > 0 {
-			firstOpen[original] = cmp.Or(firstOpen[original], int32(i))
-			j.original[i] = firstOpen[original]
-		}
-	}
+	return decided
 }
 
 // findOriginals returns, for each record, the first of its file that looks the same to the worker.
-func findOriginals(set *records.Set) []int32 {
+// One whose label is decided cannot stand for one whose label is not, since it is asked about less.
+func (j *judge) findOriginals() []int32 {
+	type appearance struct {
+		text      string
+		isDecided bool
+	}
+	set := j.set
+	appearanceOf := func(id int32) appearance { return appearance{set.Shown(set.Records[id]), j.decided[id] != ""} }
 	originals := make([]int32, len(set.Records))
 	seed := maphash.MakeSeed()
 	var firstByHash map[uint64]int32
-	for i, r := range set.Records {
-		if i == 0 || set.Name(r) != set.Name(set.Records[i-1]) {
+	for id := range int32(len(set.Records)) {
+		if id == 0 || set.Name(set.Records[id]) != set.Name(set.Records[id-1]) {
 			firstByHash = map[uint64]int32{}
 		}
-		originals[i] = int32(i)
-		text := set.Shown(r)
-		hash := maphash.String(seed, text)
-		if first, seen := firstByHash[hash]; seen && set.Shown(set.Records[first]) == text {
-			originals[i] = first
+		originals[id] = id
+		own := appearanceOf(id)
+		hash := maphash.Comparable(seed, own)
+		if first, seen := firstByHash[hash]; seen && appearanceOf(first) == own {
+			originals[id] = first
 		} else {
-			firstByHash[hash] = int32(i)
+			firstByHash[hash] = id
 		}
 	}
 	return originals
@@ -133,15 +139,15 @@ func (j *judge) verdictOn(id int32) verdict { return j.verdicts[j.original[id]] 
 
 // isMissed reports whether a record lacks a result. A label of the caller's is one, unless fields are wanted too.
 func (j *judge) isMissed(id int32) bool {
-	return j.verdictOn(id).count == 0 && (j.decided[id] == 0 || j.fields != nil)
+	return j.verdictOn(id).count == 0 && (j.decided[id] == "" || j.fields != nil)
 }
 
 // label returns a record with its label, if it has one.
 func (j *judge) label(id int32) table.Row {
 	row := table.Row{Record: j.set.Records[id], Confidence: table.NoConfidence}
 	switch v := j.verdictOn(id); {
-	case j.decided[id] > 0:
-		row.Label = j.labels[j.decided[id]-1]
+	case j.decided[id] != "":
+		row.Label = j.decided[id]
 		row.Confidence = table.Decided
 	case v.label > 0:
 		row.Label = j.labels[v.label-1]

@@ -29,18 +29,16 @@ type kind interface {
 	content(context.Context, *run) Content // Is called after review.
 }
 
-// newKind collects the records of a set, and returns the kind that asks about them.
-func newKind(spec Spec, set *records.Set, labelled *exampleTable) (kind, fault.List) {
+// newPieceKind returns the kind for a map in which a whole piece gets one verdict.
+func newPieceKind(spec Spec, set *records.Set) (kind, fault.List) {
 	switch spec.Returns {
 	case "answers":
-		return &answers{pieceVerdicts{set: set}, spec.Task}, set.Collect()
+		return &answers{pieceVerdicts{set: set}, spec.Task}, nil
 	case "lines":
-		return &search{pieceVerdicts{set: set}, spec.Task}, set.Collect()
-	case "text":
-		rw := newRewrite(spec, set)
-		return rw, append(set.Collect(), rw.checkSources()...)
+		return &search{pieceVerdicts{set: set}, spec.Task}, nil
 	}
-	return newJudge(spec, set, labelled)
+	rw := newRewrite(spec, set)
+	return rw, rw.checkSources()
 }
 
 // A verdict is what the worker made of one record, or of all the records of a piece.

@@ -24,7 +24,7 @@ func (j *judge) review(run *run) {
 		switch {
 		case j.isMissed(id):
 			missed = append(missed, id)
-		case j.decided[id] == 0 && j.original[id] == id && v.doubtful():
+		case j.decided[id] == "" && j.original[id] == id && v.doubtful():
 			doubtful = append(doubtful, id)
 		}
 		if v.compared {
@@ -40,13 +40,13 @@ func (j *judge) review(run *run) {
 	leastSure := func(a, b int32) int { return cmp.Compare(j.verdicts[a].probability, j.verdicts[b].probability) }
 	slices.SortStableFunc(doubtful, leastSure)
 	suspects := findSuspects(&j.question, j.verdicts, r)
-	r.Note("%s", r.ListUnsure(len(doubtful)+len(suspects), j.spec.Review, func(i int) string {
+	r.listUnsure(len(doubtful)+len(suspects), j.spec.Review, func(i int) string {
 		if i < len(doubtful) {
 			return j.doubt(doubtful[i])
 		}
 		s := suspects[i-len(doubtful)]
-		return j.input.Place(j.set.Records[s.verdict.first]) + ": " + s.describe(&j.question)
-	}))
+		return j.sheet.Place(j.set.Records[s.verdict.first]) + ": " + s.describe(&j.question)
+	})
 	if j.labels != nil {
 		j.count(r)
 	}
@@ -55,7 +55,7 @@ func (j *judge) review(run *run) {
 		r.Reference = table.Reference{
 			Columns:     j.set.Columns(),
 			LabelColumn: j.writer.LabelColumn(),
-			Place:       j.input.Place(toCheck),
+			Place:       j.sheet.Place(toCheck),
 		}
 	}
 	if j.examples != nil {
@@ -70,10 +70,10 @@ func (j *judge) doubt(id int32) string {
 	row := j.label(id)
 	if j.examples != nil {
 		if label := j.examples.objection(id, row.Label); label != "" {
-			return j.input.Doubt(row, "its examples say "+label)
+			return j.sheet.Doubt(row, "its examples say "+label)
 		}
 	}
-	return j.input.Doubt(row, "")
+	return j.sheet.Doubt(row, "")
 }
 
 func (j *judge) count(r *Result) {
@@ -96,12 +96,16 @@ func (j *judge) count(r *Result) {
 	}
 }
 
-func (j *judge) content(context.Context, *run) Content { return OneFile(j.spec.SaveTo, j.write) }
+func (j *judge) content(context.Context, *run) Content {
+	content := OneFile(j.spec.SaveTo, j.write)
+	content.IsTable = j.spec.isTable()
+	return content
+}
 
 func (j *judge) write(w io.Writer, restore bool) {
 	switch j.spec.Returns {
 	case "counts":
-		j.input.WriteSome(w, j.rows, j.labels, j.set.Place)
+		table.WriteSome(w, j.set, j.rows, j.labels, j.set.Place)
 	case "labels":
 		j.writeLabels(w)
 	case "fields":

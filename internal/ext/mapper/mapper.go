@@ -31,6 +31,10 @@ type Map struct {
 	format format
 	set    *records.Set
 	kind   kind
+
+	labels   []string  // The caller's, or else the examples'. Nil for a map without labels.
+	examples *examples // Or nil.
+
 	reused int // How many verdicts came from a journal.
 
 	progress atomic.Pointer[Progress]
@@ -51,44 +55,31 @@ func (m *Map) Progress() *Progress { return m.progress.Load() }
 // New returns a map of files, or every reason that there can be none.
 func New(spec Spec, files []textfile.File) (*Map, fault.List) {
 	spec.Returns = cmp.Or(spec.Returns, spec.defaultReturns())
-	var labelled *exampleTable
-	var problems fault.List
-	if spec.Examples != nil {
-		labelled, problems = openExamples(spec, files)
-	}
+	problems := spec.check()
 	if problems != nil {
 		return nil, problems
 	}
-	if labelled != nil && spec.Labels == nil && spec.format().perRecord {
-		spec.Labels = labelled.labels
+	parsed, problems := records.Parse(files, spec.recordOptions())
+	if problems != nil {
+		return nil, problems
 	}
 	m := &Map{spec: spec, format: spec.format()}
-	problems = spec.check()
-	if problems == nil {
-		m.set, problems = records.Open(files, m.recordOptions())
+	if !m.format.perRecord {
+		m.set, problems = parsed.Collect(nil)
+		if problems == nil {
+			m.kind, problems = newPieceKind(spec, m.set)
+		}
+		return m, problems
 	}
-	if problems == nil {
-		m.kind, problems = newKind(spec, m.set, labelled)
-	}
+	j, problems := newJudge(spec, parsed)
 	if problems != nil {
 		return nil, problems
 	}
+	m.set = j.set
+	m.kind = j
+	m.labels = j.labels
+	m.examples = j.examples
 	return m, nil
-}
-
-func (m *Map) recordOptions() records.Options {
-	o := m.spec.Records
-	o.Items = m.format.perRecord
-	o.Fragments = m.format.verbatim
-	o.Prose = m.spec.isRewrite()
-	o.Limit = maxRecords
-	if m.spec.isRewrite() {
-		o.Limit = maxRewriteLines
-	}
-	if m.format.perRecord {
-		o.Limit = maxVerdicts
-	}
-	return o
 }
 
 // split groups records into pieces of at most size bytes.
@@ -133,8 +124,8 @@ func (m *Map) Memory() int {
 	if m.format.perRecord {
 		size += perVerdict * len(m.set.Records)
 	}
-	if x := m.examples(); x != nil {
-		size += x.memory()
+	if m.examples != nil {
+		size += m.examples.memory()
 	}
 	for _, source := range m.set.Sources {
 		if m.spec.isRewrite() { // A translation is often a little longer.
@@ -142,12 +133,4 @@ func (m *Map) Memory() int {
 		}
 	}
 	return size
-}
-
-// examples returns the map's examples, or nil.
-func (m *Map) examples() *examples {
-	if j, ok := m.kind.(*judge); ok {
-		return j.examples
-	}
-	return nil
 }

@@ -40,7 +40,7 @@ func (v verdict) confidence() int {
 func (v verdict) doubtful() bool { return v.probability != unknown && v.confidence() < table.Sure }
 
 func (j *judge) passes() []pass {
-	if j.spec.Labels == nil || j.spec.Review == 0 {
+	if j.labels == nil || j.spec.Review == 0 {
 		return []pass{firstPass}
 	}
 	return []pass{firstPass, secondPass, secondLook}
@@ -60,7 +60,7 @@ func (j *judge) endPass(p pass) {
 func (j *judge) pending(p pass) (ids records.Piece) {
 	for i, v := range j.verdicts {
 		id := int32(i)
-		decided := j.decided[id] > 0 && (j.spec.Fields == nil || p != firstPass)
+		decided := j.decided[id] != "" && (j.fields == nil || p != firstPass)
 		switch {
 		case decided || j.original[id] != id:
 		case p == firstPass && v.count == 0,

@@ -35,7 +35,7 @@ func show(set *records.Set, p records.Piece, l layout) (parts []string) {
 		r := set.Records[id]
 		opensBlock := text.Len() == 0
 		if opensBlock {
-			text.WriteString(indented(set.Sources[r.Source].Table.Header()))
+			text.WriteString(indented(set.View(int(r.Source)).Header()))
 		}
 		switch {
 		case text.Len() == 0: // No header, so nothing to separate the record from.

@@ -25,9 +25,9 @@ type question struct {
 	examples       *examples        // Or nil.
 }
 
-func newQuestion(spec Spec, set *records.Set) question {
-	q := question{task: spec.Task, labels: spec.Labels, fields: spec.Fields, set: set, labelIndex: map[string]uint8{}}
-	for i, label := range spec.Labels {
+func newQuestion(spec Spec, labels []string, set *records.Set) question {
+	q := question{task: spec.Task, labels: labels, fields: spec.Fields, set: set, labelIndex: map[string]uint8{}}
+	for i, label := range labels {
 		q.labelIndex[normalize(label)] = uint8(i + 1)
 	}
 	return q

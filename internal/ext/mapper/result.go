@@ -20,7 +20,6 @@ type Result struct {
 	table.Summary
 	Files, Pieces int
 
-	IsTable   bool // A table shows its own gaps, so it can be saved with them.
 	Reference table.Reference
 	Content   Content
 }
@@ -30,12 +29,21 @@ type Content struct {
 	// With restore, Write puts the user's credentials back in place of their marks, in a table or a rewrite.
 	Write   func(w io.Writer, restore bool)
 	Outputs []textfile.Output // What save_to saves.
+	IsTable bool              // A table shows its own gaps, so it can be saved with them.
 }
 
 // OneFile returns the content that is saved at path just as it is written.
 func OneFile(path string, write func(w io.Writer, restore bool)) Content {
 	output := textfile.Output{Path: path, Write: func(w io.Writer) { write(w, true) }}
 	return Content{Write: write, Outputs: []textfile.Output{output}}
+}
+
+// listUnsure lists the first limit of some doubts, and notes if there are more.
+func (r *Result) listUnsure(doubts, limit int, entry func(i int) string) {
+	var report table.Report
+	report.ListUnsure(doubts, limit, entry)
+	r.Unsure = report.Unsure
+	r.Notes = append(r.Notes, report.Notes...)
 }
 
 // Paths returns the files that the map will save to.
@@ -56,7 +64,6 @@ func (r *run) finish(ctx context.Context) {
 	result := r.result
 	sameFile := func(a, b records.Source) bool { return a.Name == b.Name }
 	result.Files = len(slices.CompactFunc(slices.Clone(m.set.Sources), sameFile))
-	result.IsTable = m.spec.isTable()
 	if m.reused > 0 {
 		result.Note("Reused from an earlier call, and not paid for again: %d results.", m.reused)
 	}

@@ -84,6 +84,23 @@ func (s Spec) check() (problems fault.List) {
 	return problems
 }
 
+// recordOptions says what the records of the map are.
+func (s Spec) recordOptions() records.Options {
+	o := s.Records
+	o.Items = s.format().perRecord
+	o.Fragments = s.format().verbatim
+	o.Prose = s.isRewrite()
+	switch {
+	case s.isRewrite():
+		o.Limit = maxRewriteLines
+	case s.format().perRecord:
+		o.Limit = maxVerdicts
+	default:
+		o.Limit = maxRecords
+	}
+	return o
+}
+
 // packing says which records may share a piece of at most size bytes.
 func (s Spec) packing(size int) records.Packing {
 	if s.format().perRecord {
@@ -140,9 +157,6 @@ func (s Spec) format() format {
 func (s Spec) isTable() bool   { return s.Returns == "table" }
 func (s Spec) isRewrite() bool { return s.Returns == "text" }
 
-// revises reports whether the map is a second step, which works on an earlier map's columns again.
-func (s Spec) revises() bool { return s.Records.Where != nil }
-
 // savesFolder reports whether each file is saved by itself.
 func (s Spec) savesFolder() bool { return s.isRewrite() && strings.HasSuffix(s.SaveTo, "/") }
 
@@ -151,7 +165,7 @@ func (s Spec) checkNames() (problems fault.List) {
 	labels := s.Labels
 	fields := s.Fields
 	needsFields := s.Returns == "fields"
-	needsLabels := fields == nil && !needsFields
+	needsLabels := fields == nil && !needsFields && s.Examples == nil
 	if (labels != nil || needsLabels) && !areDistinctNames(labels, 2, maxLabels) {
 		problems.Add("labels must be 2 to %d short names that differ in more than letter case: "+
 			"list every kind of record, with “other” for the rest", maxLabels)
@@ -159,7 +173,8 @@ func (s Spec) checkNames() (problems fault.List) {
 	if (fields != nil || needsFields) && !areDistinctNames(fields, 1, maxFields) {
 		problems.Add("fields must be 1 to %d short names that differ in more than letter case", maxFields)
 	}
-	if labels != nil && slices.ContainsFunc(fields, func(name string) bool { return normalize(name) == "label" }) {
+	hasLabels := labels != nil || s.Examples != nil
+	if hasLabels && slices.ContainsFunc(fields, func(name string) bool { return normalize(name) == "label" }) {
 		problems.Add("fields has “label”, which is where labels go: give that field another name")
 	}
 	return problems

@@ -4,14 +4,35 @@ package records
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/fault"
 )
 
 // A collector fills a set with its records.
-type collector struct{ *Set }
+type collector struct {
+	*Set
+	*findings
+}
+
+// Collect takes the records that the options want. Beside the columns that the options
+// leave out, it hides those in hidden, which has some indexes for each source, or is nil.
+func (s *Files) Collect(hidden [][]int) (*Set, fault.List) {
+	c := collector{&Set{Files: s}, newFindings()}
+	c.views, c.problems = s.newViews(hidden)
+	if c.problems == nil {
+		c.collect()
+	}
+	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
+		if places := slices.Concat(s.places[format], c.noted[format]); len(places) > 0 {
+			c.Notes = append(c.Notes, fmt.Sprintf(format, fault.JoinFirst(places, 3)))
+		}
+	}
+	return c.Set, c.problems
+}
 
 // collect goes through all the records, and takes those that are wanted.
 func (c collector) collect() {
@@ -22,7 +43,7 @@ func (c collector) collect() {
 	matched := c.pattern == nil
 	blank := 0
 	for i, source := range c.Sources {
-		for r := range c.split(i) {
+		for r := range c.split(i, c.findings) {
 			matched = matched || c.pattern.MatchString(firstLine(c.Text(r)))
 			if source.Table != nil && !c.options.Prose {
 				c.checkRow(r)
@@ -57,7 +78,7 @@ func (c collector) collect() {
 		c.Notes = append(c.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
 	}
 	if c.options.Sample > 0 {
-		c.finishSample(sample)
+		c.finishSample()
 	}
 }
 
@@ -73,9 +94,9 @@ func (c collector) estimateRecords() (n int) {
 }
 
 // finishSample puts the records that were drawn in order, and splits them into fragments if that is asked for.
-func (c collector) finishSample(sample reservoir) {
+func (c collector) finishSample() {
 	drawn := c.Records
-	sample.sort(drawn)
+	slices.SortFunc(drawn, Compare)
 	if c.options.Fragments {
 		c.Records = nil
 		for _, r := range drawn {
@@ -96,16 +117,15 @@ func (c collector) checkRow(r Record) {
 }
 
 func (c collector) showsOnlyBlanks(r Record) bool {
-	t := c.Sources[r.Source].Table
-	return t != nil && t.hidden != nil && filledWidth(t.shownCells(c.Text(r))) == 0
+	view := c.views[r.Source]
+	return view.hidden != nil && filledWidth(view.shownCells(c.Text(r))) == 0
 }
 
 // appendFragments appends r to the set, in parts if it is long, until the set is over its limit. The
 // parts do not depend on the size of a piece, so a result for some of them holds at any size.
 func (c collector) appendFragments(r Record) {
 	text := c.Text(r)
-	table := c.Sources[r.Source].Table
-	if len(text) <= MinPiece || table != nil && table.hidden != nil { // Only a whole row shows its columns.
+	if len(text) <= MinPiece || c.views[r.Source].hidden != nil { // Only a whole row shows its columns.
 		c.Records = append(c.Records, r)
 		return
 	}

@@ -9,16 +9,60 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
+// A View is a table, of which some columns may be hidden. For a source that is no table, it is empty.
+type View struct {
+	*Table
+	hidden []bool // By column. If any is, it has one more, for the extra cells of a long row.
+}
+
+// View returns what may be seen of source i.
+func (s *Set) View(i int) View { return s.views[i] }
+
+// newViews returns a view of each source, and refuses a table of which nothing is left to see.
+func (s *Files) newViews(hidden [][]int) (views []View, problems fault.List) {
+	for i, source := range s.Sources {
+		view := View{Table: source.Table}
+		var more []int
+		if hidden != nil {
+			more = hidden[i]
+		}
+		if view.Table != nil && (s.options.Columns != nil || more != nil) {
+			view.hidden = view.hiddenColumns(s.options.Columns, more)
+		}
+		if view.Table != nil && view.ShownColumns() == nil {
+			const text = "columns leaves nothing to show of “%s”, which has %s"
+			problems.Add(text, source.Name, fault.JoinFirst(view.Columns, 30))
+			return nil, problems
+		}
+		views = append(views, view)
+	}
+	return views, nil
+}
+
+// hiddenColumns marks the columns that are not among the named ones, if any are named, and those in more.
+func (t *Table) hiddenColumns(named []string, more []int) []bool {
+	hidden := slices.Repeat([]bool{named != nil}, len(t.Columns)+1)
+	for _, name := range named {
+		for _, column := range t.ColumnsNamed(name) {
+			hidden[column] = false
+		}
+	}
+	for _, column := range more {
+		hidden[column] = true
+	}
+	return hidden
+}
+
 // Header returns what the worker may see of the header, or "" if there is none.
-func (t *Table) Header() string {
-	if t == nil || t.header == "" {
+func (t View) Header() string {
+	if t.Table == nil || t.header == "" {
 		return ""
 	}
 	return t.show(t.header)
 }
 
 // show returns a row without its hidden cells. A single cell needs none of CSV's quoting.
-func (t *Table) show(row string) string {
+func (t View) show(row string) string {
 	if t.hidden == nil && len(t.Columns) > 1 {
 		return row
 	}
@@ -29,7 +73,7 @@ func (t *Table) show(row string) string {
 	return JoinRow(cells, t.Delimiter)
 }
 
-func (t *Table) shownCells(row string) []string {
+func (t View) shownCells(row string) []string {
 	cells := t.Cells(row)
 	shown := cells[:0]
 	for i, cell := range cells {
@@ -40,8 +84,8 @@ func (t *Table) shownCells(row string) []string {
 	return shown
 }
 
-// selectColumns hides the columns that are not wanted, and refuses options that fit no table.
-func (s *Set) selectColumns() {
+// checkColumns refuses options that fit no table, and splits a list of columns that was given as one string.
+func (s parser) checkColumns() {
 	o := &s.options
 	var tables []Source // One for each file.
 	for i, source := range s.Sources {
@@ -73,24 +117,10 @@ func (s *Set) selectColumns() {
 			s.problems.Add("columns: no table has “%s”; choose from %s, or give header if that is not it", name, choice)
 		}
 	}
-	for _, source := range tables {
-		source.Table.showOnly(o.Columns)
-	}
-}
-
-// checkShown refuses a table of which nothing is left to see.
-func (s *Set) checkShown() {
-	for _, source := range s.Sources {
-		if t := source.Table; t != nil && t.ShownColumns() == nil {
-			const text = "columns leaves nothing to show of “%s”, which has %s"
-			s.problems.Add(text, source.Name, fault.JoinFirst(t.Columns, 30))
-			return
-		}
-	}
 }
 
 // Columns returns Options.Columns, split at its commas if it was one string that is no column's name.
-func (s *Set) Columns() []string { return s.options.Columns }
+func (s *Files) Columns() []string { return s.options.Columns }
 
 // SplitNames splits a list such as "a, b" into its names.
 func SplitNames(list string) []string {
@@ -101,34 +131,13 @@ func SplitNames(list string) []string {
 	return names
 }
 
-// showOnly hides all columns but those that are named. With nil, it hides none.
-func (t *Table) showOnly(names []string) {
-	if names == nil {
-		return
-	}
-	t.hidden = slices.Repeat([]bool{true}, len(t.Columns)+1)
-	for _, name := range names {
-		for _, i := range t.ColumnsNamed(name) {
-			t.hidden[i] = false
-		}
-	}
-}
-
-// Hide hides a column.
-func (t *Table) Hide(column int) {
-	if t.hidden == nil {
-		t.hidden = make([]bool, len(t.Columns)+1)
-	}
-	t.hidden[column] = true
-}
-
 // Shows reports whether a cell in this place of a row is shown.
-func (t *Table) Shows(column int) bool {
+func (t View) Shows(column int) bool {
 	return t.hidden == nil || !t.hidden[min(column, len(t.Columns))]
 }
 
 // ShownColumns returns the names of the columns that are shown.
-func (t *Table) ShownColumns() (names []string) {
+func (t View) ShownColumns() (names []string) {
 	for i, name := range t.Columns {
 		if t.Shows(i) {
 			names = append(names, name)

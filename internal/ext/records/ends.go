@@ -16,7 +16,7 @@ import (
 func (f finder) findFooter() (last Record, footer []Record) {
 	t := f.source.Table
 	var tail []Record
-	for row := range f.set.Rows(f.index) {
+	for row := range f.Rows(f.index) {
 		if len(tail) > 4*maxSkipped {
 			tail = slices.Delete(tail, 0, 2*maxSkipped)
 		}
@@ -26,16 +26,16 @@ func (f finder) findFooter() (last Record, footer []Record) {
 		return last, nil
 	}
 	start := len(tail)
-	end := f.set.lastLine(tail[start-1])
-	copiedFromChat := f.set.Text(tail[start-1]) == "```" && strings.HasPrefix(f.source.Text, "```")
+	end := f.lastLine(tail[start-1])
+	copiedFromChat := f.Text(tail[start-1]) == "```" && strings.HasPrefix(f.source.Text, "```")
 	if copiedFromChat {
 		start--
 	}
 	for n := start - 1; n > 0 && end-tail[n].Line < maxSkipped; n-- {
-		if len(t.Cells(f.set.Text(tail[n]))) >= filledWidth(t.Columns) {
+		if len(t.Cells(f.Text(tail[n]))) >= filledWidth(t.Columns) {
 			break
 		}
-		if tail[n].Line > f.set.lastLine(tail[n-1])+1 {
+		if tail[n].Line > f.lastLine(tail[n-1])+1 {
 			start = n
 		}
 	}
@@ -49,12 +49,12 @@ func (f finder) noteOddRows(body []sampleRow, last Record) {
 	if len(body) < minRows {
 		return
 	}
-	lastCells := f.source.Table.Cells(f.set.Text(last))
+	lastCells := f.source.Table.Cells(f.Text(last))
 	if mayBeUnits(body[0].cells, append(body[1:], sampleRow{cells: lastCells})) {
-		f.set.note(unitsNote, f.set.Place(Record{Source: int32(f.index), Line: int32(body[0].line)}))
+		f.note(unitsNote, f.Place(Record{Source: int32(f.index), Line: int32(body[0].line)}))
 	}
 	if mayBeTotal(lastCells, body) {
-		f.set.note(totalNote, f.set.Place(last))
+		f.note(totalNote, f.Place(last))
 	}
 }
 

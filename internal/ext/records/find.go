@@ -9,9 +9,9 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
-// A finder finds the table in one of a set's sources.
+// A finder finds the table in one of the sources.
 type finder struct {
-	set    *Set
+	parser
 	source *Source
 	index  int // Of the source.
 }
@@ -19,35 +19,35 @@ type finder struct {
 // find gives the source its table, unless it has no rows.
 func (f finder) find() {
 	given := -1
-	if f.set.options.Header != nil {
-		given = *f.set.options.Header
+	if f.options.Header != nil {
+		given = *f.options.Header
 	}
 	shapes := findShapes(f.source.File, max(given, 1))
 	best := shapes[0]
 	switch {
 	case given > 0 && (best.rows == nil || best.rows[0].line != given):
 		const text = "header: line %d of “%s” is blank or past its end; give the header's line, or 0"
-		f.set.problems.Add(text, given, f.source.Name)
+		f.problems.Add(text, given, f.source.Name)
 	case best.rows == nil:
 	case given > 0:
 		f.useHeader(best, 0)
-	case given == 0 || f.set.options.Prose:
+	case given == 0 || f.options.Prose:
 		f.useNoHeader(best)
 	default:
 		f.findHeader(shapes)
 	}
 	if f.source.Table != nil {
-		f.set.checkWidth(f.source.Name, f.source.Table.firstLine, f.source.Table.Columns)
+		f.checkWidth(f.source.Name, f.source.Table.firstLine, f.source.Table.Columns)
 	}
 }
 
 // findHeader takes the row that has the wanted columns for the header, or else guesses.
 func (f finder) findHeader(shapes []shape) {
 	for _, shape := range shapes {
-		if f.set.options.Columns == nil || shape.rows == nil {
+		if f.options.Columns == nil || shape.rows == nil {
 			continue
 		}
-		if header := shape.headerWith(f.set.options.Columns); header >= 0 {
+		if header := shape.headerWith(f.options.Columns); header >= 0 {
 			f.useHeader(shape, header)
 			return
 		}
@@ -66,11 +66,11 @@ func (f finder) findHeader(shapes []shape) {
 	if !sound {
 		const text = "files: it is not clear where the table in “%s” starts, at line %d or at line %d; " +
 			"give the line of its header in header, or 0 if it has none"
-		f.set.problems.Add(text, name, best.rows[0].line, best.rows[guess].line)
+		f.problems.Add(text, name, best.rows[0].line, best.rows[guess].line)
 		return
 	}
 	row := best.rows[header]
-	f.set.note(headerNote, fmt.Sprintf("%s:%d “%s”", name, row.line, fault.Excerpt(row.text, 100)))
+	f.note(headerNote, fmt.Sprintf("%s:%d “%s”", name, row.line, fault.Excerpt(row.text, 100)))
 	f.useHeader(best, header)
 }
 
@@ -86,7 +86,7 @@ func (s shape) tableFrom(header int) *Table {
 func (f finder) useHeader(shape shape, header int) {
 	t := shape.tableFrom(header)
 	f.source.Table = t
-	skip := func(first, last int) { f.set.note(titleNote, fmt.Sprintf("%s:%d-%d", f.source.Name, first, last)) }
+	skip := func(first, last int) { f.note(titleNote, fmt.Sprintf("%s:%d-%d", f.source.Name, first, last)) }
 	if header > 0 {
 		skip(1, shape.rows[header].line-1)
 	}
@@ -100,7 +100,7 @@ func (f finder) useHeader(shape shape, header int) {
 	last, footer := f.findFooter()
 	if len(footer) > 0 {
 		t.endLine = int(footer[0].Line)
-		skip(t.endLine, int(f.set.lastLine(footer[len(footer)-1])))
+		skip(t.endLine, int(f.lastLine(footer[len(footer)-1])))
 	}
 	if len(t.Columns) > 1 {
 		f.noteOddRows(shape.rows[body:], last)
@@ -114,7 +114,7 @@ func (f finder) useNoHeader(shape shape) {
 		columns[n] = strconv.Itoa(n + 1)
 	}
 	t := newTable(shape.delimiter, columns)
-	if !f.set.options.Prose { // A rewrite has the line sep= too.
+	if !f.options.Prose { // A rewrite has the line sep= too.
 		t.firstLine = shape.rows[0].line
 	}
 	f.source.Table = t

@@ -17,7 +17,7 @@ const notJSONNote = "Each line was taken for a record in %s, which has no array 
 	"If that is wrong, give record."
 
 // items returns the items of a file's array, or of some lines of it.
-func (s *Set) items(i int) iter.Seq[Record] {
+func (s parser) items(i int) iter.Seq[Record] {
 	source := s.Sources[i]
 	text := source.Text
 	at, found := s.findItems(source)
@@ -54,7 +54,7 @@ func (s *Set) items(i int) iter.Seq[Record] {
 }
 
 // findItems returns where in a source's text its items start, and whether it has any.
-func (s *Set) findItems(source Source) (offset int, found bool) {
+func (s parser) findItems(source Source) (offset int, found bool) {
 	top := cmp.Or(source.Top, source.Text)
 	value := strings.TrimLeft(top, " \t\r\n")
 	lead := top[:len(top)-len(value)]
@@ -93,7 +93,7 @@ func (s *Set) findItems(source Source) (offset int, found bool) {
 
 // checkJSONLines refuses a file that is not one JSON value, unless each of its lines is one.
 // Counting the lines of a broken array would pass for counting its items.
-func (s *Set) checkJSONLines(source Source) {
+func (s parser) checkJSONLines(source Source) {
 	for line := range source.lines(0) {
 		if json.Valid([]byte(source.Text[line.Start:line.End])) {
 			continue

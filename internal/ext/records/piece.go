@@ -40,8 +40,8 @@ func (s *Set) Size(p Piece) (size int) {
 }
 
 func (s *Set) size(r Record) int {
-	if table := s.Sources[r.Source].Table; table != nil && table.hidden != nil {
-		return len(strings.Join(table.shownCells(s.Text(r)), ",")) + 1
+	if view := s.views[r.Source]; view.hidden != nil {
+		return len(strings.Join(view.shownCells(s.Text(r)), ",")) + 1
 	}
 	return int(r.End-r.Start) + 1
 }

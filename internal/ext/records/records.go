@@ -2,7 +2,7 @@
 // is what gets one result: a line, a row, a paragraph, an item, a file, or whatever
 // starts at a pattern. A piece is the records of one request.
 //
-// It touches neither the disk nor a model.
+// Parse understands the files, and Collect takes their records. The package touches neither the disk nor a model.
 package records
 
 import (
@@ -40,52 +40,78 @@ type Record struct {
 	Boundary   Boundary
 }
 
+// Compare orders records as their files have them.
+func Compare(a, b Record) int { return int(cmp.Or(a.Source-b.Source, a.Start-b.Start)) }
+
 // A Source is a file, and how it was understood.
 type Source struct {
 	textfile.File
 	Table *Table // If its records are rows.
 }
 
-// A Set is the records of some files, in order. A record's index is its id.
-type Set struct {
+// Files are some files as they were understood, before any of their records is taken. They do not change.
+type Files struct {
 	Sources []Source
-	Records []Record
-	Total   int // How many there are to draw a sample from.
-	Notes   []string
 
 	options    Options
 	conditions []condition
 	pattern    *regexp.Regexp
-	problems   fault.List
-	noted      map[string][]string // What will become Notes: some places, by the format of their note.
+	places     map[string][]string // Those that Parse noted, as in findings.
 }
 
-// Open finds how files are made, or returns the reasons that it cannot. Their records are then taken by Collect.
-func Open(files []textfile.File, options Options) (*Set, fault.List) {
-	s := &Set{options: options, noted: map[string][]string{}}
-	s.conditions, s.problems = parseConditions(options.Where)
-	s.parseRecordOption()
+// A Set is the records that were taken from some files, in order. A record's index is its id.
+type Set struct {
+	*Files
+	Records []Record
+	Total   int // How many there are to draw a sample from.
+	Notes   []string
+
+	views []View // By source.
+}
+
+// findings are what is wrong with some files, and what is worth a note.
+type findings struct {
+	problems fault.List
+	noted    map[string][]string // Some places, by the format of their note.
+}
+
+func newFindings() *findings { return &findings{noted: map[string][]string{}} }
+
+// note adds a place to the note with this format.
+func (f *findings) note(format, place string) { f.noted[format] = append(f.noted[format], place) }
+
+// A parser works out how some files are made.
+type parser struct {
+	*Files
+	*findings
+}
+
+// Parse finds how files are made, or returns the reasons that it cannot. Beside those, it
+// returns as much as it understood. The records are then taken by Collect.
+func Parse(files []textfile.File, options Options) (*Files, fault.List) {
+	p := parser{&Files{options: options}, newFindings()}
+	p.conditions, p.problems = parseConditions(options.Where)
+	p.parseRecordOption()
 	for i, f := range files {
-		s.Sources = append(s.Sources, Source{File: f})
+		p.Sources = append(p.Sources, Source{File: f})
 		if i > 0 && files[i-1].Name == f.Name {
-			s.Sources[i].Table = s.Sources[i-1].Table
-		} else if s.options.Record == "line" && textfile.HasExt(f.Name, ".csv", ".tsv") {
-			finder{s, &s.Sources[i], i}.find()
+			p.Sources[i].Table = p.Sources[i-1].Table
+		} else if p.options.Record == "line" && textfile.HasExt(f.Name, ".csv", ".tsv") {
+			finder{p, &p.Sources[i], i}.find()
 		}
 	}
-	if s.problems == nil {
-		s.selectColumns()
-		s.checkConditions()
+	if p.problems == nil {
+		p.checkColumns()
+		p.checkConditions()
 	}
-	return s, s.problems
+	p.places = p.noted
+	return p.Files, p.problems
 }
 
 // All returns every record, whether or not it is wanted. What is wrong with any is left for Collect to say.
-func (s *Set) All(yield func(Record) bool) {
-	quiet := *s
-	quiet.noted = map[string][]string{}
+func (s *Files) All(yield func(Record) bool) {
 	for i := range s.Sources {
-		for r := range quiet.split(i) {
+		for r := range s.split(i, newFindings()) {
 			if !yield(r) {
 				return
 			}
@@ -93,22 +119,8 @@ func (s *Set) All(yield func(Record) bool) {
 	}
 }
 
-// Collect takes the records that the options want.
-func (s *Set) Collect() fault.List {
-	s.checkShown()
-	if s.problems == nil {
-		collector{s}.collect()
-	}
-	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
-		if places := s.noted[format]; places != nil {
-			s.Notes = append(s.Notes, fmt.Sprintf(format, fault.JoinFirst(places, 3)))
-		}
-	}
-	return s.problems
-}
-
 // parseRecordOption settles what a record is.
-func (s *Set) parseRecordOption() {
+func (s parser) parseRecordOption() {
 	given := s.options.Record
 	s.options.Record = cmp.Or(strings.ToLower(strings.TrimSpace(given)), "line")
 	switch s.options.Record {
@@ -125,7 +137,7 @@ func (s *Set) parseRecordOption() {
 }
 
 // split returns the records of source i.
-func (s *Set) split(i int) iter.Seq[Record] {
+func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 	source := s.Sources[i]
 	lines := source.lines(i)
 	switch {
@@ -140,46 +152,46 @@ func (s *Set) split(i int) iter.Seq[Record] {
 	case s.options.Record == "paragraph":
 		return group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
 	case s.options.Items && textfile.HasExt(source.Name, ".json"):
-		return s.items(i)
+		return parser{s, found}.items(i)
 	}
 	return lines
 }
 
 // Text returns a record as its file has it.
-func (s *Set) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:r.End] }
+func (s *Files) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:r.End] }
 
 // Shown returns what the worker may see of a record.
 func (s *Set) Shown(r Record) string {
-	if table := s.Sources[r.Source].Table; table != nil && !s.options.Prose {
-		return table.show(s.Text(r))
+	if view := s.views[r.Source]; view.Table != nil && !s.options.Prose {
+		return view.show(s.Text(r))
 	}
 	return s.Text(r)
 }
 
 // ShownCells returns the cells that the worker may see of a row, or else the record's text as one cell.
 func (s *Set) ShownCells(r Record) []string {
-	if table := s.Sources[r.Source].Table; table != nil {
-		return table.shownCells(s.Text(r))
+	if view := s.views[r.Source]; view.Table != nil {
+		return view.shownCells(s.Text(r))
 	}
 	return []string{s.Text(r)}
 }
 
 // Value returns the text that was meant by one cell of a row.
-func (s *Set) Value(row Record, column int) string {
+func (s *Files) Value(row Record, column int) string {
 	cell := s.Sources[row.Source].Table.Cell(s.Text(row), column)
 	return strings.TrimSpace(UnescapeFormula(cell))
 }
 
 // Name returns the name of a record's file.
-func (s *Set) Name(r Record) string { return s.Sources[r.Source].Name }
+func (s *Files) Name(r Record) string { return s.Sources[r.Source].Name }
 
 // Place names a record, as path:line.
-func (s *Set) Place(r Record) string { return s.Name(r) + ":" + strconv.Itoa(int(r.Line)) }
+func (s *Files) Place(r Record) string { return s.Name(r) + ":" + strconv.Itoa(int(r.Line)) }
 
-func (s *Set) lastLine(r Record) int32 { return r.Line + int32(strings.Count(s.Text(r), "\n")) }
+func (s *Files) lastLine(r Record) int32 { return r.Line + int32(strings.Count(s.Text(r), "\n")) }
 
 // Range names the lines from one record to another, in the form that the argument files takes.
-func (s *Set) Range(first, last Record) string {
+func (s *Files) Range(first, last Record) string {
 	if s.Name(first) != s.Name(last) {
 		return s.Range(first, first) + " to " + s.Range(last, last)
 	}
@@ -187,15 +199,12 @@ func (s *Set) Range(first, last Record) string {
 }
 
 // Adjacent reports whether no other record lies between two.
-func (s *Set) Adjacent(first, second Record) bool {
+func (s *Files) Adjacent(first, second Record) bool {
 	if first.Source != second.Source {
 		return false
 	}
 	return s.Sources[first.Source].isBlank(s.Sources[first.Source].Text[first.End:second.Start])
 }
-
-// note adds a place to the note with this format.
-func (s *Set) note(format, place string) { s.noted[format] = append(s.noted[format], place) }
 
 // LineEnding returns the ending of the first line of text, or "" if it has only one line.
 func LineEnding(text string) string {

@@ -22,11 +22,11 @@ type (
 )
 
 func collect(files []File, o Options) (*records.Set, fault.List) {
-	s, problems := records.Open(files, o)
-	if problems == nil {
-		problems = s.Collect()
+	parsed, problems := records.Parse(files, o)
+	if problems != nil {
+		return nil, problems
 	}
-	return s, problems
+	return parsed.Collect(nil)
 }
 
 func split(t testing.TB, o Options, files ...File) *records.Set {
@@ -148,7 +148,7 @@ func TestATableAsSpreadsheetsSaveIt(t *testing.T) {
 		}
 		s := split(t, Options{}, File{Name: "t.CSV", Text: text})
 		rig.Equal(t, shown(s), strings.Join(want, "|"))
-		rig.Equal(t, s.Sources[0].Table.Header(), "id"+comma+"needle or not")
+		rig.Equal(t, s.View(0).Header(), "id"+comma+"needle or not")
 		rig.Equal(t, strings.Contains(fmt.Sprint(s.Notes), "title"), title != "")
 	}
 }

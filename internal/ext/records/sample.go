@@ -3,7 +3,6 @@ package records
 // sample: drawing some records, and what they say of all.
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -29,7 +28,7 @@ func Draw(all iter.Seq[Record], size int, seed uint64) (drawn []Record) {
 		n++
 		drawn = sample.offer(drawn, r, n)
 	}
-	sample.sort(drawn)
+	slices.SortFunc(drawn, Compare)
 	return drawn
 }
 
@@ -42,11 +41,6 @@ func (s reservoir) offer(kept []Record, r Record, n int) []Record {
 		kept[place] = r
 	}
 	return kept
-}
-
-// sort puts the records back in the files' order.
-func (s reservoir) sort(kept []Record) {
-	slices.SortFunc(kept, func(a, b Record) int { return int(cmp.Or(a.Source-b.Source, a.Start-b.Start)) })
 }
 
 // Estimate returns the 95% range for how many of total records have something

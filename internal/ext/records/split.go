@@ -60,7 +60,7 @@ func group(lines iter.Seq[Record], starts func(line Record, afterBlank bool) boo
 }
 
 // blocks groups lines into paragraphs, but never ends one inside a code block.
-func (s *Set) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
+func (s *Files) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
 	open := ""
 	return group(lines, func(line Record, afterBlank bool) bool {
 		outside := open == ""

@@ -25,7 +25,6 @@ type Table struct {
 	header    string // As the file has it.
 	firstLine int    // Rows before this line are no records,
 	endLine   int    // nor are those from this line on, unless it is 0.
-	hidden    []bool // By column. If any is, it has one more, for the extra cells of a long row.
 }
 
 // newTable returns a table with these columns. In one of a single column, each row is one cell, whatever it holds.
@@ -36,7 +35,7 @@ func newTable(delimiter string, columns []string) *Table {
 	return &Table{Delimiter: delimiter, Columns: columns, splitAt: delimiter}
 }
 
-func (s *Set) checkWidth(name string, line int, cells []string) {
+func (s *findings) checkWidth(name string, line int, cells []string) {
 	if len(cells) > maxColumns {
 		s.problems.Add("files: line %d of “%s” has over %d cells, so it is no table's row", line, name, maxColumns)
 	}
@@ -59,8 +58,8 @@ func indexesOf(cells []string, name string) (indexes []int) {
 // ColumnsNamed returns the index of each column of this name, in any letter case.
 func (t *Table) ColumnsNamed(name string) []int { return indexesOf(t.Columns, name) }
 
-// Rows returns all the rows of source i, whether or not they are in the set.
-func (s *Set) Rows(i int) iter.Seq[Record] {
+// Rows returns all the rows of source i, whether or not they are wanted.
+func (s *Files) Rows(i int) iter.Seq[Record] {
 	source := s.Sources[i]
 	t := source.Table
 	endLine := t.endLine

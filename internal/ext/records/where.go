@@ -95,7 +95,7 @@ func (c condition) test(t *Table, row string) (met bool, notNumber string) {
 }
 
 // checkConditions finds each condition's columns, and refuses one on a column that a table lacks.
-func (s *Set) checkConditions() {
+func (s parser) checkConditions() {
 	for _, c := range s.conditions {
 		for _, source := range s.Sources {
 			t := source.Table

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -33,61 +34,74 @@ type Audit struct {
 // A confusion is a row's true label, and the one that it had.
 type confusion struct{ truth, given string }
 
-// audit draws the rows to check and, if the caller has labelled them, compares.
-func (l *Look) audit() (problems fault.List) {
-	if l.query.Audit == 0 {
-		return nil
-	}
-	l.in.HideLabels()
-	counts := map[string]int{}
-	total := 0
-	hadLabel := func(yield func(records.Record) bool) {
-		for _, r := range l.set.Records {
-			if label := l.labels.find(l.in.Earlier(r).Label); label != "" {
-				counts[label]++
-				total++
-				if !yield(r) {
-					return
-				}
+// A Draw is the rows that an audit checks.
+type Draw struct {
+	Rows []records.Record
+
+	table  *Table
+	total  int            // The rows that could have been drawn,
+	counts map[string]int // and how many of them have each label.
+}
+
+// Audit draws up to size of the rows that have a label. The draw stays the same until the table changes.
+func (t *Table) Audit(size int) (*Draw, fault.List) {
+	d := &Draw{table: t, counts: map[string]int{}}
+	candidates := func(yield func(records.Record) bool) {
+		for row := range t.labelled {
+			d.counts[row.Label]++
+			d.total++
+			if !yield(row.Record) {
+				return
 			}
 		}
 	}
-	l.drawn = records.Draw(hadLabel, l.query.Audit, l.checksum())
-	if total == 0 {
-		return fault.List{"audit: no row has a label"}
+	d.Rows = records.Draw(candidates, size, t.checksum())
+	if d.total == 0 {
+		return nil, fault.List{"audit: no row has a label"}
 	}
-	if l.query.Known == nil {
-		for _, r := range l.drawn {
-			l.ToLabel = append(l.ToLabel, l.in.Place(r))
-		}
-		return nil
-	}
+	return d, nil
+}
 
+// Places names the rows.
+func (d *Draw) Places() (places []string) {
+	for _, r := range d.Rows {
+		places = append(places, d.table.sheet.Place(r))
+	}
+	return places
+}
+
+// Score compares the labels of the rows with those that they have in the corrected table.
+// It returns how right the table was, and the 95% range of each label's true count.
+func (d *Draw) Score(corrected *Table) (a *Audit, estimates map[string][2]int, problems fault.List) {
 	var leftOut []string
 	sample := map[confusion]int{}
-	for _, r := range l.drawn {
-		if l.corrections[r] == "" {
-			leftOut = append(leftOut, l.in.Place(r))
+	for _, r := range d.Rows {
+		truth := corrected.corrections[r]
+		if !truth.isNamed {
+			leftOut = append(leftOut, d.table.sheet.Place(r))
 		}
-		sample[confusion{l.corrections[r], l.labels.find(l.in.Earlier(r).Label)}]++
+		sample[confusion{truth.label, d.table.row(r).Label}]++
 	}
 	if leftOut != nil {
 		const text = "known must have every row of the audit, since skipping the hard ones would flatter the table: add %s"
 		problems.Add(text, fault.JoinFirst(leftOut, 20))
-		return problems
+		return nil, nil, problems
 	}
-	l.Audit = score(sample, len(l.drawn), total)
-	l.Estimate = map[string][2]int{}
-	for _, label := range l.labels {
-		l.Estimate[label] = estimateCount(label, counts[label], total, sample)
+	labels := label.NewSet(d.table.labels.Names()...)
+	for c := range sample {
+		labels.Add(c.truth)
 	}
-	return nil
+	estimates = map[string][2]int{}
+	for _, name := range labels.Names() {
+		estimates[name] = estimateCount(name, d.counts[name], d.total, sample)
+	}
+	return score(sample, len(d.Rows), d.total), estimates, nil
 }
 
-// checksum seeds the draw, which so stays the same until the table changes.
-func (l *Look) checksum() uint64 {
+// checksum stands for the text of the table.
+func (t *Table) checksum() uint64 {
 	sum := crc32.NewIEEE()
-	for _, source := range l.set.Sources {
+	for _, source := range t.sheet.Set.Sources {
 		for line := range strings.Lines(source.Text) {
 			sum.Write([]byte(line))
 		}

@@ -3,13 +3,14 @@ package table_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/table"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/rig"
 )
 
@@ -23,44 +24,45 @@ func graded(given []string) string {
 	return text.String()
 }
 
-// audit makes both calls of an audit.
-func audit(t *testing.T, size int, given, truth []string) *table.Look {
-	q := table.Query{Audit: size, Labels: []string{"common", "usual", "other", "rare"}}
-	text := graded(given)
-	first, _ := look(t, q, text)
-	for _, place := range first.ToLabel {
+// audit draws an audit, and scores it by the true labels.
+func audit(t *testing.T, size int, given, truth []string) (*table.Audit, map[string][2]int) {
+	files := []textfile.File{{Name: "t.csv", Text: graded(given)}}
+	before, _ := table.Open(files, table.Options{Labels: []string{"common", "usual", "other", "rare"}})
+	draw, _ := before.Audit(size)
+	var known []string
+	for _, place := range draw.Places() {
 		n, _ := strconv.Atoi(strings.TrimPrefix(place, "a:"))
-		q.Known = append(q.Known, place+": "+truth[n-1])
+		known = append(known, place+": "+truth[n-1])
 	}
-	second, _ := look(t, q, text)
-	return second
+	after, _ := before.Correct(known)
+	a, estimates, problems := draw.Score(after)
+	rig.Equal(t, problems, nil)
+	return a, estimates
 }
 
 func TestAnAuditIsBlindAndWhole(t *testing.T) {
 	text := strings.Replace(graded(slices.Repeat([]string{"usual", "rare"}, 50)), "99", "10", 50)
-	q := table.Query{Audit: 20, Records: records.Options{Columns: []string{"text", "label"}}}
-	l, content := look(t, q, text)
-	rig.Equal(t, strings.Count(content, "\n"), 20)
-	rig.Lacks(t, content, "usual", "rare")
-	rig.Equal(t, l.Unsure, nil)
-	again, _ := look(t, q, text)
-	rig.Equal(t, again.ToLabel, l.ToLabel)
-	changed, _ := look(t, q, strings.Replace(text, "10", "11", 1))
-	rig.True(t, !slices.Equal(changed.ToLabel, l.ToLabel))
+	a := rig.Args{"audit": 20, "columns": "text,label"}
+	got := look(t, a, text)
+	rig.Lacks(t, got.Content, "usual", "rare")
+	rig.Equal(t, got.Unsure, nil)
+	rig.Equal(t, look(t, a, text).Content, got.Content)
+	rig.True(t, look(t, a, strings.Replace(text, "10", "11", 1)).Content != got.Content)
 
-	for _, place := range l.ToLabel[1:] {
-		q.Known = append(q.Known, place+": rare")
+	known := regexp.MustCompile(`(?m)^a:\d+:`).FindAllString(got.Content, -1)
+	rig.Equal(t, len(known), 20)
+	for i := range known {
+		known[i] += " rare"
 	}
-	_, problems := open(q, text)
-	rig.Mentions(t, []string(problems), "add "+l.ToLabel[0])
+	a["known"] = known[1:]
+	rig.Mentions(t, call(t, a, text).Error, "add "+strings.TrimSuffix(known[0], ": rare"))
 }
 
 func TestAnAuditOfEveryRowIsExact(t *testing.T) {
-	l := audit(t, 20, []string{"usual", "usual", "usual", "rare"}, []string{"usual", "rare", "rare", "usual"})
+	a, estimates := audit(t, 20, []string{"usual", "usual", "usual", "rare"}, []string{"usual", "rare", "rare", "usual"})
 	want := table.Audit{Checked: 4, Agreed: 1, Accuracy: [2]int{25, 25}, Confusions: []string{"rare, taken for usual: 2", "usual, taken for rare: 1"}}
-	rig.Equal(t, *l.Audit, want)
-	rig.Equal(t, l.Estimate["rare"], [2]int{2, 2})
-	rig.Equal(t, l.Counts["rare"], 2)
+	rig.Equal(t, *a, want)
+	rig.Equal(t, estimates["rare"], [2]int{2, 2})
 }
 
 // A wrong label is any other with equal chance, so most errors go to the rare one, which has 2% of the rows.
@@ -80,15 +82,15 @@ func TestAnAuditsRangesHoldTheTruth(t *testing.T) {
 					for _, n := range rng.Perm(rows)[:rows*(100-percent)/100] {
 						given[n] = labels[(slices.Index(labels, truth[n])+1+rng.IntN(3))%4]
 					}
-					l := audit(t, size, given, truth)
+					a, estimates := audit(t, size, given, truth)
 					count := func(kind string, within [2]int, value int) {
 						if within[0] <= value && value <= within[1] {
 							held[kind]++
 						}
 					}
-					count("accuracy", l.Audit.Accuracy, percent)
-					count("common", l.Estimate["common"], rows*28/50)
-					count("rare", l.Estimate["rare"], rows/50)
+					count("accuracy", a.Accuracy, percent)
+					count("common", estimates["common"], rows*28/50)
+					count("rare", estimates["rare"], rows/50)
 				}
 				t.Log(held)
 				for _, kind := range []string{"accuracy", "common", "rare"} {

@@ -23,15 +23,22 @@ type Summary struct {
 	Unsure []string `json:"unsure,omitempty"` // What the caller should check, the most doubtful first.
 }
 
-// ListUnsure lists the first limit of some doubts. It returns a note if there are more.
-func (s *Summary) ListUnsure(doubts, limit int, entry func(i int) string) (note string) {
+// A Report is a Summary, with what the notes of its call need.
+type Report struct {
+	Summary
+	Reference Reference
+	Notes     []string
+}
+
+// ListUnsure lists the first limit of some doubts, and adds a note if there are more.
+func (r *Report) ListUnsure(doubts, limit int, entry func(i int) string) {
 	for i := range min(doubts, limit) {
-		s.Unsure = append(s.Unsure, entry(i))
+		r.Unsure = append(r.Unsure, entry(i))
 	}
-	if doubts <= limit {
-		return ""
+	if doubts > limit {
+		const text = "unsure has %d of %d in all. The argument review sets how many, up to 200."
+		r.Notes = append(r.Notes, fmt.Sprintf(text, limit, doubts))
 	}
-	return fmt.Sprintf("unsure has %d of %d in all. The argument review sets how many, up to 200.", limit, doubts)
 }
 
 // A Reference has what a later call needs to work on a table with labels.
@@ -42,21 +49,21 @@ type Reference struct {
 }
 
 // Doubt returns a row's entry in unsure. Unless reason is "", it says why the label is doubted.
-func (in *Input) Doubt(row Row, reason string) string {
-	text := fault.Excerpt(in.set.Shown(row.Record), 160)
+func (s *Sheet) Doubt(row Row, reason string) string {
+	text := fault.Excerpt(s.Set.Shown(row.Record), 160)
 	if reason != "" {
 		reason = " (" + reason + ")"
 	}
-	return fmt.Sprintf("%s: %s, %d%%%s: %s", in.Place(row.Record), row.Label, row.Confidence, reason, text)
+	return fmt.Sprintf("%s: %s, %d%%%s: %s", s.Place(row.Record), row.Label, row.Confidence, reason, text)
 }
 
 // WriteSome writes a few rows of each label, to check the counts by.
-func (in *Input) WriteSome(w io.Writer, rows iter.Seq[Row], labels []string, place func(records.Record) string) {
+func WriteSome(w io.Writer, set *records.Set, rows iter.Seq[Row], labels []string, place func(records.Record) string) {
 	const perLabel = 3
 	some := map[string][]string{}
 	for row := range rows {
 		if len(some[row.Label]) < perLabel {
-			line := place(row.Record) + ":" + fault.Excerpt(in.set.Shown(row.Record), 120)
+			line := place(row.Record) + ":" + fault.Excerpt(set.Shown(row.Record), 120)
 			some[row.Label] = append(some[row.Label], line)
 		}
 	}

@@ -28,44 +28,46 @@ type Layout struct {
 	OnlyShown bool                        // Leave out the user's columns that are hidden.
 }
 
-// A Writer writes the rows of an Input as one table. It overwrites no filled
-// cell, except in the label and confidence that the call revises.
+// A Writer writes the rows of a Sheet as one table. It overwrites no filled
+// cell, except in the label and confidence that the call works on.
+//
+// It knows a column by its index among the old ones or, after those, among the added ones.
 type Writer struct {
-	in       *Input
+	sheet    *Sheet
 	layout   Layout
-	template records.Source // The source whose shape the table takes.
-	own      ownColumns     // The template's.
+	template int // The source whose shape the table takes.
 
-	header       []string
-	added, where int // How many columns are new, and where they are put in.
+	old, added []string
+	insertAt   int // Where the added columns go among the old ones, in the end.
 
-	// Places in header, or none.
-	fields        []int
-	label, source int
+	// Where each thing is written, or none.
+	fields                    []int
+	label, confidence, source int
 }
 
-// NewWriter returns a writer for the records that have been collected, or the reasons that they make no table.
-func (in *Input) NewWriter(layout Layout) (*Writer, fault.List) {
-	first := max(0, slices.IndexFunc(in.set.Sources, func(s records.Source) bool { return s.Text != "" }))
-	w := &Writer{in: in, layout: layout, template: in.set.Sources[first], own: in.own[first], label: none, source: none}
+// NewWriter returns a writer for the sheet, or the reasons that its files make no table.
+func (s *Sheet) NewWriter(layout Layout) (*Writer, fault.List) {
+	first := slices.IndexFunc(s.Set.Sources, func(s records.Source) bool { return s.Text != "" })
+	w := &Writer{sheet: s, layout: layout, template: max(first, 0)}
 	w.placeColumns()
 	return w, w.check()
 }
+
+func (w *Writer) templateFile() records.Source { return w.sheet.Set.Sources[w.template] }
 
 func (w *Writer) check() (problems fault.List) {
 	if !textfile.HasExt(w.layout.SaveTo, ".csv", ".tsv", ".txt", "") {
 		problems.Add("save_to: a table is saved as CSV, so give a name that ends in .csv or .tsv")
 	}
 	sameName := func(a, b string) bool { return records.Key(a) == records.Key(b) }
-	for i, source := range w.in.set.Sources {
-		own := w.in.own[i]
-		sameOwn := !w.in.revises || own.chosen == w.own.chosen && own.source() == w.own.source()
+	for i, source := range w.sheet.Set.Sources {
 		switch {
 		case source.InvalidLine > 0:
 			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
 		case source.Text == "":
-		case !slices.EqualFunc(columnsOf(source), columnsOf(w.template), sameName) || !sameOwn:
-			problems.Add("files: “%s” and “%s” have different headers; make a table of each", w.template.Name, source.Name)
+		case !slices.EqualFunc(columnsOf(source), w.old, sameName) || w.sheet.chosen[i] != w.sheet.chosen[w.template]:
+			const text = "files: “%s” and “%s” have different headers; make a table of each"
+			problems.Add(text, w.templateFile().Name, source.Name)
 			return problems
 		}
 	}
@@ -82,45 +84,30 @@ func columnsOf(source records.Source) []string {
 
 // placeColumns finds a column for each thing to be written. New ones go last, or before a source that stays.
 func (w *Writer) placeColumns() {
-	old := columnsOf(w.template)
-	w.where = len(old)
-	keepsSource := w.in.revises && w.own.source() != none
-	if keepsSource {
-		w.where = w.own.source()
-	}
-	var added []string
+	w.old = columnsOf(w.templateFile())
 	add := func(name string) int {
-		added = append(added, freeName(name, slices.Concat(old, added)))
-		return w.where + len(added) - 1
+		w.added = append(w.added, freeName(name, slices.Concat(w.old, w.added)))
+		return len(w.old) + len(w.added) - 1
 	}
-
-	reused := []*int{} // Places in old, which move if they lie after the new columns.
-	w.fields = make([]int, len(w.layout.Fields))
-	for i, name := range w.layout.Fields {
-		w.fields[i] = w.emptyColumn(name)
-		if w.fields[i] == none {
-			w.fields[i] = add(name)
-		} else {
-			reused = append(reused, &w.fields[i])
+	for _, name := range w.layout.Fields {
+		column := w.emptyColumn(name)
+		if column == none {
+			column = add(name)
 		}
+		w.fields = append(w.fields, column)
 	}
-	if w.layout.HasLabels && w.in.revises && w.own.chosen != none {
-		w.label = w.own.chosen
-		reused = append(reused, &w.label)
-	} else if w.layout.HasLabels {
+	chosen := w.sheet.chosen[w.template]
+	w.label = chosen.label
+	w.confidence = chosen.confidence
+	if w.layout.HasLabels && w.label == none {
 		w.label = add("label")
-		add("confidence")
+		w.confidence = add("confidence")
 	}
-	if !keepsSource {
+	w.source = chosen.source
+	w.insertAt = chosen.source
+	if w.source == none {
 		w.source = add("source")
-	}
-
-	w.added = len(added)
-	w.header = slices.Concat(old[:w.where], added, old[w.where:])
-	for _, place := range reused {
-		if *place >= w.where {
-			*place += w.added
-		}
+		w.insertAt = len(w.old)
 	}
 }
 
@@ -136,57 +123,58 @@ func freeName(name string, taken []string) string {
 
 // emptyColumn returns a column of this name that the call may fill, since all of its records have it empty, or none.
 func (w *Writer) emptyColumn(name string) int {
-	if !w.in.revises || w.template.Table == nil {
+	set := w.sheet.Set
+	t := w.templateFile().Table
+	if !w.sheet.purpose.UsesOwnColumns || t == nil {
 		return none
 	}
-	for _, column := range w.template.Table.ColumnsNamed(name) {
-		isFilled := func(r records.Record) bool {
-			return w.in.set.Sources[r.Source].Table == nil || w.in.set.Value(r, column) != ""
-		}
-		if !w.own.has(column) && !slices.ContainsFunc(w.in.set.Records, isFilled) {
+	for _, column := range t.ColumnsNamed(name) {
+		isFilled := func(r records.Record) bool { return set.Sources[r.Source].Table == nil || set.Value(r, column) != "" }
+		if !w.isOwn(column) && !slices.ContainsFunc(set.Records, isFilled) {
 			return column
 		}
 	}
 	return none
 }
 
+func (w *Writer) isOwn(column int) bool {
+	return slices.Contains(w.sheet.in.own[w.template].all(), column)
+}
+
 // LabelColumn returns the name of the column with the call's labels, if the table has others beside it.
 func (w *Writer) LabelColumn() string {
-	others := len(w.own.labels)
-	if w.in.revises {
-		others--
-	}
-	if w.label == none || others < 1 {
+	isOther := func(column int) bool { return column != w.label }
+	if !w.layout.HasLabels || !slices.ContainsFunc(w.sheet.in.own[w.template].labels, isOther) {
 		return ""
 	}
-	return w.header[w.label]
+	return slices.Concat(w.old, w.added)[w.label]
 }
 
 // Write writes the table. The rows that have changed must come in the files' order.
 // With restore, the user's own cells get their credentials back.
 func (w *Writer) Write(out io.Writer, changed iter.Seq[Row], restore bool) {
 	delimiter := w.delimiter()
-	ending := cmp.Or(records.LineEnding(w.template.Text), "\n")
+	ending := cmp.Or(records.LineEnding(w.templateFile().Text), "\n")
 	if w.needsBOM(changed) {
 		io.WriteString(out, textfile.BOM)
 	}
 	writeRow := func(cells []string) {
-		io.WriteString(out, records.JoinRow(w.shown(cells), delimiter))
+		io.WriteString(out, records.JoinRow(w.arrange(cells), delimiter))
 		io.WriteString(out, ending)
 	}
-	secretsOf := func(source records.Source) *secret.Vault {
+	secretsOf := func(source int) *secret.Vault {
 		if restore {
-			return source.Secrets
+			return w.sheet.Set.Sources[source].Secrets
 		}
 		return nil
 	}
-	writeRow(restored(slices.Clone(w.header), secretsOf(w.template)))
+	writeRow(restored(slices.Concat(w.old, w.added), secretsOf(w.template)))
 
 	next, stop := iter.Pull(changed)
 	defer stop()
 	row, more := next()
 	for record := range w.records {
-		cells := w.cells(record, secretsOf(w.in.set.Sources[record.Source]))
+		cells := w.cells(record, secretsOf(int(record.Source)))
 		if more && row.Record == record {
 			w.fill(cells, row)
 			row, more = next()
@@ -208,29 +196,27 @@ func (w *Writer) given(r records.Record, cells []string) string {
 // records yields the records that get a row.
 func (w *Writer) records(yield func(records.Record) bool) {
 	if w.layout.OnlyTaken {
-		slices.Values(w.in.set.Records)(yield)
+		slices.Values(w.sheet.Set.Records)(yield)
 	} else {
-		w.in.set.All(yield)
+		w.sheet.Set.All(yield)
 	}
 }
 
-// cells returns a record's own cells in their places. A short row is padded, and a long row's extra cells go last.
+// cells returns a record's old cells, padded if it is short, then the added ones, and then any extra cells.
 func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
-	set := w.in.set
+	set := w.sheet.Set
 	var own []string
 	if t := set.Sources[r.Source].Table; t != nil {
 		own = restored(t.Cells(set.Text(r)), secrets)
 	} else {
 		own = []string{records.EscapeFormula(secrets.Restore(set.Text(r)))}
 	}
-	width := len(w.header) - w.added
-	if len(own) > width && strings.Join(own[width:], "") == "" {
-		own = own[:width]
+	cells := make([]string, len(w.old)+len(w.added))
+	copied := copy(cells[:len(w.old)], own)
+	if extra := own[copied:]; strings.Join(extra, "") != "" {
+		cells = append(cells, extra...)
 	}
-	cells := make([]string, max(len(own), width)+w.added)
-	before := copy(cells[:w.where], own)
-	copy(cells[w.where+w.added:], own[before:])
-	if w.source != none {
+	if w.source >= len(w.old) {
 		cells[w.source] = records.EscapeFormula(set.Place(r))
 	}
 	return cells
@@ -243,36 +229,42 @@ func restored(cells []string, secrets *secret.Vault) []string {
 	return cells
 }
 
+// fill puts what was made of a record into its cells.
 func (w *Writer) fill(cells []string, row Row) {
 	for i, value := range row.Fields {
 		cells[w.fields[i]] = records.EscapeFormula(value)
 	}
-	if w.label == none {
+	if !w.layout.HasLabels {
 		return
 	}
 	cells[w.label] = records.EscapeFormula(row.Label)
-	cells[w.label+1] = ""
+	cells[w.confidence] = ""
 	if row.Confidence != NoConfidence {
-		cells[w.label+1] = strconv.Itoa(row.Confidence)
+		cells[w.confidence] = strconv.Itoa(row.Confidence)
 	}
 }
 
-// shown returns the cells that the layout lets through. It is for tables without new columns.
-func (w *Writer) shown(cells []string) (shown []string) {
-	if !w.layout.OnlyShown {
+// arrange returns the cells of a row as the file is to have them.
+func (w *Writer) arrange(cells []string) (arranged []string) {
+	if w.layout.OnlyShown { // Such a table has no added columns.
+		for i, cell := range cells {
+			if w.sheet.Set.View(w.template).Shows(i) || w.isOwn(i) {
+				arranged = append(arranged, cell)
+			}
+		}
+		return arranged
+	}
+	old := len(w.old)
+	end := old + len(w.added)
+	if w.insertAt == old || end == old {
 		return cells
 	}
-	for i, cell := range cells {
-		if w.own.has(i) || w.template.Table.Shows(i) {
-			shown = append(shown, cell)
-		}
-	}
-	return shown
+	return slices.Concat(cells[:w.insertAt], cells[old:end], cells[w.insertAt:old], cells[end:])
 }
 
 // delimiter returns the template's delimiter, unless the name to save under promises another.
 func (w *Writer) delimiter() string {
-	t := w.template.Table
+	t := w.templateFile().Table
 	switch {
 	case textfile.HasExt(w.layout.SaveTo, ".tsv"):
 		return "\t"
@@ -288,8 +280,9 @@ func (w *Writer) needsBOM(changed iter.Seq[Row]) bool {
 	beyondASCII := func(text string) bool {
 		return strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 	}
-	if w.template.BOM || w.layout.SaveTo == "" || w.template.Table != nil && beyondASCII(w.template.Text) {
-		return w.template.BOM
+	template := w.templateFile()
+	if template.BOM || w.layout.SaveTo == "" || template.Table != nil && beyondASCII(template.Text) {
+		return template.BOM
 	}
 	for row := range changed {
 		if beyondASCII(row.Label) || slices.ContainsFunc(row.Fields, beyondASCII) {
@@ -297,5 +290,5 @@ func (w *Writer) needsBOM(changed iter.Seq[Row]) bool {
 		}
 	}
 	inSource := func(s records.Source) bool { return beyondASCII(s.Text) || beyondASCII(s.Name) }
-	return slices.ContainsFunc(w.in.set.Sources, inSource) || slices.ContainsFunc(w.layout.Fields, beyondASCII)
+	return slices.ContainsFunc(w.sheet.Set.Sources, inSource) || slices.ContainsFunc(w.layout.Fields, beyondASCII)
 }

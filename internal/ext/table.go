@@ -1,0 +1,173 @@
+package ext
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+
+	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/table"
+	"thinking-agent-mcp/internal/ext/work"
+	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/memory"
+	"thinking-agent-mcp/internal/tool"
+)
+
+// chat_agent_map without input_text: counting, listing, correcting and auditing a table. The worker is not asked.
+
+// A tableHandler serves a call of chat_agent_map that has no question.
+type tableHandler struct {
+	mapCall
+	unused *mapHandler // Receives the arguments that are for the worker.
+
+	// The answer. It costs nothing, so Validate works it out.
+	report  table.Report
+	content mapper.Content
+}
+
+func (e *extension) newTableHandler() tool.Handler {
+	return &tableHandler{mapCall: e.newMapCall(), unused: &mapHandler{mapCall: mapCall{ext: e}}}
+}
+
+// Args declares the arguments.
+func (h *tableHandler) Args() args.Set { return append(h.commonArgs(), h.unused.workerArgs()...) }
+
+// Validate opens the table, and works out the answer.
+func (h *tableHandler) Validate(ctx context.Context, _ *tool.Worker) fault.List {
+	if h.returns == "" && h.saveTo != "" {
+		h.returns = "table"
+	}
+	h.returns = cmp.Or(h.returns, "counts")
+	problems := h.check()
+	if problems != nil {
+		return problems
+	}
+	read, problems := h.read(ctx)
+	if problems != nil || read == nil {
+		return problems
+	}
+	t, problems := table.Open(read, table.Options{
+		Records:     h.options,
+		Labels:      h.labels,
+		LabelColumn: h.labelColumn,
+		Known:       h.known,
+		OnlyRows:    h.returns == "lines" && h.known == nil && h.by == "" && h.audit == nil,
+		HideLabels:  h.audit != nil,
+	})
+	if problems != nil {
+		return problems
+	}
+	memory.Hold(ctx, t.Memory())
+	if h.audit != nil && h.known == nil {
+		return h.beginAudit(t)
+	}
+	problems = h.answer(t)
+	if problems == nil && h.saveTo != "" {
+		problems = h.files.claim(h.saveTo)
+	}
+	return problems
+}
+
+// check refuses the arguments that would be ignored.
+func (h *tableHandler) check() (problems fault.List) {
+	lists := h.returns == "lines" || h.returns == "labels"
+	needsWorker := h.unused.fields != nil || h.unused.combine != "" || h.unused.examples != ""
+	switch {
+	case needsWorker || !lists && h.returns != "counts" && h.returns != "table":
+		problems.Add("input_text is required: without it, a call only counts, lists, corrects or audits a saved table")
+	case h.sample != nil && (!lists || h.audit != nil):
+		problems.Add(`sample on a saved table is for the rows that returns "lines" lists: leave it out`)
+	case h.audit != nil && h.known == nil && h.saveTo != "":
+		problems.Add("save_to is for an audit's second call, which has known: leave it out of the first")
+	}
+	return problems
+}
+
+// beginAudit lists the rows for the caller to label.
+func (h *tableHandler) beginAudit(t *table.Table) fault.List {
+	draw, problems := t.Audit(*h.audit)
+	if problems != nil {
+		return problems
+	}
+	report, problems := t.Count(h.by, 0)
+	report.Notes = slices.Concat(t.Notes, []string{h.finishAudit(t.Name(), draw.Places(), report)})
+	h.report = report
+	h.content.Write = func(w io.Writer, _ bool) { t.WriteTexts(w, draw.Rows) }
+	return problems
+}
+
+// answer corrects the table, counts it, and scores an audit, as far as each is asked for.
+func (h *tableHandler) answer(t *table.Table) fault.List {
+	corrected, problems := t.Correct(h.known)
+	if problems != nil {
+		return problems
+	}
+	h.report, problems = corrected.Count(h.by, valueOr(h.review, defaultReview))
+	if problems != nil {
+		return problems
+	}
+	h.report.Notes = slices.Concat(corrected.Notes, h.report.Notes)
+	if h.audit != nil {
+		draw, problems := t.Audit(*h.audit)
+		if problems == nil {
+			h.report.Audit, h.report.Estimate, problems = draw.Score(corrected)
+		}
+		if problems != nil {
+			return problems
+		}
+	}
+	return h.chooseContent(corrected)
+}
+
+// chooseContent sets the content that returns asks for.
+func (h *tableHandler) chooseContent(t *table.Table) (problems fault.List) {
+	sample := valueOr(h.sample, 0)
+	var write func(w io.Writer, restore bool)
+	switch h.returns {
+	case "counts":
+		write = func(w io.Writer, _ bool) { t.WriteSome(w, slices.Sorted(maps.Keys(h.report.Counts))) }
+	case "lines":
+		write = func(w io.Writer, _ bool) { t.WriteTexts(w, t.Sample(sample)) }
+	case "labels":
+		write = func(w io.Writer, _ bool) { t.WriteLabels(w, t.Sample(sample)) }
+	case "table":
+		write, problems = t.Write(h.saveTo)
+	}
+	h.content = mapper.OneFile(h.saveTo, write)
+	h.content.IsTable = h.returns == "table"
+
+	notes := &h.report.Notes
+	if h.content.IsTable && h.saveTo == "" && h.options.Columns != nil {
+		*notes = append(*notes, "content has only the columns that were named. Give save_to for the whole table.")
+	}
+	if !h.content.IsTable && h.known != nil {
+		*notes = append(*notes, "The corrections are not saved. Give save_to for a corrected table.")
+	}
+	return problems
+}
+
+// tableDetails are the members that such a call adds to its result.
+type tableDetails struct {
+	table.Summary
+	Saved *saved `json:"saved,omitempty"`
+}
+
+// Run returns the answer, or saves it.
+func (h *tableHandler) Run(ctx context.Context, worker *tool.Worker) (result tool.Result) {
+	details := tableDetails{Summary: h.report.Summary}
+	var next []string
+	if h.saveTo == "" {
+		result.Content = textOf(h.content, worker)
+	} else {
+		details.Saved, result.Err = h.save(ctx, work.Outcome{}, h.content)
+	}
+	if details.Saved != nil && h.content.IsTable {
+		next = h.nextCalls(details.Saved, h.report.Summary, h.report.Reference)
+	}
+	result.Notes = slices.Concat(h.report.Notes, next, h.fileNotes)
+	result.Details = details
+	return result
+}

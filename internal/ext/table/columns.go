@@ -1,0 +1,154 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/fault"
+)
+
+// Finding the columns that maps have added to a table. The user's may be called anything, so the cells count too.
+
+// none stands for a column that a table does not have.
+const none = -1
+
+// ownColumns are the columns that maps have added to one table, apart from fields.
+type ownColumns struct {
+	sources []int // The last of them names the rows.
+	labels  []int // Each has its confidence in the next column.
+
+	objection string // The cell that kept a column with a fitting name from being one.
+}
+
+// all returns every one of the columns.
+func (o ownColumns) all() []int {
+	all := slices.Clone(o.sources)
+	for _, column := range o.labels {
+		all = append(all, column, column+1)
+	}
+	return all
+}
+
+func lastOf(columns []int) int {
+	if len(columns) == 0 {
+		return none
+	}
+	return columns[len(columns)-1]
+}
+
+// An Input is the files of a call, of which some may be saved tables.
+type Input struct {
+	files *records.Files
+	own   []ownColumns // By source.
+}
+
+// Inspect finds the columns that maps have added to some files.
+func Inspect(files *records.Files) *Input {
+	in := &Input{files: files}
+	for i := range files.Sources {
+		in.own = append(in.own, findOwnColumns(files, i))
+	}
+	return in
+}
+
+func findOwnColumns(files *records.Files, i int) (own ownColumns) {
+	t := files.Sources[i].Table
+	if t == nil {
+		return own
+	}
+	var example string // Of a source.
+	for column, name := range t.Columns {
+		if !hasBaseName(name, "source") {
+			continue
+		}
+		first, objection := checkColumn(files, i, column, isPlace)
+		own.objection = cmp.Or(objection, own.objection)
+		if first != "" && objection == "" {
+			own.sources = append(own.sources, column)
+			example = first
+		}
+	}
+	// Release 2.0.0 put the labels of a second step after the source. Only a file's name tells that from "db1:5432".
+	end := lastOf(own.sources)
+	if path.Ext(example) != "" {
+		end = len(t.Columns)
+	}
+	for column := 1; column+1 < end; column++ {
+		if !hasBaseName(t.Columns[column], "label") || !hasBaseName(t.Columns[column+1], "confidence") {
+			continue
+		}
+		_, objection := checkColumn(files, i, column+1, isConfidence)
+		own.objection = cmp.Or(objection, own.objection)
+		if objection == "" {
+			own.labels = append(own.labels, column)
+		}
+	}
+	return own
+}
+
+// checkColumn returns the first filled cell of a column, and describes the first that fails a test, if any does.
+func checkColumn(files *records.Files, source, column int, test func(string) bool) (first, objection string) {
+	for row := range files.Rows(source) {
+		cell := files.Value(row, column)
+		if cell != "" && !test(cell) {
+			name := files.Sources[source].Table.Columns[column]
+			return first, fmt.Sprintf("%s at %s is “%s”", name, files.Place(row), fault.Excerpt(cell, 20))
+		}
+		if first == "" {
+			first = cell
+		}
+	}
+	return first, ""
+}
+
+// hasBaseName reports whether a column is called name, with or without a suffix such as _2.
+func hasBaseName(column, name string) bool {
+	column = records.Key(column)
+	return column == name || strings.TrimRight(column, "0123456789") == name+"_"
+}
+
+// isPlace reports whether text is like a.csv:12.
+func isPlace(text string) bool {
+	colon := strings.LastIndexByte(text, ':')
+	line, err := strconv.ParseUint(text[colon+1:], 10, 32)
+	return colon > 0 && err == nil && line > 0
+}
+
+// isConfidence allows NA, which is how R saves an empty cell.
+func isConfidence(text string) bool { return parseConfidence(text) != NoConfidence || text == "NA" }
+
+// parseConfidence reads a whole percentage, which a spreadsheet or pandas may have saved as 90.0.
+func parseConfidence(text string) int {
+	whole, fraction, _ := strings.Cut(text, ".")
+	percent, err := strconv.Atoi(whole)
+	if err != nil || strings.Trim(fraction, "0") != "" || percent < 0 || percent > Decided {
+		return NoConfidence
+	}
+	return percent
+}
+
+// whyNotSaved says which file is no saved table, or has no labels.
+// It returns "" if some files have text, and all of those will do.
+func (in *Input) whyNotSaved(needsLabels bool) string {
+	hasText := false
+	for i, own := range in.own {
+		source := in.files.Sources[i]
+		if source.Text == "" {
+			continue
+		}
+		hasText = true
+		if own.sources == nil || needsLabels && own.labels == nil {
+			why := cmp.Or(own.objection, "it needs the columns label, confidence and source, in that order")
+			return fmt.Sprintf("“%s” is no table that a map saved with labels (%s)", source.Name, why)
+		}
+	}
+	if !hasText {
+		return "the files are empty, and so are no tables that a map saved"
+	}
+	return ""
+}
