@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 )
@@ -62,16 +63,14 @@ func parseSheet(name, text string) (sheet, error) {
 // A key has the rows' ids in its first column, and their labels in its last.
 func (key sheet) answersFor(data sheet) (answers, labels []string, err error) {
 	byID := map[string]string{}
+	var all label.Set
 	for _, cells := range key.cells {
 		id := strings.ToLower(strings.TrimSpace(cells[0]))
-		label := strings.TrimSpace(cells[len(key.columns)-1])
-		if label == "" || byID[id] != "" {
+		answer := all.Add(strings.TrimSpace(cells[len(key.columns)-1]))
+		if answer == "" || byID[id] != "" {
 			return nil, nil, fmt.Errorf("%s must give the id %q one label, on one row", key.name, cells[0])
 		}
-		if findLabel(labels, label) == "" {
-			labels = append(labels, label)
-		}
-		byID[id] = findLabel(labels, label)
+		byID[id] = answer
 	}
 	for _, cells := range data.cells {
 		answer := byID[strings.ToLower(strings.TrimSpace(cells[0]))]
@@ -80,16 +79,13 @@ func (key sheet) answersFor(data sheet) (answers, labels []string, err error) {
 		}
 		answers = append(answers, answer)
 	}
-	slices.Sort(labels)
-	return answers, labels, nil
+	return answers, slices.Sorted(slices.Values(all.Names())), nil
 }
 
-// findLabel returns the label that text is, except for letter case and marks around it, or "".
-func findLabel(labels []string, text string) string {
-	for _, label := range labels {
-		if key := records.Key(label); key == records.Key(text) || key == records.Key(strings.Trim(text, " \t\r*`\".")) {
-			return label
-		}
+// findLabel returns the label that a model means by its reply, or "".
+func findLabel(labels []string, reply string) string {
+	if i := label.NewSet(labels...).Read(reply); i >= 0 {
+		return labels[i]
 	}
 	return ""
 }

@@ -1,7 +1,12 @@
-// Package label decides when two labels are one.
+// Package label decides when two labels are one: if they differ only in letter case, in the kind or amount
+// of white space, in invisible marks, or as 1, 01 and 1.0 do. So A* is not A, and 1.10 is not 1.1.
 package label
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
 
 // A Set has each label once, in its first spelling. A blank text is no label. The zero value is an empty set.
 type Set struct {
@@ -57,5 +62,64 @@ func (s *Set) Find(text string) string {
 	return ""
 }
 
+// Marks are what a model may put around a word.
+const Marks = " \t\r\n*_`\"'“”.,。"
+
+// Read returns the Index of the label that a model has written. If that is no label
+// as it stands, it may have Marks around it, as long as only one label can be meant.
+func (s *Set) Read(reply string) int {
+	found := s.Index(reply)
+	bare := strings.Trim(reply, Marks)
+	if found >= 0 || IsBlank(bare) {
+		return found
+	}
+	for i, name := range s.names {
+		if !Equal(strings.Trim(name, Marks), bare) {
+			continue
+		}
+		if found >= 0 {
+			return -1
+		}
+		found = i
+	}
+	return found
+}
+
+// Equal reports whether two texts are one label.
+func Equal(a, b string) bool { return keyOf(a) == keyOf(b) }
+
+// IsBlank reports whether text has nothing that can be seen.
+func IsBlank(text string) bool { return keyOf(text) == "" }
+
 // keyOf returns what all the spellings of a label have in common.
-func keyOf(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+func keyOf(text string) string {
+	text = strings.TrimSpace(strings.Map(fold, text))
+	for strings.Contains(text, "  ") {
+		text = strings.ReplaceAll(text, "  ", " ")
+	}
+	return withoutSpareZeros(text)
+}
+
+// fold returns a letter in lower case, a plain space for any white space, and nothing for an invisible mark.
+func fold(r rune) rune {
+	switch {
+	case unicode.IsSpace(r):
+		return ' '
+	case r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+		return -1
+	}
+	return unicode.ToLower(unicode.ToUpper(r)) // Greek has two small letters for Σ.
+}
+
+// withoutSpareZeros returns 1 for 01 and 1.0, as a spreadsheet or pandas may have made of it, and other text as it is.
+func withoutSpareZeros(text string) string {
+	const digits = "0123456789"
+	unsigned := strings.TrimPrefix(text, "-")
+	whole, fraction, hasPoint := strings.Cut(unsigned, ".")
+	isWhole := whole != "" && strings.Trim(whole, digits) == ""
+	if !isWhole || hasPoint && (fraction == "" || strings.Trim(fraction, "0") != "") {
+		return text
+	}
+	sign := strings.TrimSuffix(text, unsigned)
+	return sign + cmp.Or(strings.TrimLeft(whole, "0"), "0")
+}

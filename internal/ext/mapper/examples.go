@@ -7,13 +7,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/nearest"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -61,13 +61,11 @@ func openExamples(spec Spec, files *records.Files) (*exampleTable, fault.List) {
 	set, problems := parsed.Collect(nil) // Only the labels are shown, so this leaves out the rows without one.
 	e.set = set
 
-	spellings := map[string]string{}
+	var labels label.Set
 	for _, r := range set.Records {
-		label := cellOf(set, r, e.labelColumn)
-		spellings[normalize(label)] = cmp.Or(spellings[normalize(label)], label)
+		labels.Add(cellOf(set, r, e.labelColumn))
 	}
-	delete(spellings, "")
-	e.labels = slices.Sorted(maps.Values(spellings))
+	e.labels = slices.Sorted(slices.Values(labels.Names()))
 	if problems == nil && len(e.labels) == 0 {
 		problems.Add("examples: no row of “%s” has anything in “%s”; label some first", e.name, e.labelColumn)
 	}
@@ -118,7 +116,7 @@ func (e *exampleTable) examplesFor(q *question) (*examples, fault.List) {
 	}
 	problems := x.chooseColumns(e)
 	for _, label := range e.labels {
-		if q.labelIndex[normalize(label)] == 0 {
+		if !q.labelSet.Has(label) {
 			problems.Add("examples: “%s” has the label “%s”, which is not in labels; add it, or leave out labels", e.name, label)
 		}
 	}
@@ -129,10 +127,10 @@ func (e *exampleTable) examplesFor(q *question) (*examples, fault.List) {
 	var texts []string
 	long := 0
 	for _, r := range e.set.Records {
-		label := q.labelIndex[normalize(cellOf(e.set, r, e.labelColumn))]
+		label := q.labelSet.Find(cellOf(e.set, r, e.labelColumn))
 		text, isCut := x.textOf(e.set, r)
-		if label > 0 && text != "" {
-			x.all = append(x.all, example{text, q.labels[label-1]})
+		if label != "" && text != "" {
+			x.all = append(x.all, example{text, label})
 			texts = append(texts, text)
 		}
 		if isCut {

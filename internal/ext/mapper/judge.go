@@ -3,6 +3,7 @@ package mapper
 // Labels and fields: which records need asking about, and what is known of each.
 
 import (
+	"cmp"
 	"hash/maphash"
 	"iter"
 
@@ -67,10 +68,7 @@ func (j *judge) layout() table.Layout {
 	if j.examples != nil { // So the new column of a half-labelled sheet is whole.
 		layout.Given = func(r records.Record) string {
 			given := cellOf(j.set, r, j.examples.labelColumn)
-			if label := j.labelIndex[normalize(given)]; label > 0 {
-				return j.labels[label-1]
-			}
-			return given
+			return cmp.Or(j.labelSet.Find(given), given)
 		}
 	}
 	return layout
@@ -81,8 +79,8 @@ func (j *judge) findDecided() map[int32]string {
 	decided := map[int32]string{}
 	for id, r := range j.set.Records {
 		row := j.sheet.Read(r)
-		if label := j.labelIndex[normalize(row.Label)]; label > 0 && row.Confidence == table.Decided {
-			decided[int32(id)] = j.labels[label-1]
+		if name := j.labelSet.Find(row.Label); name != "" && row.Confidence == table.Decided {
+			decided[int32(id)] = name
 		}
 	}
 	return decided

@@ -14,6 +14,7 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/schema"
 	"thinking-agent-mcp/internal/ext/work"
@@ -128,7 +129,7 @@ func listInJSON(reply string) (named []span, readable bool) {
 func plainList(reply string) (named []span, readable bool) {
 	text := normalize(fence.Strip(reply))
 	if rest, led := strings.CutPrefix(text, "lines"); led {
-		text = normalize(strings.TrimLeft(rest, marks+":"))
+		text = normalize(strings.TrimLeft(rest, label.Marks+":"))
 	}
 	if text == "none" || text == "[]" {
 		return nil, true

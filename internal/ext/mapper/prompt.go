@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -112,6 +113,4 @@ func (o ordered[T]) MarshalJSON() ([]byte, error) {
 }
 
 // normalize removes letter case, and the marks that a model may put around a word.
-func normalize(text string) string { return strings.ToLower(strings.Trim(text, marks)) }
-
-const marks = " \t\r\n*_`\"'“”.,。"
+func normalize(text string) string { return strings.ToLower(strings.Trim(text, label.Marks)) }

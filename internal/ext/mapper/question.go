@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/schema"
 	"thinking-agent-mcp/internal/ext/work"
@@ -21,16 +22,12 @@ type question struct {
 	task           work.Task
 	labels, fields []string
 	set            *records.Set
-	labelIndex     map[string]uint8 // By the normalized label, its place from 1.
-	examples       *examples        // Or nil.
+	labelSet       *label.Set // The same labels.
+	examples       *examples  // Or nil.
 }
 
 func newQuestion(spec Spec, labels []string, set *records.Set) question {
-	q := question{task: spec.Task, labels: labels, fields: spec.Fields, set: set, labelIndex: map[string]uint8{}}
-	for i, label := range labels {
-		q.labelIndex[normalize(label)] = uint8(i + 1)
-	}
-	return q
+	return question{task: spec.Task, labels: labels, labelSet: label.NewSet(labels...), fields: spec.Fields, set: set}
 }
 
 // prompt puts the question before the records, where a provider's cache can serve
@@ -97,8 +94,8 @@ func (q *question) replyTokens(ids records.Piece) int {
 	const perReply, perMember, perValue = 64, 12, 32
 	perRecord := perMember
 	longestLabel := 0
-	for _, label := range q.labels {
-		longestLabel = max(longestLabel, len(label))
+	for _, name := range q.labels {
+		longestLabel = max(longestLabel, len(name))
 	}
 	perRecord += perMember + longestLabel/2
 	for _, name := range q.fields {
@@ -170,13 +167,13 @@ func (q *question) parseVerdict(record wire.Element, tokens work.Tokens) verdict
 		return v
 	}
 
-	label := members["label"]
-	v.label = q.labelIndex[normalize(valueText(label))]
+	given := members["label"]
+	v.label = uint8(q.labelSet.Read(valueText(given)) + 1)
 	if v.label == 0 {
 		return verdict{}
 	}
-	word := strings.Trim(string(label.Value), marks)
-	start := label.Offset + strings.Index(string(label.Value), word)
+	word := strings.Trim(string(given.Value), " \t\r\n\"")
+	start := given.Offset + strings.Index(string(given.Value), word)
 	if probability, known := tokens.Probability(start, start+len(word)); known {
 		v.probability = float32(probability)
 	}
@@ -218,7 +215,7 @@ func numberedMembers(reply chat.Reply) (all []wire.Element) {
 		name, value, _ := strings.Cut(line, ":")
 		value = strings.TrimLeft(value, " \t")
 		if strings.TrimSpace(value) != "" {
-			add(strings.TrimLeft(name, marks+"-#"), []byte(value), end-len(value))
+			add(strings.TrimLeft(name, label.Marks+"-#"), []byte(value), end-len(value))
 		}
 	}
 	return all

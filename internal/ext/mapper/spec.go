@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -166,11 +167,11 @@ func (s Spec) checkNames() (problems fault.List) {
 	fields := s.Fields
 	needsFields := s.Returns == "fields"
 	needsLabels := fields == nil && !needsFields && s.Examples == nil
-	if (labels != nil || needsLabels) && !areDistinctNames(labels, 2, maxLabels) {
-		problems.Add("labels must be 2 to %d short names that differ in more than letter case: "+
+	if (labels != nil || needsLabels) && !areFitNames(labels, len(label.NewSet(labels...).Names()), 2, maxLabels) {
+		problems.Add("labels must be 2 to %d short names that differ in more than letter case and spaces: "+
 			"list every kind of record, with “other” for the rest", maxLabels)
 	}
-	if (fields != nil || needsFields) && !areDistinctNames(fields, 1, maxFields) {
+	if (fields != nil || needsFields) && !areFitNames(fields, countDistinct(fields), 1, maxFields) {
 		problems.Add("fields must be 1 to %d short names that differ in more than letter case", maxFields)
 	}
 	hasLabels := labels != nil || s.Examples != nil
@@ -180,14 +181,20 @@ func (s Spec) checkNames() (problems fault.List) {
 	return problems
 }
 
-// areDistinctNames reports whether there are least to most names, and a reply could tell them apart.
-func areDistinctNames(names []string, least, most int) bool {
-	seen := map[string]bool{"": true}
-	for _, name := range names {
-		if seen[normalize(name)] || len(name) > maxName || strings.Contains(name, "\n") {
-			return false
-		}
+// areFitNames reports whether there are least to most names, all of them short and among the distinct ones.
+func areFitNames(names []string, distinct, least, most int) bool {
+	return distinct == len(names) && least <= distinct && distinct <= most && !slices.ContainsFunc(names, isTooLong)
+}
+
+// isTooLong reports whether a text is too long to be a label or the name of a field.
+func isTooLong(name string) bool { return len(name) > maxName || strings.Contains(name, "\n") }
+
+// countDistinct returns how many of some fields a reply could tell apart.
+func countDistinct(fields []string) int {
+	seen := map[string]bool{}
+	for _, name := range fields {
 		seen[normalize(name)] = true
 	}
-	return least <= len(names) && len(names) <= most
+	delete(seen, "")
+	return len(seen)
 }

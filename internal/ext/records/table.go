@@ -41,7 +41,7 @@ func (s *findings) checkWidth(name string, line int, cells []string) {
 	}
 }
 
-// Key returns what names and values are compared by: it ignores letter case, and the spaces around them.
+// Key returns what the names of columns are compared by: it ignores letter case, and the spaces around them.
 func Key(text string) string { return strings.ToLower(strings.TrimSpace(UnescapeFormula(text))) }
 
 // indexesOf returns the index of each cell that has this name.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -19,7 +20,8 @@ const maxConditions = 1000
 type condition struct {
 	column   string
 	operator string
-	values   map[string]bool // By their Key. For =, any of them will do, and for != none may.
+	values   *label.Set // For =, any of them will do, and for != none may.
+	blank    bool       // An empty cell is among the values.
 	number   float64
 	indexes  map[*Table][]int // Of the columns that have its name.
 }
@@ -42,14 +44,24 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 			continue
 		}
 		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && Key(c.column) == Key(column) })
-		if orderings[operator] == nil && i >= 0 {
-			all[i].values[Key(value)] = true
-			continue
+		if orderings[operator] != nil || i < 0 {
+			i = len(all)
+			all = append(all, condition{strings.TrimSpace(column), operator, label.NewSet(), false, number, map[*Table][]int{}})
 		}
-		values := map[string]bool{Key(value): true}
-		all = append(all, condition{strings.TrimSpace(column), operator, values, number, map[*Table][]int{}})
+		all[i].values.Add(UnescapeFormula(strings.TrimSpace(value)))
+		all[i].blank = all[i].blank || label.IsBlank(value)
 	}
 	return all, problems
+}
+
+// Compared returns the values that where compares a column with, by = or !=, or nil if it has no such condition.
+func (s *Files) Compared(column, operator string) *label.Set {
+	for _, c := range s.conditions {
+		if c.operator == operator && Key(c.column) == Key(column) {
+			return c.values
+		}
+	}
+	return nil
 }
 
 // cutOperator splits a condition at its first operator, and returns == as =.
@@ -78,7 +90,7 @@ func (c condition) test(t *Table, row string) (met bool, notNumber string) {
 	for _, i := range c.indexes[t] {
 		cell := t.Cell(row, i)
 		if ordering == nil {
-			if c.values[Key(cell)] {
+			if c.values.Has(UnescapeFormula(cell)) || c.blank && label.IsBlank(cell) {
 				return c.operator == "=", ""
 			}
 			continue
