@@ -163,7 +163,7 @@ func (a *agent) newTool(name, title, description string, newHandler func() tool.
 // serve takes a call through its arguments, its validation and its work, within the timeout.
 func (a *agent) serve(ctx context.Context, h tool.Handler, call tool.Call) tool.Result {
 	defer h.Close()
-	if a.cfg.problems != nil {
+	if a.cfg.problems != nil && !call.Offline {
 		return tool.Result{Err: fault.New(fault.BadSettings, "%s", strings.Join(a.cfg.problems, " "))}
 	}
 	timeout := cmp.Or(a.cfg.timeout, call.Timeout, defaultTimeout)

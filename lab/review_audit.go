@@ -19,6 +19,10 @@ func (c *reviewCommand) audit(ctx context.Context, l *lab, r *reviewReport) erro
 	if c.auditRows == 0 {
 		return nil
 	}
+	if r.Arms[2].Reviewed == len(r.Judgements) {
+		r.Notes = append(r.Notes, "There is no audit, because the strong model has reviewed every row.")
+		return nil
+	}
 	name := "corrected-" + c.data.name
 	if err := writeFile(filepath.Join(l.root, name), c.table); err != nil {
 		return err
@@ -57,7 +61,8 @@ func (c *reviewCommand) audit(ctx context.Context, l *lab, r *reviewReport) erro
 	}
 	a := result.Audit
 	r.Audit = a
-	const text = "An audit of the corrected table agreed with %d of %d rows, and so put its accuracy at %d–%d%%. By the key it is %.0f%%."
-	r.Notes = append(r.Notes, fmt.Sprintf(text, a.Agreed, a.Checked, a.Accuracy[0], a.Accuracy[1], 100*r.share(r.Arms[2].Right)))
+	const text = "An audit of the corrected table agreed with %d of %d rows, and so put the accuracy of the %d rows " +
+		"that were not corrected at %d–%d%%. By the key, the whole table's is %.0f%%."
+	r.Notes = append(r.Notes, fmt.Sprintf(text, a.Agreed, a.Checked, a.Of, a.Accuracy[0], a.Accuracy[1], 100*r.share(r.Arms[2].Right)))
 	return nil
 }

@@ -86,7 +86,7 @@ func TestReviewWithExamplesAndAnAudit(t *testing.T) {
 	r := reviewRig(t, new(atomic.Bool))
 	r.write("old.csv", "id,text,kind\n101,a row,sharp\n102,one more row,odd\n")
 	has(t, r.run(0, "", strings.Fields("review -upper-bound -examples old.csv -audit 20 data.csv key.csv")...),
-		"agreed with 19 of 20 rows", "95–95%. By the key it is 95%")
+		"agreed with 15 of 16 rows", "93–94%. By the key, the whole table's is 95%")
 	_, worker := r.seen()
 	equal(t, len(worker), 20)
 	equal(t, parse[reviewReport](t, r.saved("results/*/review.json")).Audit.Confusions, []string{"soft, taken for sharp: 1"})

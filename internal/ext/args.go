@@ -78,6 +78,13 @@ func parseList(raw json.RawMessage, parseItem func(json.RawMessage) (string, boo
 	return list, true
 }
 
+// refusedArg declares an argument that may only be blank, or an empty list. The rule completes "NAME must be …".
+func refusedArg(name, rule string) args.Arg {
+	return args.New(new(bool), name, args.Schema{}, rule, func(raw json.RawMessage) (bool, bool) {
+		return false, args.Unquote(raw) == "" || len(args.Items(raw)) == 0
+	})
+}
+
 // objectsArg declares a required list of up to limit items, each of which should be an object.
 func objectsArg(to *[]json.RawMessage, name string, item args.Schema, limit int) args.Arg {
 	s := args.Schema{Type: "array", Items: &item}

@@ -64,8 +64,8 @@ func describeMap(result []byte, arguments args.Flags) (r console.Description) {
 		show(line)
 	}
 	if a := d.Audit; a != nil {
-		const text = "Of %d rows checked, %d were right. So %d to %d%% of the table was right."
-		show(fmt.Sprintf(text, a.Checked, a.Agreed, a.Accuracy[0], a.Accuracy[1]))
+		const text = "Of %d rows checked, %d were right. So %d to %d%% of the %d rows that the worker labelled were right."
+		show(fmt.Sprintf(text, a.Checked, a.Agreed, a.Accuracy[0], a.Accuracy[1], a.Of))
 		for _, confusion := range a.Confusions {
 			show("  " + confusion)
 		}

@@ -3,6 +3,7 @@ package ext_test
 import (
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,17 +43,20 @@ func TestAHalfLabelledSheetBecomesAWholeOneWithAStatedAccuracy(t *testing.T) {
 	}
 
 	got = c.Look(printed(t, got, "audit", ""))
+	rig.Mentions(t, got.Notes, "2 of the 2 rows")
 	rig.Lacks(t, got.Content, "sharp", "soft", "@x")
 	needles := strings.Count(got.Content, "needle")
 	got = c.Look(printed(t, got, "known", "sharp"))
-	rig.Equal(t, [2]int{got.Audit.Checked, got.Audit.Agreed}, [2]int{20, needles})
+	rig.Equal(t, [3]int{got.Audit.Of, got.Audit.Checked, got.Audit.Agreed}, [3]int{2, 2, needles})
 	rig.Equal(t, filepath.Base(got.Saved.Path), "new-2.csv")
 	rig.Equal(t, len(c.Requests()), 2)
 }
 
 func TestTheAnswerIsNeverInTheQuestion(t *testing.T) {
 	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", "what,label\nneedle 1,sharp\nneedle 1,sharp\nneedle 2,sharp\nhay,soft\n")
-	c.OK(learning(rig.Args{"columns": "what,label", "label_column": nil}))
+	got := c.OK(learning(rig.Args{"columns": "what,label", "label_column": nil}))
+	rig.Mentions(t, got.Notes, `"where":["label="]`)
+	rig.Equal(t, len(c.Requests()), 3)
 	for _, x := range c.Requests() {
 		text := worktest.Shown(x)[0].Text
 		rig.Equal(t, strings.Count(x.Prompt(), text), 1)
@@ -81,8 +85,8 @@ func TestAResultIsReusedOnlyBesideTheSameExamples(t *testing.T) {
 func TestExamplesThatCannotServe(t *testing.T) {
 	c, _ := project(t, nil, "t.csv", halfLabelled(), "u.csv", "id,what\n1,hay\n", "v.csv", "what,kind\nhay,\n", "f", "hay\n")
 	for words, more := range map[string]rig.Args{
-		"mail, what, Kind":    {"label_column": nil},
-		"the label “sharp”":   {"labels": "soft,odd"},
+		"mail, what, Kind": {"label_column": nil},
+		"column “kind” of “t.csv” has a label that is not in labels (“sharp” in line 2)": {"labels": "soft,odd"},
 		"examples: “gone.csv": {"examples": "gone.csv"},
 		"lacks “id”":          {"files": "u.csv", "columns": nil},
 		"lacks “text”":        {"files": "f", "columns": nil},
@@ -95,4 +99,102 @@ func TestExamplesThatCannotServe(t *testing.T) {
 		c.Fails(learning(more), "validation/fix_input", words)
 	}
 	rig.Equal(t, len(c.Requests()), 0)
+}
+
+func TestNoLabelledRowOfARequestIsAmongItsExamples(t *testing.T) {
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", halfLabelled())
+	got := c.OK(learning(rig.Args{"where": "kind!=", "sample": 10, "per_request": 5, "returns": "table"}))
+	rig.Equal(t, len(c.Requests()), 2)
+	for _, x := range c.Requests() {
+		for _, line := range worktest.Shown(x) {
+			rig.Lacks(t, x.Prompt(), strings.ReplaceAll(line.Text, "\n", " ")+`" =>`)
+		}
+	}
+	rig.Lacks(t, got.Content, ",100,") // Counted by the user's column, such rows would flatter the worker.
+}
+
+func TestOnlyMostOfItsExamplesCastDoubtOnALabel(t *testing.T) {
+	for labels, want := range map[string]int{"sharp sharp soft soft odd": 0, "sharp sharp sharp soft odd": 1} {
+		text := "what,kind\nhay,\n"
+		for n, label := range strings.Fields(labels) {
+			text += fmt.Sprintf("hay %d,%s\n", n, label)
+		}
+		c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", text)
+		rig.Equal(t, len(c.OK(learning(rig.Args{"where": "kind="})).Unsure), want, labels)
+	}
+}
+
+func TestEqualRowsAreOneExample(t *testing.T) {
+	const text = "what,kind\nhay,sharp\nhay,soft\nhay,soft\nhay 2,sharp\nhay 3,soft\nhay 4,soft\nhay,\nhay 2,\nhay 3,\n"
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", text)
+	rig.Equal(t, c.OK(learning(rig.Args{"where": "kind="})).Unsure,
+		[]string{"t.csv:8: soft, 50% (equal examples say soft and sharp): hay", "t.csv:9: soft, 50% (an equal example says sharp): hay 2"})
+	rig.Equal(t, strings.Count(c.Last().Prompt(), `"hay" => `), 1)
+	rig.Mentions(t, c.Last().Prompt(), `"hay" => soft`)
+}
+
+func TestAnExampleIsSomethingThatTheUserMeant(t *testing.T) {
+	const old = "what,label,confidence,source\nhay 1,sharp,79,a:1\nhay 2,soft,80,a:2\nneedle,sharp,100,a:3\n"
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "old.csv", old, "t.csv", "what,kind\nhay 1,soft\nneedle,sharp\nhay 2,todo\nhay 3,TODO\n")
+	rig.Equal(t, c.OK(learning(rig.Args{"where": "kind=TODO"})).Counts, map[string]int{"sharp": 0, "soft": 2})
+	rig.Lacks(t, strings.ToLower(c.Last().Prompt()), "todo")
+
+	// A second step picks rows by a map's own labels, and those are still labels.
+	got := c.OK(learning(rig.Args{"files": "old.csv", "examples": "old.csv", "label_column": nil, "where": "label=soft"}))
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 0, "soft": 1})
+	rig.Lacks(t, c.Last().Prompt(), "hay 1")
+}
+
+func TestExamplesGiveWayToTheirRecord(t *testing.T) {
+	text := "what,kind\nhay,\n"
+	for n := range 6 {
+		text += fmt.Sprintf("%d %s,%s\n", n, strings.Repeat("hay ", 300), worktest.Kinds[n%2])
+	}
+	for context, want := range map[int]int{3500: 2, 1000: 0} {
+		c, _ := project(t, func(x *rig.Exchange) {
+			if len(x.Prompt()) > context {
+				rig.Refuses(400, "over the context length")(x)
+				return
+			}
+			worktest.Worker(worktest.Labeller)(x)
+		}, "t.csv", text)
+		got := c.OK(learning(rig.Args{"where": "kind="}))
+		rig.Equal(t, got.Counts["soft"], 1)
+		rig.Mentions(t, got.Notes, "fewer examples")
+		rig.Equal(t, strings.Count(c.Last().Prompt(), " => "), want)
+	}
+}
+
+func TestEachHalfLabelledColumnGetsItsOwnLabels(t *testing.T) {
+	c, out := project(t, rig.Says("no"), "t.csv", "what,urgent,refund\na,yes,\nb,no,yes\nc,,no\n")
+	finish := func(from, column, to string) {
+		c.OK(learning(rig.Args{"files": from, "examples": from, "label_column": column, "where": column + "=", "returns": "table", "save_to": to}))
+	}
+	finish("t.csv", "urgent", "1.csv")
+	finish("1.csv", "refund", "2.csv")
+	finish("2.csv", "urgent", "3.csv")
+	var labels []string
+	for _, row := range readTable(t, filepath.Join(out, "3.csv")) {
+		labels = append(labels, row[3]+" "+row[5])
+	}
+	rig.Equal(t, labels, []string{"label label_2", "yes no", "no yes", "no no"})
+}
+
+// Release 3.0.0 left the files in testdata/release3. They must never be changed.
+func TestWhatRelease300SavedStillOpens(t *testing.T) {
+	root, _ := filepath.Abs("testdata/release3")
+	// A journal's name covers the provider's URL, so the test's provider has to be a proxy.
+	provider := &rig.Provider{Script: worktest.Worker(worktest.Labeller)}
+	proxy := httptest.NewServer(provider)
+	defer proxy.Close()
+	s := rig.OnSockets("http://worker.invalid/v1")
+	s.Env["HTTP_PROXY"] = proxy.URL
+	out := rig.Folder(t)
+	s.Args = []string{"-root", root, "-out", out}
+	rig.Equal(t, os.CopyFS(filepath.Join(out, ".thinking-agent"), os.DirFS("testdata/release3/kept")), nil)
+	c := s.Start(t)
+	rig.Equal(t, c.Look(rig.Args{"files": "whole.csv", "returns": "table"}).Content, rig.ReadFile(t, filepath.Join(root, "whole.csv")))
+	got := c.OK(learning(rig.Args{"columns": nil, "where": "kind=", "returns": "table"}))
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 2, "soft": 4})
+	rig.Equal(t, len(provider.Requests()), 2)
 }

@@ -55,10 +55,11 @@ type extension struct {
 	flags     *flag.FlagSet
 	piped     *pipedText // What a map on the command line has in place of files, or nil.
 
-	roots    []files.Folder
-	out      *files.Out // Nil without -out.
-	jobs     jobs.Store
-	journals jobs.Journals // Used where -out will not do.
+	roots         []files.Folder
+	out           *files.Out // Nil without -out.
+	hasItsFolders bool       // No -root or -out was refused.
+	jobs          jobs.Store
+	journals      jobs.Journals // Used where -out will not do.
 
 	watched atomic.Pointer[mapper.Map] // On the command line, the map whose progress is drawn.
 }
@@ -82,6 +83,7 @@ func (e *extension) start(host tool.Host) tool.Service {
 	e.jobs = jobs.Store{WaitTool: waitTool, Log: host.Log}
 	service := tool.Service{Stop: e.jobs.Close}
 	e.openFolders(&service)
+	e.hasItsFolders = service.Problems == nil
 	service.Instructions = e.instructions()
 	service.Reserved = e.reservedNames()
 

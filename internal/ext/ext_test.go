@@ -105,7 +105,9 @@ func obliging(x *rig.Exchange) {
 func TestEveryCauseHasARemedy(t *testing.T) {
 	extension, _ := ext.New(settings.Dirs{})
 	remedies := extension.Remedies
-	for _, match := range regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(rig.ReadFile(t, "cause/cause.go"), -1) {
+	causes := regexp.MustCompile(`Cause = "(.*)"`).FindAllStringSubmatch(rig.ReadFile(t, "cause/cause.go"), -1)
+	rig.Equal(t, len(causes), len(remedies)-1) // One remedy replaces the core's.
+	for _, match := range causes {
 		rig.True(t, remedies[fault.Cause(match[1])].Action != "", match[1])
 	}
 }

@@ -44,6 +44,7 @@ func (e *extension) chatAgentMap() tool.Tool {
 		call.Timeout = jobs.Timeout
 		task := call.Arguments["input_text"]
 		if args.Omitted(task) || args.Unquote(task) == "" {
+			call.Offline = e.hasItsFolders
 			return runOnTable(ctx, call)
 		}
 		return runMap(ctx, call)

@@ -56,8 +56,8 @@ func (c *mapCall) nextCalls(file *saved, s table.Summary, ref table.Reference) (
 	correct.SaveTo = nextVersion(e.out.Folder, c.saveTo)
 	notes = []string{"To correct rows at no cost, put the right label for LABEL in " + e.printCall(correct)}
 
-	audit.Audit = min(max(file.Lines/4, table.MinAudit), usualAudit)
-	if file.Lines > table.MinAudit && s.Audit == nil {
+	audit.Audit = min(max(ref.Guesses/4, table.MinAudit), usualAudit)
+	if file.Lines > table.MinAudit && ref.Guesses > 0 && s.Audit == nil {
 		notes = append(notes, "Labels that are not in unsure can be wrong too. To measure how many, use "+e.printCall(audit))
 	}
 	return notes

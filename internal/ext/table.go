@@ -3,6 +3,7 @@ package ext
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -21,7 +22,6 @@ import (
 // A tableHandler serves a call of chat_agent_map that has no question.
 type tableHandler struct {
 	mapCall
-	unused *mapHandler // Receives the arguments that are for the worker.
 
 	// The answer. It costs nothing, so Validate works it out.
 	report  table.Report
@@ -29,11 +29,17 @@ type tableHandler struct {
 }
 
 func (e *extension) newTableHandler() tool.Handler {
-	return &tableHandler{mapCall: e.newMapCall(), unused: &mapHandler{mapCall: mapCall{ext: e}}}
+	return &tableHandler{mapCall: e.newMapCall()}
 }
 
-// Args declares the arguments.
-func (h *tableHandler) Args() args.Set { return append(h.commonArgs(), h.unused.workerArgs()...) }
+// Args declares the arguments, and refuses those that are for the worker.
+func (h *tableHandler) Args() args.Set {
+	all := h.commonArgs()
+	for _, a := range (&mapHandler{mapCall: h.mapCall}).workerArgs() {
+		all = append(all, refusedArg(a.Name, "given with input_text, or left out: without that, the worker is not asked"))
+	}
+	return all
+}
 
 // Validate opens the table, and works out the answer.
 func (h *tableHandler) Validate(ctx context.Context, _ *tool.Worker) fault.List {
@@ -54,6 +60,7 @@ func (h *tableHandler) Validate(ctx context.Context, _ *tool.Worker) fault.List 
 		Labels:      h.labels,
 		LabelColumn: h.labelColumn,
 		Known:       h.known,
+		OnlyReads:   h.known == nil && h.audit == nil && h.returns != "table",
 		OnlyRows:    h.returns == "lines" && h.known == nil && h.by == "" && h.audit == nil,
 		HideLabels:  h.audit != nil,
 	})
@@ -74,9 +81,8 @@ func (h *tableHandler) Validate(ctx context.Context, _ *tool.Worker) fault.List 
 // check refuses the arguments that would be ignored.
 func (h *tableHandler) check() (problems fault.List) {
 	lists := h.returns == "lines" || h.returns == "labels"
-	needsWorker := h.unused.fields != nil || h.unused.combine != "" || h.unused.examples != ""
 	switch {
-	case needsWorker || !lists && h.returns != "counts" && h.returns != "table":
+	case !lists && h.returns != "counts" && h.returns != "table":
 		problems.Add("input_text is required: without it, a call only counts, lists, corrects or audits a saved table")
 	case h.sample != nil && (!lists || h.audit != nil):
 		problems.Add(`sample on a saved table is for the rows that returns "lines" lists: leave it out`)
@@ -93,7 +99,8 @@ func (h *tableHandler) beginAudit(t *table.Table) fault.List {
 		return problems
 	}
 	report, problems := t.Count(h.by, 0)
-	report.Notes = slices.Concat(t.Notes, []string{h.finishAudit(t.Name(), draw.Places(), report)})
+	drawn := fmt.Sprintf("These are %d of the %d rows that the worker labelled.", len(draw.Rows), draw.Of)
+	report.Notes = slices.Concat(t.Notes, []string{drawn, h.finishAudit(t.Name(), draw.Places(), report)})
 	h.report = report
 	h.content.Write = func(w io.Writer, _ bool) { t.WriteTexts(w, draw.Rows) }
 	return problems

@@ -173,3 +173,29 @@ func TestCorrectionsBesideAQuestionAreRefusedWithTheCallThatWorks(t *testing.T) 
 	rig.Equal(t, c.Look(printed(t, got, "known", "")).Counts["soft"], 2)
 	rig.Equal(t, len(c.Requests()), 0)
 }
+
+func TestThePrintedCallOfAnAuditPicksTheSameRows(t *testing.T) {
+	text := "plan,text,label,confidence,source\n"
+	for n := range 100 {
+		text += fmt.Sprintf("%s,row %d,soft,90,a:%d\n", []string{"pro", "free"}[n%2], n, n+1)
+	}
+	c, _ := project(t, nil, "t.csv", text)
+	first := c.Look(rig.Args{"files": "t.csv", "where": "plan=pro", "audit": 20})
+	got := c.Look(printed(t, first, "known", "soft"))
+	rig.Equal(t, [2]int{got.Audit.Of, got.Audit.Agreed}, [2]int{50, 20})
+}
+
+func TestALookNeedsNoKeyButItsFolder(t *testing.T) {
+	s := rig.Setup{Env: rig.Env{rig.KeyVar: "", rig.ModelVar: ""}, Args: []string{"-root", rig.Folder(t, "t.csv", "a,b\n1,x\n")}}
+	call := rig.Args{"files": "t.csv", "label_column": "b", "returns": "counts", "input_text": ""}
+	rig.Equal(t, s.Start(t).OK(call).Counts, map[string]int{"x": 1})
+	s.Args = append(s.Args, "-root", "gone")
+	s.Start(t).Fails(call, "config/report", "gone")
+}
+
+func TestASpreadsheetsRefusalSaysHowToSaveIt(t *testing.T) {
+	c, _ := project(t, nil, "t.xlsx", "PK\x03\x04\x00", "t.csv", "\xff\xfea\x00,\x00b\x00")
+	for _, name := range []string{"t.xlsx", "t.csv"} {
+		c.Fails(rig.Args{"files": name, "labels": worktest.Kinds}, "validation/fix_input", "CSV UTF-8")
+	}
+}

@@ -115,9 +115,9 @@ type Outcome struct {
 	Estimate                map[string][2]int
 	By                      map[string]map[string]int
 	Audit                   struct {
-		Checked, Agreed int
-		Accuracy        [2]int
-		Confusions      []string
+		Of, Checked, Agreed int
+		Accuracy            [2]int
+		Confusions          []string
 	}
 	Saved *struct {
 		Path, Begins        string

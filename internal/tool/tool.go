@@ -35,6 +35,7 @@ type Annotations struct {
 type Call struct {
 	Arguments wire.Object
 	Timeout   time.Duration // If not zero, replaces the default timeout.
+	Offline   bool          // The call sends nothing, so it can do without a key, a model and the other settings.
 
 	// ReportProgress publishes progress until the call ends. A slow tool calls it once.
 	ReportProgress func(progress fmt.Stringer)

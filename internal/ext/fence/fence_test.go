@@ -24,3 +24,17 @@ func TestOnlyOneWholeBlockIsStripped(t *testing.T) {
 		})
 	}
 }
+
+func TestAModelsFenceComesOffAndTheTextsOwnStay(t *testing.T) {
+	const code = "```go\na\n```"
+	for _, tc := range []struct{ original, reply, want string }{
+		{"a", "```md\nb\n```", "b"},
+		{"a", "b\n```", "b"},
+		{"a", "```\nb", "b"},
+		{code, code, code},
+		{code, "````\n" + code + "\n````", code},
+		{"a\n" + code, "```\nb\n" + code + "\n```", "b\n" + code},
+	} {
+		rig.Equal(t, fence.Unwrap(tc.reply, tc.original), tc.want, tc.reply)
+	}
+}

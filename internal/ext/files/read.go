@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	errNotText    = errors.New("is not UTF-8 text; convert it, or leave it out")
+	errNotText    = errors.New("is not UTF-8 text; convert it (save a spreadsheet as “CSV UTF-8”), or leave it out")
 	errNotRegular = errors.New("is not a regular file; for the files of a folder, give a glob such as src/**")
 	errTooLarge   = errors.New("is too large")
 )

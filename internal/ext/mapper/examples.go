@@ -1,9 +1,8 @@
 package mapper
 
-// examples: a table that is labelled already, whose nearest rows go with each record.
+// examples: finding the labelled rows that go with each record, and what they say of its label.
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -16,64 +15,19 @@ import (
 	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/nearest"
 	"thinking-agent-mcp/internal/ext/records"
-	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/wire"
 )
 
 const (
-	defaultLabelColumn = "label"
-	maxExampleLength   = 2000 // Characters. Every request has several examples.
+	maxExampleLength = 2000 // Characters. Every request has several examples.
 
 	// How many examples go with a record. Among many labels, five often lack the right one.
 	fewExamples  = 5
 	manyExamples = 8
 	manyLabels   = 20
 )
-
-// An exampleTable is the caller's table, before it is known which of its columns the worker sees.
-type exampleTable struct {
-	set         *records.Set
-	name        string
-	labelColumn string
-	labels      []string // In alphabetical order.
-}
-
-// openExamples reads a table of examples, and finds its labels.
-func openExamples(spec Spec, files *records.Files) (*exampleTable, fault.List) {
-	file := *spec.Examples
-	e := &exampleTable{name: file.Name, labelColumn: cmp.Or(spec.LabelColumn, defaultLabelColumn)}
-	options := records.Options{Columns: []string{e.labelColumn}, Limit: maxVerdicts}
-	if slices.ContainsFunc(files.Sources, func(f records.Source) bool { return f.Name == file.Name }) {
-		options.Header = spec.Records.Header
-	}
-	parsed, problems := records.Parse([]textfile.File{file}, options)
-	t := parsed.Sources[0].Table
-	switch {
-	case !textfile.HasExt(file.Name, ".csv", ".tsv") || t == nil && problems == nil:
-		return nil, fault.List{"examples must be a .csv or .tsv with a header and labelled rows"}
-	case t != nil && len(t.ColumnsNamed(e.labelColumn)) != 1:
-		const text = "examples: “%s” needs one column “%s”; give label_column, from %s"
-		return nil, fault.List{fmt.Sprintf(text, e.name, e.labelColumn, fault.JoinFirst(t.Columns, 30))}
-	case problems != nil:
-		return nil, problems
-	}
-	set, problems := parsed.Collect(nil) // Only the labels are shown, so this leaves out the rows without one.
-	e.set = set
-
-	var labels label.Set
-	for _, r := range set.Records {
-		labels.Add(cellOf(set, r, e.labelColumn))
-	}
-	e.labels = slices.Sorted(slices.Values(labels.Names()))
-	if problems == nil && len(e.labels) == 0 {
-		problems.Add("examples: no row of “%s” has anything in “%s”; label some first", e.name, e.labelColumn)
-	}
-	if problems == nil && spec.Labels == nil {
-		problems = Spec{Labels: e.labels}.checkNames()
-	}
-	return e, problems
-}
 
 // cellOf returns the text in a named column of a record, or "" if it has no such column.
 func cellOf(set *records.Set, r records.Record, name string) string {
@@ -88,66 +42,109 @@ func cellOf(set *records.Set, r records.Record, name string) string {
 	return set.Value(r, columns[0])
 }
 
-// An example is one labelled row, as the worker sees it.
+// An example is a labelled text, as the worker sees it.
 type example struct {
 	Text  string `json:"text"`
 	Label string `json:"label"`
+
+	rival string // Another label that rows with this text have, or "".
 }
 
 // examples finds the examples for each record of a set.
 type examples struct {
-	set         *records.Set
-	labelColumn string
-	columns     []string // Those that the worker sees.
-	all         []example
-	perRecord   int
-	index       func() *nearest.Index
+	set       *records.Set
+	columns   []string  // Those that the worker sees.
+	all       []example // Each text once.
+	byText    map[string]int
+	digest    string // It stands for all the examples.
+	perRecord int
+	index     func() *nearest.Index
 
 	// A record with a label must not be shown that label, even by an equal row. These are the texts of such records.
 	labelled map[string]bool
 	notes    []string
 }
 
-// examplesFor returns the examples for the records of a question.
-func (e *exampleTable) examplesFor(q *question) (*examples, fault.List) {
-	x := &examples{set: q.set, labelColumn: e.labelColumn, perRecord: fewExamples, labelled: map[string]bool{}}
-	if len(q.labels) > manyLabels {
+// examplesFor returns the examples for the records of a sheet.
+func (e *exampleTable) examplesFor(sheet *table.Sheet) (*examples, fault.List) {
+	x := &examples{set: sheet.Set, perRecord: fewExamples, labelled: map[string]bool{}}
+	if len(e.labels) > manyLabels {
 		x.perRecord = manyExamples
 	}
-	problems := x.chooseColumns(e)
-	for _, label := range e.labels {
-		if !q.labelSet.Has(label) {
-			problems.Add("examples: “%s” has the label “%s”, which is not in labels; add it, or leave out labels", e.name, label)
-		}
-	}
-	if problems != nil {
+	if problems := x.chooseColumns(e); problems != nil {
 		return nil, problems
 	}
 
-	var texts []string
+	var rows []example
 	long := 0
-	for _, r := range e.set.Records {
-		label := q.labelSet.Find(cellOf(e.set, r, e.labelColumn))
-		text, isCut := x.textOf(e.set, r)
-		if label != "" && text != "" {
-			x.all = append(x.all, example{text, label})
-			texts = append(texts, text)
+	for _, row := range e.rows {
+		text, isCut := x.textOf(e.set, row.Record)
+		if text != "" {
+			rows = append(rows, example{Text: text, Label: row.Label})
 		}
 		if isCut {
 			long++
 		}
 	}
 	if long > 0 {
-		x.notes = []string{fmt.Sprintf("The worker saw only the first %d characters of %d examples.", maxExampleLength, long)}
+		x.note("The worker saw only the first %d characters of %d examples.", maxExampleLength, long)
 	}
-	for _, r := range q.set.Records {
-		if cellOf(q.set, r, e.labelColumn) != "" {
-			text, _ := x.textOf(q.set, r)
+	sum := sha256.Sum256(wire.Encode(rows))
+	x.digest = hex.EncodeToString(sum[:12])
+	x.joinEqual(rows)
+	if !sheet.IsFinishing() {
+		x.findLabelled(e.labelColumn)
+	}
+	if len(x.labelled) > 0 && x.set.IsWhole() {
+		x.note("The labels are the worker's own, also for rows that have one in “%s”. "+
+			`To keep those and label only the rest, give "where":["%[1]s="].`, e.labelColumn)
+	}
+	if overruled := sheet.Overruled(); overruled > 0 {
+		x.note("Rows that had been decided, and now take another label from “%s”: %d.", e.labelColumn, overruled)
+	}
+	x.index = sync.OnceValue(func() *nearest.Index { // Once its memory has been granted.
+		var texts []string
+		for _, one := range x.all {
+			texts = append(texts, one.Text)
+		}
+		return nearest.New(texts)
+	})
+	return x, nil
+}
+
+func (x *examples) note(format string, args ...any) {
+	x.notes = append(x.notes, fmt.Sprintf(format, args...))
+}
+
+// joinEqual makes one example of the rows that have the same text, with their commonest label.
+func (x *examples) joinEqual(rows []example) {
+	x.byText = map[string]int{}
+	votes := map[example]int{}
+	for _, row := range rows {
+		votes[row]++
+		i, seen := x.byText[row.Text]
+		if !seen {
+			x.byText[row.Text] = len(x.all)
+			x.all = append(x.all, row)
+			continue
+		}
+		switch leader := x.all[i].Label; {
+		case votes[row] > votes[example{Text: row.Text, Label: leader}] && row.Label != leader:
+			x.all[i] = example{Text: row.Text, Label: row.Label, rival: leader}
+		case row.Label != leader:
+			x.all[i].rival = row.Label
+		}
+	}
+}
+
+// findLabelled finds the records on which the worker is being tried, since they have a label already.
+func (x *examples) findLabelled(column string) {
+	for _, r := range x.set.Records {
+		if !label.IsBlank(cellOf(x.set, r, column)) {
+			text, _ := x.textOf(x.set, r)
 			x.labelled[text] = true
 		}
 	}
-	x.index = sync.OnceValue(func() *nearest.Index { return nearest.New(texts) }) // Once its memory has been granted.
-	return x, nil
 }
 
 // chooseColumns takes the columns that the worker sees of the records. For plain text, it takes the examples' text.
@@ -193,21 +190,43 @@ func (x *examples) textOf(set *records.Set, r records.Record) (text string, isCu
 	return fault.Excerpt(text, maxExampleLength), utf8.RuneCountInString(text) > maxExampleLength
 }
 
-// near returns the examples for a record, the nearest first.
-func (x *examples) near(id int32) (found []example) {
-	text, _ := x.textOf(x.set, x.set.Records[id])
-	isOwn := func(i int) bool { return x.all[i].Text == text && x.labelled[text] }
-	for _, i := range x.index().Find(text, x.perRecord, isOwn) {
+// near returns up to n examples for a record, the nearest first. None gives away the label of a record in the request.
+func (x *examples) near(id int32, n int, request records.Piece) (found []example) {
+	var answers []string
+	for _, other := range request {
+		if text := x.textByID(other); x.labelled[text] {
+			answers = append(answers, text)
+		}
+	}
+	isAnswer := func(i int) bool { return slices.Contains(answers, x.all[i].Text) }
+	for _, i := range x.index().Find(x.textByID(id), n, isAnswer) {
 		found = append(found, x.all[i])
 	}
 	return found
 }
 
-// show returns the part of a prompt with the examples for some records.
-func (x *examples) show(ids records.Piece) []string {
+func (x *examples) textByID(id int32) string {
+	text, _ := x.textOf(x.set, x.set.Records[id])
+	return text
+}
+
+// perRecordOf returns how many examples go with each record of a piece. In a map without examples, x is nil.
+func (x *examples) perRecordOf(p piece) int {
+	if x == nil {
+		return 0
+	}
+	return x.perRecord >> p.halvings
+}
+
+// show returns the part of a prompt with the examples for a piece, or nil if there are none.
+func (x *examples) show(p piece) []string {
+	n := x.perRecordOf(p)
+	if n == 0 {
+		return nil
+	}
 	var lines []string
-	for _, id := range ids {
-		for _, e := range x.near(id) {
+	for _, id := range p.ids {
+		for _, e := range x.near(id, n, p.ids) {
 			if line := string(wire.Encode(e.Text)) + " => " + e.Label; !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
@@ -219,22 +238,26 @@ func (x *examples) show(ids records.Piece) []string {
 	return fence.Block("Similar records, each with its right label", strings.Join(lines, "\n"))
 }
 
-// objection returns the label that most of a record's examples have, if that is not the worker's.
-func (x *examples) objection(id int32, label string) string {
+// objection returns why the examples cast doubt on the label that the worker gave a record, or "".
+func (x *examples) objection(id int32, given string) string {
+	text := x.textByID(id)
+	if i, isExample := x.byText[text]; isExample && !x.labelled[text] {
+		switch equal := x.all[i]; {
+		case equal.rival != "":
+			return "equal examples say " + equal.Label + " and " + equal.rival
+		case equal.Label != given:
+			return "an equal example says " + equal.Label
+		}
+	}
+	near := x.near(id, x.perRecord, records.Piece{id})
 	votes := map[string]int{}
-	for _, e := range x.near(id) {
+	for _, e := range near {
 		votes[e.Label]++
-		if e.Label != label && 2*votes[e.Label] > min(x.perRecord, len(x.all)) {
-			return e.Label
+		if e.Label != given && 2*votes[e.Label] > len(near) {
+			return "its examples say " + e.Label
 		}
 	}
 	return ""
-}
-
-// digest stands for all the examples.
-func (x *examples) digest() string {
-	sum := sha256.Sum256(wire.Encode(x.all))
-	return hex.EncodeToString(sum[:12])
 }
 
 func (x *examples) memory() (size int) {

@@ -6,6 +6,7 @@ package mapper
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,13 +23,45 @@ import (
 type suspect struct {
 	verdict *verdict
 	fields  []int // Their indexes.
+	repeats int32 // How often the first of those values is given without being held.
 }
 
-// findSuspects returns the suspects. Those of the field that has the fewest come first,
-// since a field that is mostly copied is the one whose exceptions are likely invented.
+// A tally counts how a field's values compare with their records.
+type tally struct {
+	filled, notHeld int
+	seed            maphash.Seed
+	lead            map[uint64]int32 // By a value's hash, how many more of its records lack it than hold it.
+}
+
+func (t *tally) add(value string, isHeld bool) {
+	t.filled++
+	if isHeld {
+		t.lead[maphash.String(t.seed, value)]--
+	} else {
+		t.lead[maphash.String(t.seed, value)]++
+		t.notHeld++
+	}
+}
+
+// isComposed reports whether the caller asked for the field to be worded or formatted anew, so that its values
+// are no surprise. Each value counts once, or a worker's "N/A" for nothing would hide the values that it invented.
+func (t *tally) isComposed() bool {
+	notHeld := 0
+	for _, lead := range t.lead {
+		if lead > 0 {
+			notHeld++
+		}
+	}
+	return 2*notHeld > len(t.lead)
+}
+
+// findSuspects returns the suspects. Those of the field that has the fewest come first, since a field that is
+// mostly copied is the one whose exceptions are likely invented. Within a field, the rarest values come first.
 func findSuspects(q *question, verdicts []verdict, r *Result) (suspects []suspect) {
-	filled := make([]int, len(q.fields))
-	notHeld := make([]int, len(q.fields))
+	tallies := make([]tally, len(q.fields))
+	for field := range tallies {
+		tallies[field] = tally{seed: maphash.MakeSeed(), lead: map[uint64]int32{}}
+	}
 	for i, v := range verdicts {
 		if v.text == "" {
 			continue
@@ -39,10 +72,10 @@ func findSuspects(q *question, verdicts []verdict, r *Result) (suspects []suspec
 			if foldText(value) == "" {
 				continue
 			}
-			filled[field]++
-			if !holds(record, foldText(value)) {
+			isHeld := holds(record, foldText(value))
+			tallies[field].add(value, isHeld)
+			if !isHeld {
 				s.fields = append(s.fields, field)
-				notHeld[field]++
 			}
 		}
 		if s.fields != nil {
@@ -50,21 +83,28 @@ func findSuspects(q *question, verdicts []verdict, r *Result) (suspects []suspec
 		}
 	}
 
-	// The caller asked for such a field to be worded or formatted anew, so its values are no surprise.
-	isComposed := func(field int) bool { return 2*notHeld[field] > filled[field] }
-	for field, name := range q.fields {
-		if isComposed(field) {
+	isComposed := make([]bool, len(q.fields))
+	for field, t := range tallies {
+		isComposed[field] = t.isComposed()
+		if isComposed[field] {
 			const text = "The values of %s could not be checked: %d of %d are not in their record as they stand."
-			r.Note(text, name, notHeld[field], filled[field])
+			r.Note(text, q.fields[field], t.notHeld, t.filled)
 		}
 	}
-	byCount := func(a, b int) int { return cmp.Or(notHeld[a]-notHeld[b], a-b) }
+	byCount := func(a, b int) int { return cmp.Or(tallies[a].notHeld-tallies[b].notHeld, a-b) }
 	for i := range suspects {
-		suspects[i].fields = slices.DeleteFunc(suspects[i].fields, isComposed)
-		slices.SortFunc(suspects[i].fields, byCount)
+		s := &suspects[i]
+		s.fields = slices.DeleteFunc(s.fields, func(field int) bool { return isComposed[field] })
+		slices.SortFunc(s.fields, byCount)
+		if len(s.fields) > 0 {
+			t := tallies[s.fields[0]]
+			s.repeats = t.lead[maphash.String(t.seed, q.values(*s.verdict)[s.fields[0]])]
+		}
 	}
 	suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return len(s.fields) == 0 })
-	slices.SortStableFunc(suspects, func(a, b suspect) int { return byCount(a.fields[0], b.fields[0]) })
+	slices.SortStableFunc(suspects, func(a, b suspect) int {
+		return cmp.Or(byCount(a.fields[0], b.fields[0]), cmp.Compare(max(a.repeats, 1), max(b.repeats, 1)))
+	})
 	return suspects
 }
 
@@ -116,6 +156,9 @@ func holds(record, value string) bool {
 		return false
 	}
 	for _, number := range numbers().FindAllString(record, -1) {
+		if hasLeadingZero(number) { // It is a code, such as 02138, and 2138 is not the same.
+			continue
+		}
 		for _, n := range append(numberValues(number), numberValues(strings.TrimPrefix(number, "-"))...) {
 			if slices.Contains(wanted, n) {
 				return true
@@ -123,6 +166,11 @@ func holds(record, value string) bool {
 		}
 	}
 	return false
+}
+
+func hasLeadingZero(number string) bool {
+	number = strings.TrimPrefix(number, "-")
+	return len(number) > 1 && number[0] == '0' && unicode.IsDigit(rune(number[1]))
 }
 
 // isWordBoundary reports whether text can be split at i without splitting a word or a number such as 1,234.50.

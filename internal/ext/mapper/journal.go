@@ -96,7 +96,7 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Sample:      s.Records.Sample,
 	}
 	if m.examples != nil {
-		id.Examples = m.examples.digest()
+		id.Examples = m.examples.digest
 	}
 	withoutProvider := id.name() // Release 1.2.0 named its journals so.
 	id.Provider = provider.URL()

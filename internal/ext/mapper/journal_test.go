@@ -156,6 +156,7 @@ func TestTheJournalHoldsNoKey(t *testing.T) {
 	b.journal = &memoryStore{}
 	b.ok(Spec{})
 	rig.Mentions(t, string(b.journal.text), "it is [redacted]")
+	rig.Lacks(t, string(b.journal.text), rig.Key)
 }
 
 func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
@@ -189,4 +190,11 @@ func TestWhichCallsAreTheSame(t *testing.T) {
 		names[name(s)] = true
 	}
 	rig.Equal(t, len(names), 1+len(others))
+}
+
+func TestAVerdictFromATruncatedPromptIsNotKept(t *testing.T) {
+	b := newFixture(t, rig.Counted("1: soft", "stop", 2048, 2), "f", "hay\n")
+	b.journal = &memoryStore{}
+	rig.Equal(t, b.ok(labelling).text, "f:1:soft\n")
+	rig.Lacks(t, string(b.journal.text), "soft")
 }

@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/fault"
@@ -28,32 +29,36 @@ type judge struct {
 
 // newJudge collects the records of some files, and any examples for them.
 func newJudge(spec Spec, files *records.Files) (*judge, fault.List) {
+	in := table.Inspect(files)
 	purpose := table.Purpose{UsesOwnColumns: spec.Records.Where != nil, LabelColumn: spec.LabelColumn, Labels: spec.Labels}
 	var labelled *exampleTable
 	var problems fault.List
 	if spec.Examples != nil {
-		labelled, problems = openExamples(spec, files)
+		purpose.LabelColumn = ""
+		purpose.UsersColumn = cmp.Or(spec.LabelColumn, defaultLabelColumn)
+		if !in.Owns(purpose.UsersColumn) {
+			purpose.OpenMarks = findOpenMarks(spec, files, purpose.UsersColumn)
+		}
+		labelled, problems = openExamples(spec, files, purpose)
 		if problems != nil {
 			return nil, problems
 		}
-		purpose.LabelColumn = ""
-		purpose.UsersColumn = labelled.labelColumn
-		if spec.Labels == nil {
-			purpose.Labels = labelled.labels
-		}
+		purpose.Labels = labelled.labels
 	}
 	purpose.HideLabels = purpose.Labels != nil
-	sheet, problems := table.Inspect(files).Collect(purpose)
+	sheet, problems := in.Collect(purpose)
 	if problems != nil {
 		return nil, problems
 	}
 
 	j := &judge{question: newQuestion(spec, purpose.Labels, sheet.Set), spec: spec, sheet: sheet}
 	if labelled != nil {
-		j.examples, problems = labelled.examplesFor(&j.question)
+		j.examples, problems = labelled.examplesFor(sheet)
 	}
 	if problems == nil && spec.isTable() {
-		j.writer, problems = sheet.NewWriter(j.layout())
+		isSample := spec.Records.Sample > 0 && spec.Records.Where == nil
+		layout := table.Layout{Fields: spec.Fields, HasLabels: j.labels != nil, SaveTo: spec.SaveTo, OnlyTaken: isSample}
+		j.writer, problems = sheet.NewWriter(layout)
 	}
 	j.verdicts = make([]verdict, len(j.set.Records))
 	j.decided = j.findDecided()
@@ -61,25 +66,23 @@ func newJudge(spec Spec, files *records.Files) (*judge, fault.List) {
 	return j, problems
 }
 
-func (j *judge) layout() table.Layout {
-	s := j.spec
-	isSample := s.Records.Sample > 0 && s.Records.Where == nil
-	layout := table.Layout{Fields: s.Fields, HasLabels: j.labels != nil, SaveTo: s.SaveTo, OnlyTaken: isSample}
-	if j.examples != nil { // So the new column of a half-labelled sheet is whole.
-		layout.Given = func(r records.Record) string {
-			given := cellOf(j.set, r, j.examples.labelColumn)
-			return cmp.Or(j.labelSet.Find(given), given)
-		}
+// findOpenMarks returns the words by which where picks the open rows of the user's column, as in kind=NA.
+// It returns nil if the map does not finish that column, but tries the worker on rows that are labelled.
+func findOpenMarks(spec Spec, files *records.Files, column string) *label.Set {
+	if marks := files.Compared(column, "="); marks != nil {
+		return marks
 	}
-	return layout
+	if spec.Records.Where == nil || spec.Records.Sample > 0 || files.Compared(column, "!=") != nil {
+		return nil
+	}
+	return label.NewSet()
 }
 
-// findDecided returns the label of each record that has been corrected, if that is one of this map's.
+// findDecided returns the label of each record that the user has labelled, or the caller has corrected.
 func (j *judge) findDecided() map[int32]string {
 	decided := map[int32]string{}
 	for id, r := range j.set.Records {
-		row := j.sheet.Read(r)
-		if name := j.labelSet.Find(row.Label); name != "" && row.Confidence == table.Decided {
+		if name := cmp.Or(j.sheet.UsersLabel(r), j.sheet.Correction(r, j.spec.Labels == nil)); name != "" {
 			decided[int32(id)] = name
 		}
 	}

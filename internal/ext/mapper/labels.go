@@ -51,35 +51,43 @@ func (j *judge) review(run *run) {
 		j.count(r)
 	}
 	if j.labels != nil && j.writer != nil && len(j.verdicts) > 0 {
-		toCheck := j.set.Records[append(doubtful, 0)[0]]
-		r.Reference = table.Reference{
-			Columns:     j.set.Columns(),
-			LabelColumn: j.writer.LabelColumn(),
-			Place:       j.sheet.Place(toCheck),
-		}
+		r.Reference = j.reference(doubtful, len(missed))
 	}
 	if j.examples != nil {
 		r.Notes = append(r.Notes, j.examples.notes...)
 	}
-	if j.examples != nil && j.set.Sources[0].Table != nil { // An audit must not show the user's own labels either.
-		r.Reference.Columns = j.examples.columns
+}
+
+// reference returns what a later call needs, to work on the map's table.
+func (j *judge) reference(doubtful records.Piece, missed int) table.Reference {
+	toCheck := j.set.Records[0]
+	if len(doubtful) > 0 {
+		toCheck = j.set.Records[doubtful[0]]
 	}
+	ref := table.Reference{
+		Columns:     j.set.Columns(),
+		LabelColumn: j.writer.LabelColumn(),
+		Place:       j.sheet.Place(toCheck),
+		Guesses:     len(j.verdicts) - len(j.decided) - missed,
+	}
+	if j.examples != nil && j.set.Sources[0].Table != nil { // An audit must not show the user's own labels either.
+		ref.Columns = j.examples.columns
+	}
+	return ref
 }
 
 func (j *judge) doubt(id int32) string {
 	row := j.label(id)
-	if j.examples != nil {
-		if label := j.examples.objection(id, row.Label); label != "" {
-			return j.sheet.Doubt(row, "its examples say "+label)
-		}
+	if j.examples == nil {
+		return j.sheet.Doubt(row, "")
 	}
-	return j.sheet.Doubt(row, "")
+	return j.sheet.Doubt(row, j.examples.objection(id, row.Label))
 }
 
 func (j *judge) count(r *Result) {
 	r.Counts = map[string]int{}
-	for _, label := range j.labels {
-		r.Counts[label] = 0
+	for _, name := range j.labels {
+		r.Counts[name] = 0
 	}
 	counted := 0
 	for id := range int32(len(j.verdicts)) {

@@ -209,6 +209,7 @@ func TestHowVerdictsAreRead(t *testing.T) {
 		`{"1":"card"}`: "card", "```json\n{\"1\": {\"Label\": \"CARD\"}}\n```": "card", "- **1**: `Card lost`.": "card lost",
 		`{"1":-1}`: "-1", "Here:\n1:-1": "-1", `{"1":"card","2":"card"}`: "",
 		"1: card\n1: card lost": "", "1: a card": "", "1 - card": "", "It is card.": "", `{"1":null}`: "", `["card"]`: "",
+		`{"label":"card"}`: "card", "**Card lost**": "card lost", "```\n-1\n```": "-1",
 	} {
 		t.Run(reply, func(t *testing.T) {
 			got := newFixture(t, rig.Says(reply), "f", "a\n").run(Spec{Returns: "labels", Labels: []string{"card", "card lost", "-1"}})
@@ -216,7 +217,9 @@ func TestHowVerdictsAreRead(t *testing.T) {
 			rig.Equal(t, got.Missed != nil, want == "", reply)
 		})
 	}
-	rig.Equal(t, newFixture(t, rig.Cut("1: soft"), "f", "a\n").run(labelling).Missed, []string{"f:1-1"})
+	for _, reply := range []string{"1: soft", "soft"} {
+		rig.Equal(t, newFixture(t, rig.Cut(reply), "f", "a\n").run(labelling).Missed, []string{"f:1-1"})
+	}
 
 	const reply = `{"1":{"WHO":"Zed","n":17},"2":{"who":null,"n":""},"3":{"who":"Cy"}}`
 	got := newFixture(t, rig.InTurn(rig.Says(reply), rig.Says("1: Cy")), "f", "Ann 17\nhello\nCy\n").ok(Spec{Fields: []string{"who", "n"}})

@@ -108,6 +108,8 @@ func TestWhichValuesARecordHolds(t *testing.T) {
 		{"From Joanna", "Ann", false},
 		{"请送到北京市朝阳区", "北京", true},
 		{`{"name":"Ren\u00e9 \"R\""}`, `René "R"`, true},
+		{"zip 02138", "2138", false},
+		{"only 0.50", "0.5", true},
 		{"at 7pm", "19:00", false},
 		{"anything", "", true},
 	} {
@@ -184,4 +186,10 @@ func TestAnswersAreNotCombinedAfterAFailure(t *testing.T) {
 	for _, x := range b.Requests() {
 		rig.Lacks(t, x.Prompt(), "Merge.")
 	}
+}
+
+func TestAWordForNothingHidesNoInventedValue(t *testing.T) {
+	const reply = `{"1":{"n":"N/A"},"2":{"n":"N/A"},"3":{"n":"N/A"},"4":{"n":"9"},"5":{"n":"1"},"6":{"n":"2"}}`
+	got := newFixture(t, rig.Says(reply), "f", "a\nb\nc\nd\ne 1\nf 2\n").ok(Spec{Fields: []string{"n"}, PerRequest: 6, Review: 1})
+	rig.Equal(t, got.Unsure, []string{"f:4: n “9” not in: d"})
 }

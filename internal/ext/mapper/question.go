@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/schema"
@@ -73,10 +74,10 @@ func (q *question) prompt(p piece) work.Task {
 	t := q.task
 	t.Context = strings.TrimSpace(words)
 	t.Material = show(q.set, p.ids, layout{heading: "From the file %q", number: withinRequest, separator: "\n\n"})
-	if q.examples != nil {
+	if examples := q.examples.show(p); examples != nil {
 		// A small model overlooks examples that come before the records, or that it is not told to go by.
 		// They show the likely labels, so the question is not paid for twice.
-		t.Material = append(t.Material, q.examples.show(p.ids)...)
+		t.Material = append(t.Material, examples...)
 		words = askFields + "Give each numbered record the label of the examples that are closest to it in meaning. "
 	}
 	t.Material = append(t.Material, onlyData)
@@ -111,6 +112,9 @@ func (q *question) replyTokens(ids records.Piece) int {
 // parse returns the verdicts in a reply. Records that it names twice, in different ways, get none.
 func (q *question) parse(ids records.Piece, reply chat.Reply) (parsed parsedReply) {
 	members := numberedMembers(reply)
+	if members == nil && len(ids) == 1 {
+		members = loneMember(reply)
+	}
 	tokens := work.ParseLogprobs(reply)
 	given := make([]verdict, len(ids))
 	named := make([]bool, len(ids))
@@ -219,6 +223,20 @@ func numberedMembers(reply chat.Reply) (all []wire.Element) {
 		}
 	}
 	return all
+}
+
+// loneMember reads a reply about one record that lacks its number: the last object in it, or else all its text.
+func loneMember(reply chat.Reply) []wire.Element {
+	for _, at := range slices.Backward(schema.Values(reply.Text)) {
+		if reply.Text[at[0]] == '{' {
+			return []wire.Element{{Name: "1", Value: []byte(reply.Text[at[0]:at[1]]), Offset: at[0]}}
+		}
+	}
+	text := strings.TrimSpace(fence.Strip(reply.Text))
+	if text == "" || reply.Unfinished() { // It may say "card" for "card_lost".
+		return nil
+	}
+	return []wire.Element{{Name: "1", Value: []byte(text), Offset: strings.Index(reply.Text, text)}}
 }
 
 // values returns the values of a verdict's fields, in their order, or nil if it has none.

@@ -34,6 +34,9 @@ type piece struct {
 	ids     records.Piece
 	pass    pass
 	isRetry bool // This is their second chance.
+
+	// How often their examples have been halved, to fit the worker's context.
+	halvings int
 }
 
 // A run is a Map under way.
@@ -191,7 +194,7 @@ func (r *run) request(ctx context.Context, size, maxTokens int, prompt func() wo
 func (r *run) queue(p piece, groups ...records.Piece) {
 	for _, ids := range slices.Backward(groups) {
 		if len(ids) > 0 {
-			r.waiting = append(r.waiting, piece{ids, p.pass, p.isRetry})
+			r.waiting = append(r.waiting, piece{ids, p.pass, p.isRetry, p.halvings})
 		}
 	}
 }

@@ -292,8 +292,10 @@ func TestAFilterCostsOneRecord(t *testing.T) {
 func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
 	hasSchema := func(x *rig.Exchange) bool { return x.Fields["response_format"] != nil }
 	b := newFixture(t, unless(hasSchema, rig.Refuses(400, "Failed to initialize samplers"), worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(500, 9))
-	rig.Mentions(t, b.ok(counting).Notes, "response_format")
-	rig.True(t, len(b.Requests()) <= 100+16)
+	rig.Mentions(t, b.narrow().ok(counting).Notes, "response_format")
+	refused := slices.DeleteFunc(b.Requests(), func(x *rig.Exchange) bool { return !hasSchema(x) })
+	rig.Equal(t, len(refused), 2) // A map has two pieces under way at least.
+	rig.Equal(t, len(b.Requests()), 100+2)
 }
 
 func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {

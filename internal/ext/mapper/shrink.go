@@ -12,6 +12,12 @@ import (
 // shrink queues a piece again in a form that the worker may be able to hold, and has
 // later pieces asked so too. It reports whether there was such a form.
 func (r *run) shrink(p piece, o work.Outcome, maxTokens int) bool {
+	if o.ContextFull() && len(p.ids) == 1 && r.m.examples.perRecordOf(p) > 0 {
+		r.result.Note("Some records went with fewer examples, as the worker's context was full.")
+		p.halvings++
+		r.queue(p, p.ids)
+		return true
+	}
 	size := r.m.set.Size(p.ids)
 	// vLLM counts max_tokens against the context, and there the default may be the larger part.
 	refusedAsTooLong := o.Err.Has(fault.ContextFull) && !o.PromptTruncated

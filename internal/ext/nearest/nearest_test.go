@@ -18,6 +18,7 @@ func TestWhichTextsAreNearest(t *testing.T) {
 	rig.Equal(t, x.Find("my card is lost", 2, none), []int{0, 2})
 	rig.Equal(t, x.Find("my card is lost", 1, func(i int) bool { return i == 0 }), []int{2})
 	rig.Equal(t, x.Find("我的包裹还没到", 1, none), []int{3})
+	rig.Equal(t, x.Find("查包裹", 5, none), []int{3})
 	rig.Equal(t, x.Find("qqq", 5, none), nil)
 }
 

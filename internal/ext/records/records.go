@@ -69,6 +69,9 @@ type Set struct {
 	views []View // By source.
 }
 
+// IsWhole reports whether all the records were wanted, and not only some rows or a sample.
+func (s *Set) IsWhole() bool { return s.conditions == nil && s.options.Sample == 0 }
+
 // findings are what is wrong with some files, and what is worth a note.
 type findings struct {
 	problems fault.List

@@ -23,8 +23,9 @@ const (
 	MaxAudit = 500
 )
 
-// An Audit says how right a table was, before the audit's own corrections.
+// An Audit says how right the worker's labels were, before the audit's own corrections.
 type Audit struct {
+	Of         int      `json:"of"` // The rows that the worker labelled.
 	Checked    int      `json:"checked"`
 	Agreed     int      `json:"agreed"`
 	Accuracy   [2]int   `json:"accuracy"`   // The 95% range, in percent.
@@ -38,26 +39,31 @@ type confusion struct{ truth, given string }
 type Draw struct {
 	Rows []records.Record
 
-	table  *Table
-	total  int            // The rows that could have been drawn,
-	counts map[string]int // and how many of them have each label.
+	Of int // How many could have been drawn.
+
+	table            *Table
+	guessed, decided map[string]int // For each label, the rows that have it from the worker, and the others.
 }
 
-// Audit draws up to size of the rows that have a label. The draw stays the same until the table changes.
+// Audit draws up to size of the rows that the worker labelled. The draw stays the same until the table changes.
 func (t *Table) Audit(size int) (*Draw, fault.List) {
-	d := &Draw{table: t, counts: map[string]int{}}
+	d := &Draw{table: t, guessed: map[string]int{}, decided: map[string]int{}}
 	candidates := func(yield func(records.Record) bool) {
 		for row := range t.labelled {
-			d.counts[row.Label]++
-			d.total++
+			if row.Confidence == Decided {
+				d.decided[row.Label]++
+				continue
+			}
+			d.guessed[row.Label]++
+			d.Of++
 			if !yield(row.Record) {
 				return
 			}
 		}
 	}
 	d.Rows = records.Draw(candidates, size, t.checksum())
-	if d.total == 0 {
-		return nil, fault.List{"audit: no row has a label"}
+	if d.Of == 0 {
+		return nil, fault.List{"audit: no row has a label from the worker; those with confidence 100 are decided already"}
 	}
 	return d, nil
 }
@@ -71,7 +77,7 @@ func (d *Draw) Places() (places []string) {
 }
 
 // Score compares the labels of the rows with those that they have in the corrected table.
-// It returns how right the table was, and the 95% range of each label's true count.
+// It returns how right the worker was, and the 95% range of each label's true count.
 func (d *Draw) Score(corrected *Table) (a *Audit, estimates map[string][2]int, problems fault.List) {
 	var leftOut []string
 	sample := map[confusion]int{}
@@ -93,9 +99,10 @@ func (d *Draw) Score(corrected *Table) (a *Audit, estimates map[string][2]int, p
 	}
 	estimates = map[string][2]int{}
 	for _, name := range labels.Names() {
-		estimates[name] = estimateCount(name, d.counts[name], d.total, sample)
+		within := estimateCount(name, d.guessed[name], d.Of, sample)
+		estimates[name] = [2]int{d.decided[name] + within[0], d.decided[name] + within[1]}
 	}
-	return score(sample, len(d.Rows), d.total), estimates, nil
+	return score(sample, len(d.Rows), d.Of), estimates, nil
 }
 
 // checksum stands for the text of the table.
@@ -111,7 +118,7 @@ func (t *Table) checksum() uint64 {
 
 // score sums up a sample of checked rows, out of total.
 func score(sample map[confusion]int, checked, total int) *Audit {
-	a := &Audit{Checked: checked, Confusions: []string{}}
+	a := &Audit{Of: total, Checked: checked, Confusions: []string{}}
 	commonestFirst := func(a, b confusion) int {
 		return cmp.Or(sample[b]-sample[a], strings.Compare(a.truth, b.truth), strings.Compare(a.given, b.given))
 	}

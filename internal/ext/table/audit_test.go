@@ -60,7 +60,7 @@ func TestAnAuditIsBlindAndWhole(t *testing.T) {
 
 func TestAnAuditOfEveryRowIsExact(t *testing.T) {
 	a, estimates := audit(t, 20, []string{"usual", "usual", "usual", "rare"}, []string{"usual", "rare", "rare", "usual"})
-	want := table.Audit{Checked: 4, Agreed: 1, Accuracy: [2]int{25, 25}, Confusions: []string{"rare, taken for usual: 2", "usual, taken for rare: 1"}}
+	want := table.Audit{Of: 4, Checked: 4, Agreed: 1, Accuracy: [2]int{25, 25}, Confusions: []string{"rare, taken for usual: 2", "usual, taken for rare: 1"}}
 	rig.Equal(t, *a, want)
 	rig.Equal(t, estimates["rare"], [2]int{2, 2})
 }
@@ -99,4 +99,14 @@ func TestAnAuditsRangesHoldTheTruth(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnAuditTakesTheDecidedRowsAsTheyAre(t *testing.T) {
+	text := strings.Replace(graded(slices.Repeat([]string{"usual"}, 100)), ",99,", ",100,", 98)
+	a := rig.Args{"audit": 20, "labels": "rare"}
+	rig.Equal(t, look(t, a, text).Content, "a:99:row 99\na:100:row 100\n")
+	a["known"] = []string{"a:99: rare", "a:100: rare"}
+	got := look(t, a, text)
+	rig.Equal(t, [2]int{got.Audit.Of, got.Audit.Accuracy[1]}, [2]int{2, 0})
+	rig.Equal(t, got.Estimate, map[string][2]int{"usual": {98, 98}, "rare": {2, 2}})
 }

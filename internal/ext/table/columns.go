@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,30 +55,40 @@ func Inspect(files *records.Files) *Input {
 	return in
 }
 
+// Owns reports whether a map has added a column of this name to any of the files.
+func (in *Input) Owns(name string) bool {
+	for i, own := range in.own {
+		for _, column := range own.all() {
+			if records.Key(in.files.Sources[i].Table.Columns[column]) == records.Key(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func findOwnColumns(files *records.Files, i int) (own ownColumns) {
 	t := files.Sources[i].Table
 	if t == nil {
 		return own
 	}
-	var example string // Of a source.
-	for column, name := range t.Columns {
-		if !hasBaseName(name, "source") {
+	for column := 1; column < len(t.Columns); column++ { // A map puts its columns after the user's.
+		if !hasBaseName(t.Columns[column], "source") {
 			continue
 		}
-		first, objection := checkColumn(files, i, column, isPlace)
+		isFilled, objection := checkColumn(files, i, column, isPlace)
 		own.objection = cmp.Or(objection, own.objection)
-		if first != "" && objection == "" {
+		if isFilled && objection == "" {
 			own.sources = append(own.sources, column)
-			example = first
 		}
 	}
-	// Release 2.0.0 put the labels of a second step after the source. Only a file's name tells that from "db1:5432".
-	end := lastOf(own.sources)
-	if path.Ext(example) != "" {
-		end = len(t.Columns)
-	}
-	for column := 1; column+1 < end; column++ {
+	source := lastOf(own.sources)
+	for column := 1; source != none && column+1 < len(t.Columns); column++ {
 		if !hasBaseName(t.Columns[column], "label") || !hasBaseName(t.Columns[column+1], "confidence") {
+			continue
+		}
+		// Release 2.0.0 put the labels of a second step after the source. In doubt, they are the user's.
+		if column > source && !namesLinesOfFiles(files, i, source) {
 			continue
 		}
 		_, objection := checkColumn(files, i, column+1, isConfidence)
@@ -91,19 +100,32 @@ func findOwnColumns(files *records.Files, i int) (own ownColumns) {
 	return own
 }
 
-// checkColumn returns the first filled cell of a column, and describes the first that fails a test, if any does.
-func checkColumn(files *records.Files, source, column int, test func(string) bool) (first, objection string) {
-	for row := range files.Rows(source) {
+// checkColumn reports whether a column has a filled cell, and describes the first that fails a test, if any does.
+func checkColumn(files *records.Files, i, column int, test func(string) bool) (isFilled bool, objection string) {
+	for row := range files.Rows(i) {
 		cell := files.Value(row, column)
 		if cell != "" && !test(cell) {
-			name := files.Sources[source].Table.Columns[column]
-			return first, fmt.Sprintf("%s at %s is “%s”", name, files.Place(row), fault.Excerpt(cell, 20))
+			name := files.Sources[i].Table.Columns[column]
+			return true, fmt.Sprintf("%s at %s is “%s”", name, files.Place(row), fault.Excerpt(cell, 20))
 		}
-		if first == "" {
-			first = cell
-		}
+		isFilled = isFilled || cell != ""
 	}
-	return first, ""
+	return isFilled, ""
+}
+
+// namesLinesOfFiles tells a column of places from one of hosts and ports, such as db.example.com:5432.
+// A map's has the first line of some file, or one line of a file after another.
+func namesLinesOfFiles(files *records.Files, i, column int) bool {
+	previous := ""
+	for row := range files.Rows(i) {
+		place := files.Value(row, column)
+		name := strings.TrimRight(place, "0123456789")
+		if place == name+"1" || place != previous && name == strings.TrimRight(previous, "0123456789") {
+			return true
+		}
+		previous = place
+	}
+	return false
 }
 
 // hasBaseName reports whether a column is called name, with or without a suffix such as _2.
@@ -112,11 +134,16 @@ func hasBaseName(column, name string) bool {
 	return column == name || strings.TrimRight(column, "0123456789") == name+"_"
 }
 
-// isPlace reports whether text is like a.csv:12.
+// isPlace reports whether text is like a.csv:12, and not plainly an address with a port.
 func isPlace(text string) bool {
 	colon := strings.LastIndexByte(text, ':')
 	line, err := strconv.ParseUint(text[colon+1:], 10, 32)
-	return colon > 0 && err == nil && line > 0
+	if colon <= 0 || err != nil || line == 0 {
+		return false
+	}
+	name := text[:colon]
+	isIP := strings.Trim(name, "0123456789.") == "" && strings.Count(name, ".") == 3
+	return !isIP && !strings.Contains(name, "://")
 }
 
 // isConfidence allows NA, which is how R saves an empty cell.

@@ -53,12 +53,13 @@ func (t *Table) findNamed(known []string) (named map[records.Record]correction, 
 		return nil, problems
 	}
 	named = map[records.Record]correction{}
-	rows := t.sheet.findPlaces(byPlace)
-	for _, place := range slices.Sorted(maps.Keys(byPlace)) {
+	places := slices.Sorted(maps.Keys(byPlace))
+	rows := t.sheet.findPlaces(places)
+	for _, place := range places {
 		found := rows[place]
 		switch {
 		case found == nil:
-			const text = "known: no record starts at %s; copy its place from unsure, or from its row's source"
+			const text = "known: no record starts at %s; give the row's source, or its place as a call on this table lists it"
 			problems.Add(text, fault.Quote(place))
 		case len(found) > 1:
 			const text = "known: %d rows have the source %s; name one by its line in the table, such as %s"

@@ -25,6 +25,9 @@ func (t *Table) Count(by string, review int) (r Report, problems fault.List) {
 	for row := range t.labelled {
 		r.Counts[row.Label]++
 		unlabelled--
+		if row.Confidence != Decided {
+			r.Reference.Guesses++
+		}
 		if r.Reference.Place == "" {
 			r.Reference.Place = t.sheet.Place(row.Record)
 		}

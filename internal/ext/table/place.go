@@ -2,8 +2,9 @@ package table
 
 import (
 	"hash/maphash"
-	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"thinking-agent-mcp/internal/ext/records"
 )
@@ -17,11 +18,12 @@ type sourceIndex struct {
 }
 
 func (s *Sheet) indexSources() sourceIndex {
-	x := sourceIndex{seed: maphash.MakeSeed(), hashes: make([]uint64, 0, len(s.Set.Records))}
+	x := sourceIndex{seed: maphash.MakeSeed()}
 	for i, c := range s.chosen {
 		if c.source == none {
 			continue
 		}
+		x.hashes = slices.Grow(x.hashes, strings.Count(s.Set.Sources[i].Text, "\n"))
 		for row := range s.Set.Rows(i) {
 			x.hashes = append(x.hashes, maphash.String(x.seed, s.source(row)))
 		}
@@ -46,26 +48,42 @@ func (s *Sheet) source(row records.Record) string {
 	return ""
 }
 
-// Place names a record. A source that several rows have, as after joining two tables, names none of them.
+// Place names a record, and no other. A row goes by its line if it has no source, or shares
+// one, as after joining two tables. Where that is another row's source, it is spelled as in ./a.csv:2.
 func (s *Sheet) Place(row records.Record) string {
-	if source := s.source(row); source != "" && s.sources().count(source) == 1 {
-		return source
+	place := s.source(row)
+	if place != "" && s.sources().count(place) == 1 {
+		return place
 	}
-	return s.Set.Place(row)
+	place = s.Set.Place(row)
+	for s.sources().count(place) > 0 {
+		folder, rest := path.Split(place)
+		place = folder + "./" + rest
+	}
+	return place
 }
 
 // findPlaces returns the rows that each of some places could mean. A row's line counts only if no row has that source.
-func (s *Sheet) findPlaces(places map[string]string) map[string][]records.Record {
+func (s *Sheet) findPlaces(places []string) map[string][]records.Record {
 	bySource := map[string][]records.Record{}
 	byLine := map[string][]records.Record{}
-	for row := range s.Set.All {
-		if line := s.Set.Place(row); places[line] != "" {
-			byLine[line] = append(byLine[line], row)
-		}
-		if source := s.source(row); places[source] != "" {
-			bySource[source] = append(bySource[source], row)
+	for _, place := range places {
+		bySource[place] = nil
+		byLine[path.Clean(place)] = nil
+	}
+	add := func(rows map[string][]records.Record, place string, row records.Record) {
+		if found, isWanted := rows[place]; isWanted {
+			rows[place] = append(found, row)
 		}
 	}
-	maps.Copy(byLine, bySource)
-	return byLine
+	for row := range s.Set.All {
+		add(bySource, s.source(row), row)
+		add(byLine, path.Clean(s.Set.Place(row)), row)
+	}
+	for place, found := range bySource {
+		if found == nil {
+			bySource[place] = byLine[path.Clean(place)]
+		}
+	}
+	return bySource
 }

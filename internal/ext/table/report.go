@@ -46,6 +46,7 @@ type Reference struct {
 	Columns     []string // The only ones to show, or nil.
 	LabelColumn string   // If the table has several.
 	Place       string   // Of the row that most needs checking.
+	Guesses     int      // How many of the labels are the worker's.
 }
 
 // Doubt returns a row's entry in unsure. Unless reason is "", it says why the label is doubted.

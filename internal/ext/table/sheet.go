@@ -1,8 +1,7 @@
 package table
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 	"sync"
 
 	"thinking-agent-mcp/internal/ext/label"
@@ -10,7 +9,7 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
-// Deciding which columns a call works on and which it shows, and reading a row through them.
+// Reading rows through the columns that a call works on.
 
 // The meanings of a confidence.
 const (
@@ -42,12 +41,17 @@ type Purpose struct {
 	Labels      []string
 	Known       []string
 
-	HideLabels  bool   // Even if they were asked for, as they would sway whoever judges a row.
-	UsersColumn string // If not "", the column in which the user has labelled some rows. It is hidden.
+	AnyColumn  bool // LabelColumn may be one of the user's, since it is only to be read.
+	HideLabels bool // Even if they were asked for, as they would sway whoever judges a row.
+
+	// UsersColumn is "", or the column in which the user has labelled some rows. It is hidden.
+	UsersColumn string
+	// OpenMarks is nil, unless the call finishes that column. It has the words there that mark a row as open.
+	OpenMarks *label.Set
 }
 
 // chosenColumns are the columns of one source that a call works on. Each may be none.
-type chosenColumns struct{ label, confidence, source int }
+type chosenColumns struct{ label, confidence, source, users int }
 
 // A Sheet is the records of a call, with the columns that it works on.
 type Sheet struct {
@@ -55,13 +59,14 @@ type Sheet struct {
 
 	in      *Input
 	purpose Purpose
+	labels  *label.Set      // Those of the purpose.
 	chosen  []chosenColumns // By source.
 	sources func() sourceIndex
 }
 
 // Collect takes the records of the files, for a purpose.
 func (in *Input) Collect(p Purpose) (*Sheet, fault.List) {
-	s := &Sheet{in: in, purpose: p}
+	s := &Sheet{in: in, purpose: p, labels: label.NewSet(p.Labels...)}
 	var hidden [][]int
 	for i := range in.own {
 		chosen, problems := in.choose(i, p)
@@ -77,84 +82,6 @@ func (in *Input) Collect(p Purpose) (*Sheet, fault.List) {
 	return s, problems
 }
 
-// choose returns the columns of source i that a call works on. Of several label columns, that is the one which
-// the call names, or else the one that holds the most of its labels. If none does it is the last, but for corrections.
-func (in *Input) choose(i int, p Purpose) (c chosenColumns, problems fault.List) {
-	c = chosenColumns{label: none, confidence: none, source: none}
-	source := in.files.Sources[i]
-	own := in.own[i]
-	if p.UsesOwnColumns {
-		c.source = lastOf(own.sources)
-	}
-	if own.labels == nil || !p.UsesOwnColumns {
-		if p.LabelColumn != "" && source.Text != "" {
-			problems.Add("label_column is for examples, or for correcting, counting or picking from a saved table")
-		}
-		return c, problems
-	}
-
-	var names []string
-	for _, column := range own.labels {
-		names = append(names, source.Table.Columns[column])
-		if p.LabelColumn != "" && records.Key(p.LabelColumn) == records.Key(source.Table.Columns[column]) {
-			c.label = column
-		}
-	}
-	if p.LabelColumn == "" {
-		c.label = in.holdingMost(i, own.labels, p)
-	}
-	if c.label == none && (p.LabelColumn != "" || p.Known != nil) {
-		problems.Add("label_column must say which labels of “%s” are meant: %s", source.Name, strings.Join(names, " or "))
-		return c, problems
-	}
-	if c.label == none {
-		c.label = lastOf(own.labels)
-	}
-	c.confidence = c.label + 1
-	return c, nil
-}
-
-// holdingMost returns which of some columns of source i holds more of a call's labels than any other, or none.
-func (in *Input) holdingMost(i int, columns []int, p Purpose) int {
-	if len(columns) == 1 {
-		return columns[0]
-	}
-	held := make([]int, len(columns))
-	for n, column := range columns {
-		var values, wanted label.Set
-		for row := range in.files.Rows(i) {
-			values.Add(in.files.Value(row, column))
-		}
-		for _, name := range p.Labels {
-			wanted.Add(values.Find(name))
-		}
-		for _, entry := range p.Known {
-			_, name := cutEntry(entry, &values)
-			wanted.Add(name)
-		}
-		held[n] = len(wanted.Names())
-	}
-	best := slices.Index(held, slices.Max(held))
-	if slices.Contains(held[best+1:], held[best]) {
-		return none
-	}
-	return columns[best]
-}
-
-// hiddenColumns returns the columns of source i that a call must not show. It shows a map's own only if it names them.
-func (in *Input) hiddenColumns(i int, c chosenColumns, p Purpose) (hidden []int) {
-	if in.files.Columns() == nil {
-		hidden = in.own[i].all()
-	}
-	if p.HideLabels && c.label != none {
-		hidden = append(hidden, c.label, c.confidence)
-	}
-	if t := in.files.Sources[i].Table; t != nil && p.UsersColumn != "" {
-		hidden = append(hidden, t.ColumnsNamed(p.UsersColumn)...)
-	}
-	return hidden
-}
-
 // Read returns a record with the label and the confidence that its table has for it, if any.
 func (s *Sheet) Read(record records.Record) Row {
 	row := Row{Record: record, Confidence: NoConfidence}
@@ -166,4 +93,44 @@ func (s *Sheet) Read(record records.Record) Row {
 		row.Confidence = parseConfidence(s.Set.Value(record, c.confidence))
 	}
 	return row
+}
+
+// IsFinishing reports whether the call finishes the user's column, so that the worker labels only its open rows.
+func (s *Sheet) IsFinishing() bool { return s.purpose.OpenMarks != nil }
+
+// UsersLabel returns the label that the user has given a row, if the call finishes the user's column, or "".
+func (s *Sheet) UsersLabel(record records.Record) string {
+	column := s.chosen[record.Source].users
+	if column == none {
+		return ""
+	}
+	cell := s.Set.Value(record, column)
+	if label.IsBlank(cell) || s.purpose.OpenMarks.Has(cell) {
+		return ""
+	}
+	return cmp.Or(s.labels.Find(cell), cell)
+}
+
+// Correction returns the label that has been decided for a row, if that is one of the call's, or "". With
+// orAnother, a call that finishes the user's column takes any other too, as the caller may have brought in a new one.
+func (s *Sheet) Correction(record records.Record, orAnother bool) string {
+	row := s.Read(record)
+	if row.Confidence != Decided {
+		return ""
+	}
+	if orAnother && s.chosen[record.Source].users != none && !s.purpose.OpenMarks.Has(row.Label) {
+		return cmp.Or(s.labels.Find(row.Label), row.Label)
+	}
+	return s.labels.Find(row.Label)
+}
+
+// Overruled returns how many rows had been decided, and now have another label from the user.
+func (s *Sheet) Overruled() (rows int) {
+	for record := range s.Set.All {
+		users := s.UsersLabel(record)
+		if row := s.Read(record); users != "" && row.Confidence == Decided && !label.Equal(row.Label, users) {
+			rows++
+		}
+	}
+	return rows
 }

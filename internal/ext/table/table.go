@@ -29,6 +29,7 @@ type Options struct {
 	Labels      []string // Those that a correction may give, beside the table's.
 	LabelColumn string
 	Known       []string // Only to tell which label column is meant. Correct applies them.
+	OnlyReads   bool     // Nothing is to be corrected, audited or written, so LabelColumn may be any column of any table.
 	OnlyRows    bool     // The rows are only to be listed, so the table need not have labels.
 	HideLabels  bool     // For an audit.
 }
@@ -51,14 +52,18 @@ func Open(files []textfile.File, o Options) (*Table, fault.List) {
 		return nil, problems
 	}
 	in := Inspect(parsed)
-	if why := in.whyNotSaved(!o.OnlyRows); why != "" {
-		return nil, fault.List{"input_text is required, since " + why}
+	why := in.whyNotSaved(!o.OnlyRows)
+	isAnyTable := o.OnlyReads && o.LabelColumn != "" && slices.ContainsFunc(files, hasText)
+	if why != "" && !isAnyTable {
+		problems.Add("input_text is required, since %s; of any other table, label_column can only count and list", why)
+		return nil, problems
 	}
 	sheet, problems := in.Collect(Purpose{
 		UsesOwnColumns: true,
 		LabelColumn:    o.LabelColumn,
 		Labels:         o.Labels,
 		Known:          o.Known,
+		AnyColumn:      o.OnlyReads,
 		HideLabels:     o.HideLabels,
 	})
 	if problems != nil {
@@ -66,6 +71,9 @@ func Open(files []textfile.File, o Options) (*Table, fault.List) {
 	}
 
 	t := &Table{sheet: sheet, labels: label.NewSet(o.Labels...)}
+	if in.whyNotSaved(false) != "" { // Then its header may have been guessed.
+		t.Notes = sheet.Set.Notes
+	}
 	for _, r := range sheet.Set.Records {
 		t.labels.Add(sheet.Read(r).Label)
 		if len(t.labels.Names()) > maxLabels {
@@ -79,6 +87,8 @@ func Open(files []textfile.File, o Options) (*Table, fault.List) {
 	}
 	return t, nil
 }
+
+func hasText(f textfile.File) bool { return f.Text != "" }
 
 // labelColumn returns the name of the column with the labels, if another could be meant.
 func (t *Table) labelColumn() string {

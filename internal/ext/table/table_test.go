@@ -126,6 +126,13 @@ func TestWhatALookRefuses(t *testing.T) {
 		{rig.Args{"known": "t:1: other"}, twoQuestions, "label or label_2"},
 		{rig.Args{"known": "t:1: sad", "label_column": "label"}, twoQuestions, "must be in labels"},
 		{rig.Args{"label_column": "tier"}, saved, "label_column"},
+		{rig.Args{"label_column": "plan", "known": "t.csv:4: pro"}, saved, "which labels"},
+		{rig.Args{"label_column": "label", "audit": 20}, "text,label\na,b\n", "only count and list"},
+		{rig.Args{"audit": 20}, "text,label,confidence,source\na,b,100,m:1\n", "decided already"},
+		{rig.Args{"per_request": 3}, saved, "per_request must be given with input_text"},
+		{nil, "source,text,label,confidence\na:1,b,c,90\n", "no table that a map saved"},
+		{nil, "text,label,confidence,source\na,b,90,10.0.0.1:80\n", "no table that a map saved"},
+		{nil, "text,source,label,confidence\na,a.example.com:80,b,90\nc,b.example.com:443,d,90\n", "with labels"},
 		{rig.Args{"by": "tier"}, saved, "plan, mail"},
 		{rig.Args{"by": "id"}, many, "over 200"},
 		{rig.Args{"save_to": "a.xlsx"}, saved, ".csv"},
@@ -143,4 +150,23 @@ func TestATableOfNewRows(t *testing.T) {
 	last := table.Row{Record: sheet.Set.Records[1], Label: "x", Confidence: 100, Fields: []string{"@a"}}
 	writer.Write(&out, slices.Values([]table.Row{last}), false)
 	rig.Equal(t, out.String(), rig.BOM+"text\ttext_2\tlabel\tconfidence\tsource\nhay\t\t\t\ta.csv:2\n'=物流\t'@a\tx\t100\tb.txt:1\n")
+}
+
+func TestACorrectionSparesAnEqualTextWithAnotherLabel(t *testing.T) {
+	const text = "text,label,confidence,source\nsame,a,50,m:1\nsame,b,50,m:2\nsame,A,50,m:3\nsame,a,60,m:4\n"
+	got := look(t, rig.Args{"known": "m:1: c", "labels": "c", "returns": "labels"}, text)
+	rig.Equal(t, got.Content, "m:1:c\nm:2:b\nm:3:c\nm:4:a\n")
+}
+
+func TestARowThatTheUserAddedGetsAPlaceOfItsOwn(t *testing.T) {
+	const text = "text,label,confidence,source\nnew,a,10,\nold,a,90,t.csv:2\n"
+	rig.Equal(t, look(t, nil, text).Unsure, []string{"./t.csv:2: a, 10%: new"})
+	got := look(t, rig.Args{"known": "./t.csv:2: b", "labels": "b", "returns": "table"}, text)
+	rig.Equal(t, got.Content, "text,label,confidence,source\nnew,b,100,./t.csv:2\nold,a,90,t.csv:2\n")
+}
+
+func TestAnyColumnCanBeCounted(t *testing.T) {
+	got := look(t, rig.Args{"label_column": "stars", "by": "plan", "where": "id!=03", "fields": []string{}}, "id,plan,stars\n1,pro,1\n2,Pro,1.0\n3,pro,2\n4,free,\n")
+	rig.Equal(t, got.By, map[string]map[string]int{"pro": {"1": 2}})
+	rig.Mentions(t, got.Notes, "header", "no label: 1 rows")
 }

@@ -23,9 +23,8 @@ type Layout struct {
 	Fields    []string
 	HasLabels bool
 	SaveTo    string
-	Given     func(records.Record) string // If not nil, returns the user's own label for a row that gets no other.
-	OnlyTaken bool                        // Leave out the rows that are not among the set's records, as a sample does.
-	OnlyShown bool                        // Leave out the user's columns that are hidden.
+	OnlyTaken bool // Leave out the rows that are not among the set's records, as a sample does.
+	OnlyShown bool // Leave out the user's columns that are hidden.
 }
 
 // A Writer writes the rows of a Sheet as one table. It overwrites no filled
@@ -63,7 +62,7 @@ func (w *Writer) check() (problems fault.List) {
 	for i, source := range w.sheet.Set.Sources {
 		switch {
 		case source.InvalidLine > 0:
-			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
+			problems.Add("files: line %d of “%s” is not UTF-8 text; save it as “CSV UTF-8”", source.InvalidLine, source.Name)
 		case source.Text == "":
 		case !slices.EqualFunc(columnsOf(source), w.old, sameName) || w.sheet.chosen[i] != w.sheet.chosen[w.template]:
 			const text = "files: “%s” and “%s” have different headers; make a table of each"
@@ -178,19 +177,11 @@ func (w *Writer) Write(out io.Writer, changed iter.Seq[Row], restore bool) {
 		if more && row.Record == record {
 			w.fill(cells, row)
 			row, more = next()
-		} else if label := w.given(record, cells); label != "" {
+		} else if label := w.sheet.UsersLabel(record); label != "" {
 			w.fill(cells, Row{Label: label, Confidence: Decided})
 		}
 		writeRow(cells)
 	}
-}
-
-// given returns the label that the user gave a row, if it has no other.
-func (w *Writer) given(r records.Record, cells []string) string {
-	if w.layout.Given == nil || strings.TrimSpace(cells[w.label]) != "" {
-		return ""
-	}
-	return w.layout.Given(r)
 }
 
 // records yields the records that get a row.
@@ -216,8 +207,8 @@ func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
 	if extra := own[copied:]; strings.Join(extra, "") != "" {
 		cells = append(cells, extra...)
 	}
-	if w.source >= len(w.old) {
-		cells[w.source] = records.EscapeFormula(set.Place(r))
+	if strings.TrimSpace(cells[w.source]) == "" { // The column is new, or the user has added the row.
+		cells[w.source] = records.EscapeFormula(w.sheet.Place(r))
 	}
 	return cells
 }
