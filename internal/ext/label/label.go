@@ -11,7 +11,7 @@ import (
 // A Set has each label once, in its first spelling. A blank text is no label. The zero value is an empty set.
 type Set struct {
 	names   []string
-	indexes map[string]int // By key.
+	indexes map[string]int // By key and, as most cells are spelled alike, by name.
 }
 
 // NewSet returns a set with some labels.
@@ -25,10 +25,10 @@ func NewSet(labels ...string) *Set {
 
 // Add adds a label, unless the set has it already, and returns the set's spelling of it.
 func (s *Set) Add(text string) string {
-	key := keyOf(text)
-	if i, found := s.indexes[key]; found {
+	if i := s.Index(text); i >= 0 {
 		return s.names[i]
 	}
+	key := keyOf(text)
 	if key == "" {
 		return ""
 	}
@@ -36,6 +36,7 @@ func (s *Set) Add(text string) string {
 		s.indexes = map[string]int{}
 	}
 	s.indexes[key] = len(s.names)
+	s.indexes[text] = len(s.names)
 	s.names = append(s.names, text)
 	return text
 }
@@ -45,6 +46,9 @@ func (s *Set) Names() []string { return s.names }
 
 // Index returns the place of a label among the Names, or -1.
 func (s *Set) Index(text string) int {
+	if i, found := s.indexes[text]; found {
+		return i
+	}
 	if i, found := s.indexes[keyOf(text)]; found {
 		return i
 	}

@@ -107,7 +107,10 @@ func (j *judge) findOriginals() []int32 {
 		}
 		originals[id] = id
 		own := appearanceOf(id)
-		hash := maphash.Comparable(seed, own)
+		hash := maphash.String(seed, own.text)
+		if own.isDecided {
+			hash++
+		}
 		if first, seen := firstByHash[hash]; seen && appearanceOf(first) == own {
 			originals[id] = first
 		} else {

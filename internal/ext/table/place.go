@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/records"
@@ -67,7 +68,9 @@ func (s *Sheet) Place(row records.Record) string {
 func (s *Sheet) findPlaces(places []string) map[string][]records.Record {
 	bySource := map[string][]records.Record{}
 	byLine := map[string][]records.Record{}
+	lines := map[string]bool{} // Looking at these first spares most rows the rest.
 	for _, place := range places {
+		lines[place[strings.LastIndexByte(place, ':')+1:]] = true
 		bySource[place] = nil
 		byLine[path.Clean(place)] = nil
 	}
@@ -78,7 +81,9 @@ func (s *Sheet) findPlaces(places []string) map[string][]records.Record {
 	}
 	for row := range s.Set.All {
 		add(bySource, s.source(row), row)
-		add(byLine, path.Clean(s.Set.Place(row)), row)
+		if lines[strconv.Itoa(int(row.Line))] {
+			add(byLine, path.Clean(s.Set.Place(row)), row)
+		}
 	}
 	for place, found := range bySource {
 		if found == nil {
