@@ -198,3 +198,25 @@ func TestWhatRelease300SavedStillOpens(t *testing.T) {
 	rig.Equal(t, got.Counts, map[string]int{"sharp": 2, "soft": 4})
 	rig.Equal(t, len(provider.Requests()), 2)
 }
+
+func TestAWordThatMayMarkOpenRowsIsNeverTakenForALabel(t *testing.T) {
+	const saved = "what,kind,label,confidence,source\nneedle,sharp,sharp,100,a:1\nhay,soft,soft,100,a:2\nstraw,NA,sharp,100,a:3\ngrass,,NA,NA,NA\n"
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", saved)
+	c.Fails(learning(rig.Args{"where": "kind="}), "validation/fix_input", "“kind=NA”")
+	got := c.OK(learning(rig.Args{"where": []string{"kind=", "kind=NA"}, "returns": "table"}))
+	rig.Equal(t, got.Content, strings.Replace(saved, "NA,NA,NA", "soft,99,t.csv:5", 1))
+	got = c.OK(learning(rig.Args{"where": "kind=", "labels": "sharp,soft,NA", "returns": "table"}))
+	rig.Mentions(t, got.Notes, "The first is a:3, now “NA”")
+}
+
+func TestATrialOnAFinishedSheetAsksTheWorker(t *testing.T) {
+	c, _ := project(t, rig.Says("soft"), "t.csv", "what,kind,label,confidence,source\nneedle,sharp,sharp,100,a:1\nhay,soft,soft,100,a:2\nx,NA,,,a:3\n")
+	rig.Equal(t, c.OK(learning(rig.Args{"where": "kind!=NA"})).Counts, map[string]int{"sharp": 0, "soft": 2})
+}
+
+func TestASecondStepSaysWhatItDidNotKeep(t *testing.T) {
+	c, _ := project(t, rig.Says("soft"), "t.csv", "what,label,confidence,source\nhay,odd,100,a:1\n", "u.csv", "what,label,confidence,source\nhay,soft,high,a:1\n")
+	for name, want := range map[string]string{"t.csv": "in spite of a confidence of 100", "u.csv": "new column label_2"} {
+		rig.Mentions(t, c.OK(rig.Args{"files": name, "labels": worktest.Kinds, "where": "what=hay", "returns": "table"}).Notes, want)
+	}
+}

@@ -26,7 +26,7 @@ const (
 	// How many examples go with a record. Among many labels, five often lack the right one.
 	fewExamples  = 5
 	manyExamples = 8
-	manyLabels   = 20
+	manyLabels   = 10
 )
 
 // cellOf returns the text in a named column of a record, or "" if it has no such column.
@@ -68,7 +68,7 @@ type examples struct {
 // examplesFor returns the examples for the records of a sheet.
 func (e *exampleTable) examplesFor(sheet *table.Sheet) (*examples, fault.List) {
 	x := &examples{set: sheet.Set, perRecord: fewExamples, labelled: map[string]bool{}}
-	if len(e.labels) > manyLabels {
+	if len(e.labels) >= manyLabels {
 		x.perRecord = manyExamples
 	}
 	if problems := x.chooseColumns(e); problems != nil {
@@ -99,8 +99,9 @@ func (e *exampleTable) examplesFor(sheet *table.Sheet) (*examples, fault.List) {
 		x.note("The labels are the worker's own, also for rows that have one in “%s”. "+
 			`To keep those and label only the rest, give "where":["%[1]s="].`, e.labelColumn)
 	}
-	if overruled := sheet.Overruled(); overruled > 0 {
-		x.note("Rows that had been decided, and now take another label from “%s”: %d.", e.labelColumn, overruled)
+	if count, first := sheet.Overruled(); count > 0 {
+		const text = "Rows whose label gives way to the user's in “%s”: %d. The first is %s, now “%s”."
+		x.note(text, e.labelColumn, count, sheet.Place(first.Record), fault.Excerpt(first.Label, 40))
 	}
 	x.index = sync.OnceValue(func() *nearest.Index { // Once its memory has been granted.
 		var texts []string

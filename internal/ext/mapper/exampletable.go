@@ -15,6 +15,9 @@ import (
 
 const defaultLabelColumn = "label"
 
+// wordsForNothing often mark the rows that have no label yet. But each can be a label too, as NA is for North America.
+var wordsForNothing = label.NewSet("NA", "N/A", "#N/A", "NaN", "null", "TODO", "TBD", "?")
+
 // An exampleTable is the caller's table, before it is known which of its columns the worker sees.
 type exampleTable struct {
 	set         *records.Set
@@ -39,8 +42,12 @@ func openExamples(spec Spec, files *records.Files, p table.Purpose) (*exampleTab
 	e.set = sheet.Set
 
 	labels := label.NewSet(spec.Labels...)
-	// In another table, the same word may be a real label. Then the caller names it.
+	excluded := files.Compared(e.labelColumn, "!=")
 	isOpen := func(name string) bool {
+		if excluded != nil && excluded.Has(name) && wordsForNothing.Has(name) && !labels.Has(name) {
+			return true
+		}
+		// In another table, the same word may be a real label. Then the caller names it.
 		return p.OpenMarks != nil && p.OpenMarks.Has(name) && (isInput || !labels.Has(name))
 	}
 	for _, r := range e.set.Records {
@@ -50,6 +57,9 @@ func openExamples(spec Spec, files *records.Files, p table.Purpose) (*exampleTab
 			continue
 		case spec.Labels != nil && !labels.Has(row.Label):
 			return nil, e.refuse(row, "a label that is not in labels", "add it, or leave out labels")
+		case spec.Labels == nil && wordsForNothing.Has(row.Label):
+			fix := fmt.Sprintf("if so, add “%s=%s” to where, and if not, give labels", e.labelColumn, row.Label)
+			return nil, e.refuse(row, "a word that may mark open rows", fix)
 		case !labels.Has(row.Label) && isTooLong(row.Label):
 			return nil, e.refuse(row, "a text that is too long for a label", "shorten it, or give another label_column")
 		}

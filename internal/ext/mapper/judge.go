@@ -38,6 +38,9 @@ func newJudge(spec Spec, files *records.Files) (*judge, fault.List) {
 		purpose.UsersColumn = cmp.Or(spec.LabelColumn, defaultLabelColumn)
 		if !in.Owns(purpose.UsersColumn) {
 			purpose.OpenMarks = findOpenMarks(spec, files, purpose.UsersColumn)
+			// A trial gets new columns, or the rows that are decided would pass for the worker's.
+			isTrial := purpose.OpenMarks == nil && files.HasColumn(purpose.UsersColumn)
+			purpose.UsesOwnColumns = purpose.UsesOwnColumns && !isTrial
 		}
 		labelled, problems = openExamples(spec, files, purpose)
 		if problems != nil {

@@ -18,7 +18,7 @@ import (
 func (j *judge) review(run *run) {
 	r := run.result
 	var missed, doubtful records.Piece
-	compared := 0
+	var compared, undecided int
 	for id := range int32(len(j.verdicts)) {
 		v := j.verdictOn(id)
 		switch {
@@ -30,8 +30,14 @@ func (j *judge) review(run *run) {
 		if v.compared {
 			compared++
 		}
+		if j.labels != nil && j.decided[id] == "" && j.sheet.Read(j.set.Records[id]).Confidence == table.Decided {
+			undecided++
+		}
 	}
 	r.Missed = ranges(j.set, missed)
+	if undecided > 0 {
+		r.Note("Asked about in spite of a confidence of 100, as their label is not one of this call's: %d rows.", undecided)
+	}
 	if compared > 0 {
 		r.Note("The provider gave no probabilities for %d records, so they were asked about twice. "+
 			"Their confidence is 90 where the two labels agreed, and 50 where they did not.", compared)
@@ -52,6 +58,10 @@ func (j *judge) review(run *run) {
 	}
 	if j.labels != nil && j.writer != nil && len(j.verdicts) > 0 {
 		r.Reference = j.reference(doubtful, len(missed))
+		r.Notes = append(r.Notes, j.writer.Notes()...)
+		if j.spec.Records.Where != nil {
+			r.Note("counts has only the rows that where picked. A call on the saved table counts them all.")
+		}
 	}
 	if j.examples != nil {
 		r.Notes = append(r.Notes, j.examples.notes...)

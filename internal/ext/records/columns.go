@@ -105,14 +105,11 @@ func (s parser) checkColumns() {
 		return
 	}
 
-	exists := func(name string) bool {
-		return slices.ContainsFunc(tables, func(source Source) bool { return source.Table.ColumnsNamed(name) != nil })
-	}
-	if len(o.Columns) == 1 && !exists(o.Columns[0]) {
+	if len(o.Columns) == 1 && !s.HasColumn(o.Columns[0]) {
 		o.Columns = SplitNames(o.Columns[0])
 	}
 	for _, name := range o.Columns {
-		if !exists(name) {
+		if !s.HasColumn(name) {
 			choice := fault.JoinFirst(tables[0].Table.Columns, 30)
 			s.problems.Add("columns: no table has “%s”; choose from %s, or give header if that is not it", name, choice)
 		}
@@ -121,6 +118,12 @@ func (s parser) checkColumns() {
 
 // Columns returns Options.Columns, split at its commas if it was one string that is no column's name.
 func (s *Files) Columns() []string { return s.options.Columns }
+
+// HasColumn reports whether any of the files is a table with a column of this name.
+func (s *Files) HasColumn(name string) bool {
+	hasIt := func(source Source) bool { return source.Table != nil && source.Table.ColumnsNamed(name) != nil }
+	return slices.ContainsFunc(s.Sources, hasIt)
+}
 
 // SplitNames splits a list such as "a, b" into its names.
 func SplitNames(list string) []string {

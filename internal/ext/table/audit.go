@@ -89,7 +89,8 @@ func (d *Draw) Score(corrected *Table) (a *Audit, estimates map[string][2]int, p
 		sample[confusion{truth.label, d.table.row(r).Label}]++
 	}
 	if leftOut != nil {
-		const text = "known must have every row of the audit, since skipping the hard ones would flatter the table: add %s"
+		const text = "known must have every row of the audit, since skipping the hard ones would flatter the table: " +
+			"add %s or, if the table has changed since the draw, begin again"
 		problems.Add(text, fault.JoinFirst(leftOut, 20))
 		return nil, nil, problems
 	}
@@ -133,13 +134,11 @@ func score(sample map[confusion]int, checked, total int) *Audit {
 	if len(a.Confusions) > maxConfusions {
 		a.Confusions = fault.FirstN(a.Confusions, maxConfusions)
 	}
-	share := float64(a.Agreed) / float64(checked)
-	low, high := records.Wilson(share, float64(checked))
-	if checked == total { // That is no sample.
-		low = share
-		high = share
-	}
-	a.Accuracy = [2]int{max(int(math.Floor(100*low)), 0), min(int(math.Ceil(100*high)), 100)}
+	low, high := records.Wilson(float64(a.Agreed)/float64(checked), float64(checked))
+	// The rows that were not checked can be no worse than all wrong, and no better than all right.
+	least := float64(100*a.Agreed) / float64(total)
+	most := float64(100*(a.Agreed+total-checked)) / float64(total)
+	a.Accuracy = [2]int{int(math.Floor(max(100*low, least))), int(math.Ceil(min(100*high, most)))}
 	return a
 }
 

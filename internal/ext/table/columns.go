@@ -16,6 +16,9 @@ import (
 // none stands for a column that a table does not have.
 const none = -1
 
+// missing is how R saves an empty cell.
+const missing = "NA"
+
 // ownColumns are the columns that maps have added to one table, apart from fields.
 type ownColumns struct {
 	sources []int // The last of them names the rows.
@@ -104,11 +107,14 @@ func findOwnColumns(files *records.Files, i int) (own ownColumns) {
 func checkColumn(files *records.Files, i, column int, test func(string) bool) (isFilled bool, objection string) {
 	for row := range files.Rows(i) {
 		cell := files.Value(row, column)
-		if cell != "" && !test(cell) {
+		if cell == "" || cell == missing {
+			continue
+		}
+		if !test(cell) {
 			name := files.Sources[i].Table.Columns[column]
 			return true, fmt.Sprintf("%s at %s is “%s”", name, files.Place(row), fault.Excerpt(cell, 20))
 		}
-		isFilled = isFilled || cell != ""
+		isFilled = true
 	}
 	return isFilled, ""
 }
@@ -146,8 +152,7 @@ func isPlace(text string) bool {
 	return !isIP && !strings.Contains(name, "://")
 }
 
-// isConfidence allows NA, which is how R saves an empty cell.
-func isConfidence(text string) bool { return parseConfidence(text) != NoConfidence || text == "NA" }
+func isConfidence(text string) bool { return parseConfidence(text) != NoConfidence }
 
 // parseConfidence reads a whole percentage, which a spreadsheet or pandas may have saved as 90.0.
 func parseConfidence(text string) int {

@@ -130,6 +130,9 @@ func (t *Table) findEqual() map[records.Record]correction {
 	for row := range t.corrected {
 		before := t.sheet.Read(row.Record)
 		like := t.likenessOf(before)
+		if label.IsBlank(strings.Join(t.sheet.Set.ShownCells(row.Record), "")) {
+			continue // Rows that show nothing are not alike in anything.
+		}
 		byLikeness[like] = cmp.Or(byLikeness[like], row.Label)
 		confidences[before.Confidence] = true
 	}

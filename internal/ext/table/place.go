@@ -43,8 +43,12 @@ func (x sourceIndex) count(source string) int {
 
 // source returns a row's cell in the column source, or "".
 func (s *Sheet) source(row records.Record) string {
-	if column := s.chosen[row.Source].source; column != none {
-		return s.Set.Value(row, column)
+	column := s.chosen[row.Source].source
+	if column == none {
+		return ""
+	}
+	if cell := s.Set.Value(row, column); cell != missing {
+		return cell
 	}
 	return ""
 }

@@ -90,7 +90,11 @@ func (s *Sheet) Read(record records.Record) Row {
 		row.Label = s.Set.Value(record, c.label)
 	}
 	if c.confidence != none {
-		row.Confidence = parseConfidence(s.Set.Value(record, c.confidence))
+		confidence := s.Set.Value(record, c.confidence)
+		row.Confidence = parseConfidence(confidence)
+		if confidence == missing && row.Label == missing {
+			row.Label = ""
+		}
 	}
 	return row
 }
@@ -124,13 +128,18 @@ func (s *Sheet) Correction(record records.Record, orAnother bool) string {
 	return s.labels.Find(row.Label)
 }
 
-// Overruled returns how many rows had been decided, and now have another label from the user.
-func (s *Sheet) Overruled() (rows int) {
+// Overruled returns the rows that had a label, and now have another from the user: how many, and the first.
+func (s *Sheet) Overruled() (count int, first Row) {
 	for record := range s.Set.All {
 		users := s.UsersLabel(record)
-		if row := s.Read(record); users != "" && row.Confidence == Decided && !label.Equal(row.Label, users) {
-			rows++
+		before := s.Read(record).Label
+		if users == "" || before == "" || label.Equal(before, users) {
+			continue
 		}
+		if count == 0 {
+			first = Row{Record: record, Label: users}
+		}
+		count++
 	}
-	return rows
+	return count, first
 }

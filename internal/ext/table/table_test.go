@@ -156,6 +156,8 @@ func TestACorrectionSparesAnEqualTextWithAnotherLabel(t *testing.T) {
 	const text = "text,label,confidence,source\nsame,a,50,m:1\nsame,b,50,m:2\nsame,A,50,m:3\nsame,a,60,m:4\n"
 	got := look(t, rig.Args{"known": "m:1: c", "labels": "c", "returns": "labels"}, text)
 	rig.Equal(t, got.Content, "m:1:c\nm:2:b\nm:3:c\nm:4:a\n")
+	got = look(t, rig.Args{"known": "m:1: c", "labels": "c", "returns": "labels"}, strings.ReplaceAll(text, "same", ""))
+	rig.Equal(t, got.Content, "m:1:c\nm:2:b\nm:3:a\nm:4:a\n")
 }
 
 func TestARowThatTheUserAddedGetsAPlaceOfItsOwn(t *testing.T) {

@@ -149,6 +149,16 @@ func (w *Writer) LabelColumn() string {
 	return slices.Concat(w.old, w.added)[w.label]
 }
 
+// Notes says why the labels get a new column, if the call could have been meant for one that the table has.
+func (w *Writer) Notes() []string {
+	if !w.sheet.purpose.UsesOwnColumns || w.label < len(w.old) || w.added[w.label-len(w.old)] == "label" {
+		return nil
+	}
+	why := cmp.Or(w.sheet.in.own[w.template].objection, "it has no such labels before a confidence and a source")
+	const text = "The labels are in the new column %s, and the table's others stay as they are: %s."
+	return []string{fmt.Sprintf(text, w.added[w.label-len(w.old)], why)}
+}
+
 // Write writes the table. The rows that have changed must come in the files' order.
 // With restore, the user's own cells get their credentials back.
 func (w *Writer) Write(out io.Writer, changed iter.Seq[Row], restore bool) {
@@ -207,7 +217,8 @@ func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
 	if extra := own[copied:]; strings.Join(extra, "") != "" {
 		cells = append(cells, extra...)
 	}
-	if strings.TrimSpace(cells[w.source]) == "" { // The column is new, or the user has added the row.
+	// Either the column is new, or the user has added the row.
+	if source := strings.TrimSpace(cells[w.source]); source == "" || source == missing {
 		cells[w.source] = records.EscapeFormula(w.sheet.Place(r))
 	}
 	return cells
