@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -271,4 +272,33 @@ func numbered(text string, n int) string {
 		fmt.Fprintf(&all, "%07d %s", i, text)
 	}
 	return all.String()
+}
+
+// A twentieth of the source has the pattern. In the file of equal lines, all of that is one declaration.
+func BenchmarkPatch(b *testing.B) {
+	body := strings.Repeat("\tvalue = compute(value, more, arguments)\n", 10)
+	for _, megabytes := range []int{5, 50} {
+		var source []string
+		for file := range megabytes * 50 {
+			var text strings.Builder
+			for n := 0; text.Len() < 20_000; n++ {
+				what := map[bool]string{true: "needle", false: "hay"}[(n+file*47)%20 == 0]
+				fmt.Fprintf(&text, "func f%d() {\n%s\t%s()\n}\n\n", n, body, what)
+			}
+			source = append(source, fmt.Sprintf("%d/%d.go", file/50, file), text.String())
+		}
+		const line = "\tvalue = needle(value, more, arguments)\n"
+		lines := megabytes * 1_000_000 / len(line)
+		equal := strings.Repeat(strings.Replace(line, "needle", "hay123", 1), lines*19/20) + "\nfunc f() {\n" + strings.Repeat(line, lines/20)
+		for name, files := range map[string][]string{"source": source, "equal lines": {"a.go", equal}} {
+			b.Run(fmt.Sprint(name, "/", megabytes, " MB"), func(b *testing.B) {
+				var sent atomic.Int64
+				editor := worktest.Editor(func(text string) string { return strings.ReplaceAll(text, "needle", "pin") })
+				count := func(x *rig.Exchange) { sent.Add(int64(len(x.Prompt()))); editor(x) }
+				call := rig.Args{"files": "**/*.go", "match": `needle\(`, "returns": "patch", "save_to": "a.patch"}
+				rig.Mentions(b, measure(b, count, rig.Folder(b, files...), nil, call), `"saved"`)
+				b.ReportMetric(float64(sent.Load())/float64(b.N*megabytes*10_000), "%-sent")
+			})
+		}
+	}
 }

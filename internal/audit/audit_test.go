@@ -122,7 +122,7 @@ var allowed = map[string]map[string]string{
 	"internal/ext/files/folder.go":  {"os": "Lstat SameFile Stat", "path/filepath": pathNames + " EvalSymlinks"},
 	"internal/ext/files/glob.go":    {"os": "ReadDir Stat", "io/fs": "ModeSymlink"},
 	"internal/ext/files/read.go":    {"os": "File O_RDONLY OpenRoot", "syscall": "O_NONBLOCK"},
-	"internal/ext/files/save.go":    {"os": "IsPathSeparator Lstat Mkdir O_CREATE O_EXCL O_WRONLY OpenRoot Root", "io/fs": "ErrNotExist"},
+	"internal/ext/files/save.go":    {"os": "IsPathSeparator Lstat Mkdir O_CREATE O_EXCL O_WRONLY OpenRoot Root", "io/fs": "ErrNotExist FileMode"},
 	"internal/ext/files/journal.go": {"os": "O_APPEND O_CREATE O_WRONLY OpenRoot", "syscall": "O_NONBLOCK"},
 	"internal/chat/client.go": {
 		"net": "OpError", "crypto/tls": "CertificateVerificationError",
@@ -136,7 +136,7 @@ var writers = strings.Fields("Chmod Chown Chtimes Create Lchown Link Mkdir Mkdir
 
 // writing has the two files that may use some of those, and then how they must open a file.
 var writing = map[string][2]string{
-	"internal/ext/files/save.go":    {"Mkdir MkdirAll Remove Rename", ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)"},
+	"internal/ext/files/save.go":    {"Mkdir MkdirAll Remove Rename", ", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)"},
 	"internal/ext/files/journal.go": {"MkdirAll Remove", ", os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)"},
 }
 

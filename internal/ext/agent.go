@@ -140,9 +140,11 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 	o := t.step.Outcome
 	details := &taskDetails{Rounds: o.Rounds, Vote: o.Vote}
 	if t.saveTo != "" {
-		write := func(w io.Writer) {
-			io.WriteString(w, settings.Redact(o.FileText(t.saveTo, o.Text), t.ext.host.Provider.Key))
+		text := o.Text
+		if o.Whole() {
+			text = o.FileText(t.saveTo, text)
 		}
+		write := func(w io.Writer) { io.WriteString(w, settings.Redact(text, t.ext.host.Provider.Key)) }
 		details.Saved, o.Err = access.save(ctx, o, t.saveTo, textfile.Output{Path: t.saveTo, Write: write})
 	}
 	if details.Saved != nil && secret.HasMark(o.Text) {

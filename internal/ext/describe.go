@@ -63,6 +63,9 @@ func describeMap(result []byte, arguments args.Flags) (r console.Description) {
 		}
 		show(line)
 	}
+	for _, file := range d.Changed {
+		show(file)
+	}
 	if a := d.Audit; a != nil {
 		const text = "Of %d rows checked, %d were right. So %d to %d%% of the %d rows that the worker labelled were right."
 		show(fmt.Sprintf(text, a.Checked, a.Agreed, a.Accuracy[0], a.Accuracy[1], a.Of))

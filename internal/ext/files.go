@@ -3,6 +3,7 @@ package ext
 // Reading and saving files for one call.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,10 +21,11 @@ type fileAccess struct {
 	reader   files.Reader
 	resuming bool     // The call finishes one that may have been killed while it was saving.
 	releases []func() // Each frees paths that the call meant to save to.
+	private  bool     // Some file that the call has read is.
 }
 
 func (e *extension) newFileAccess() *fileAccess {
-	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots}}
+	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots, Out: e.out}}
 	if e.host.ForPerson {
 		f.reader.WorkDir = e.dirs.Work
 	}
@@ -56,7 +58,9 @@ func (f *fileAccess) read(ctx context.Context, req files.Request) ([]textfile.Fi
 	if piped := f.ext.piped; piped != nil && slices.Equal(req.Paths, []string{piped.name}) {
 		return f.reader.ReadPiped(ctx, piped.name, piped.text)
 	}
-	return f.reader.Read(ctx, req)
+	read, notes, problems := f.reader.Read(ctx, req)
+	f.private = f.private || slices.ContainsFunc(read, func(file textfile.File) bool { return file.Access.Private })
+	return read, notes, problems
 }
 
 // claim reserves paths for the call's answers, until close.
@@ -100,6 +104,9 @@ func (f *fileAccess) save(
 		return nil, fault.New(cause.Incomplete, "Nothing was saved, because the answer is not whole.")
 	case ended != nil && ended.Cause != fault.Timeout: // Whoever stopped the call expects no file.
 		return nil, ended
+	}
+	for i := range outputs {
+		outputs[i].Access = cmp.Or(outputs[i].Access, &textfile.Access{Private: f.private})
 	}
 	receipt, err := f.ext.out.Save(outputs, f.resuming)
 	if err != nil {

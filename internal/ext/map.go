@@ -13,6 +13,7 @@ import (
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -28,6 +29,8 @@ Add a column: the same with "returns":"table"
 If the user has labelled rows, always add them, for far fewer errors: "examples":"old.csv","label_column":"kind"
 To finish a half-labelled sheet, give it as files and as examples, with "where":["kind="]
 Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
+Change code: {"files":["**/*.go"],"match":"Errorf.*%v","input_text":"Wrap errors: … becomes …","returns":"patch"}
+Always give match, and one example of before and after. Read the diff before you apply it.
 Translate: {"files":["a.md"],"input_text":"Translate into German.","returns":"text"}
 A saved table needs no input_text, and answers for free: {"files":["sorted.csv"],"by":"plan"}
 How right is it? {"files":["sorted.csv"],"audit":100}
@@ -84,9 +87,10 @@ func (h *mapHandler) workerArgs() args.Set {
 		args.String(&h.core.Input, "input_text", "What to do with each piece, or ask of each record. No totals."),
 		namesArg(&h.fields, "fields", "What to extract from each record."),
 		args.String(&h.options.Record, "record", recordHelp),
+		args.String(&h.options.Match, "match", "A regex. Only records that have it are sent."),
 		args.String(&h.examples, "examples", "A CSV of labelled rows. Its labels are the default."),
 		args.String(&h.combine, "combine", "An instruction that merges the answers."),
-		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout. Default true."),
+		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout, or a patch delete much."),
 		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")).Default(defaultPieceSize),
 		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request: 5, or with examples 1. Up to 50.")),
 	)
@@ -181,8 +185,10 @@ type mapDetails struct {
 	Files  int `json:"files,omitempty"`
 	Pieces int `json:"pieces,omitempty"`
 	table.Summary
-	Saved  *saved   `json:"saved,omitempty"`
-	Missed []string `json:"missed,omitempty"`
+	Changed []string `json:"changed,omitzero"`
+	Saved   *saved   `json:"saved,omitempty"`
+	Working string   `json:"working,omitempty"` // A handle to a long text that could not be saved.
+	Missed  []string `json:"missed,omitempty"`
 }
 
 // Run carries out the map, and saves its result if that is asked for.
@@ -191,25 +197,38 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		h.ext.watched.Store(h.prepared)
 	}
 	m := h.prepared.Run(ctx, work.Runner{Worker: worker}, h.journal)
-	details := mapDetails{Files: m.Files, Pieces: m.Pieces, Summary: m.Summary, Missed: m.Missed}
-	if h.saveTo != "" {
+	details := mapDetails{Files: m.Files, Pieces: m.Pieces, Summary: m.Summary, Changed: m.Changed, Missed: m.Missed}
+	if h.saveTo != "" && m.Content.Outputs != nil {
 		details.Saved, m.Err = h.save(ctx, m.Outcome, m.Content)
 	}
+	content := ""
+	switch {
+	case details.Saved != nil:
+	case h.saveTo != "" && m.Content.IsTable && h.store.hasKeptAll():
+		// It is mostly the user's own rows, which the caller must not pay to read. The same call makes it again.
+	case h.saveTo != "" && m.Content.IsLong && m.Content.Outputs != nil && !h.ext.host.ForPerson:
+		details.Working = h.ext.jobs.Keep(h.ext.host.EncodeResult(tool.Result{Content: textOf(m.Content, worker)}))
+	default:
+		content = textOf(m.Content, worker)
+	}
+
 	if details.Saved != nil && m.Content.IsTable {
 		m.Notes = append(m.Notes, h.nextCalls(details.Saved, m.Summary, m.Reference)...)
+	}
+	if m.Content.IsPatch && m.Err == nil && len(m.Changed) > 0 {
+		m.Note("%s", howToApply(m.Root, details.Saved, h.hasSecrets && worker.Echo == nil && secret.HasMark(content)))
 	}
 	if m.Whole() {
 		h.journal.Delete()
 	} else {
 		m.Note("%s", h.store.howToFinish())
 	}
-
-	result := tool.Result{Err: m.Err, FinishReason: m.Finish, Usage: m.Usage, Details: details}
-	result.Notes = slices.Concat(m.Notes, h.fileNotes)
-	// A table that was to be saved is mostly the user's own rows, which the caller must not pay to read.
-	isKeptBack := h.saveTo != "" && m.Content.IsTable && h.store.hasKeptAll()
-	if details.Saved == nil && !isKeptBack {
-		result.Content = textOf(m.Content, worker)
+	return tool.Result{
+		Err:          m.Err,
+		FinishReason: m.Finish,
+		Usage:        m.Usage,
+		Notes:        slices.Concat(m.Notes, h.fileNotes),
+		Details:      details,
+		Content:      content,
 	}
-	return result
 }

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -228,4 +229,45 @@ func TestNoPlantedCredentialReachesTheProvider(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARewriteThatCannotBeSavedComesAsAHandle(t *testing.T) {
+	c, _ := project(t, rig.Says("Eins."), "a.md", "One {name}.\n")
+	got := c.Fails(rig.Args{"files": "a.md", "returns": "text", "save_to": "de.md"}, "api/retry", "keep_shape", "patch")
+	rig.Equal(t, got.Content, "")
+	rig.Equal(t, c.OK(rig.Args{"next": got.Working}).Content, "Eins.\n")
+}
+
+func TestASavedFileIsAsPrivateAsItsSource(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such modes.")
+	}
+	c, out := project(t, worktest.Worker(worktest.Shouter), "run", "hay\n", "conf", "hay\n", "group", "hay\n", "closed/a", "hay\n")
+	for name, mode := range map[string]os.FileMode{"run": 0o755, "conf": 0o600, "group": 0o640, "closed": 0o700} {
+		rig.Equal(t, os.Chmod(filepath.Join(out, "..", name), mode), nil)
+	}
+	c.OK(rig.Args{"files": "**", "returns": "text", "save_to": "de/"})
+	c.OK(rig.Args{"files": []string{"run", "conf"}, "save_to": "answer"})
+	modeOf := func(name string) os.FileMode {
+		info, _ := os.Stat(filepath.Join(out, name))
+		return info.Mode()
+	}
+	for _, name := range []string{"de/conf", "de/group", "de/closed/a", "answer"} {
+		rig.Equal(t, modeOf(name), 0o600, name)
+	}
+	rig.Equal(t, modeOf("de/run"), modeOf("de").Perm()) // All that the umask allows.
+}
+
+func TestOfSeveralBlocksOnlyTheFilesOwnIsSaved(t *testing.T) {
+	c, out := project(t, rig.Says("Here:\n```python\nx = 1\n```\nRun:\n```sh\npytest\n```\n"))
+	rig.Mentions(t, c.OK(rig.Args{"save_to": "a.py"}).Notes, "pytest")
+	rig.Mentions(t, c.Fails(rig.Args{"save_to": "a.go"}, "api/fix_input", "which of").Content, "x = 1")
+	rig.Equal(t, rig.Visible(t, out), map[string]string{"a.py": "x = 1\n"})
+}
+
+func TestMatchPicksTheRecordsOfAnyMap(t *testing.T) {
+	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", "id,what\r\nneedle,hay\r\n2,a needle\r\n")
+	got := c.OK(rig.Args{"files": "t.csv", "columns": "what", "labels": worktest.Kinds, "match": "needle$", "returns": "table"})
+	rig.Equal(t, got.Content, "id,what,label,confidence,source\r\nneedle,hay,,,t.csv:2\r\n2,a needle,sharp,99,t.csv:3\r\n")
+	rig.Mentions(t, got.Notes, "The other 1 were not sent")
 }

@@ -40,7 +40,7 @@ func (e *extension) newMapCall() mapCall { return mapCall{ext: e, files: e.newFi
 
 func (c *mapCall) commonArgs() args.Set {
 	const returnsHelp = "answers (default): one for each piece. lines: those that match. counts (default with labels). " +
-		"labels, fields: each record's. table: CSV with new columns. text: the files, rewritten."
+		"labels, fields: each record's. table: CSV with new columns. text: the files, rewritten. patch: a diff."
 	o := &c.options
 	return args.Set{
 		required(args.Strings(&c.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.")),
@@ -66,6 +66,9 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 	}
 	request := files.Request{Paths: c.paths, Limit: work.MaxInput}
 	request.TopLines = valueOr(c.options.Header, 1) + records.TopLines
+	if c.returns == "patch" { // Its context lies around a range.
+		request.TopLines = math.MaxInt
+	}
 	read, c.fileNotes, problems = c.files.read(ctx, request)
 	c.hasSecrets = slices.ContainsFunc(read, func(f textfile.File) bool { return !f.Secrets.IsEmpty() })
 	return read, problems
@@ -73,7 +76,7 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 
 // save saves the content of an outcome, or returns why it cannot.
 func (c *mapCall) save(ctx context.Context, o work.Outcome, content mapper.Content) (*saved, *fault.Error) {
-	if content.IsTable { // Its gaps show, as empty cells.
+	if content.IsTable || content.IsPatch {
 		o.Missed = nil
 	}
 	s, err := c.files.save(ctx, o, c.saveTo, content.Outputs...)

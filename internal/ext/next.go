@@ -1,6 +1,6 @@
 package ext
 
-// The calls that a saved table leads on to. A note prints each, and it must work as printed.
+// The calls that a saved table or a patch leads on to. A note prints each, and it must work as printed.
 
 import (
 	"fmt"
@@ -90,6 +90,18 @@ func (c *mapCall) refuseCorrections() string {
 	call := tableCall{Files: c.paths, Columns: c.options.Columns, Known: c.known[:1], SaveTo: c.saveTo}
 	return "known does not go with input_text, as only a table that a map has saved takes corrections: " +
 		"give that in files, and all your entries in known, as in " + c.ext.printCall(call)
+}
+
+// howToApply returns the note for a patch of the files in root. Unless file is nil, it has been saved.
+func howToApply(root string, file *saved, hasMarks bool) string {
+	const lead = "The worker can be wrong, so read the diff. "
+	switch {
+	case file != nil: // Without -p1, git guesses wrongly in a folder such as pkg that has another of that name.
+		return fmt.Sprintf(lead+"Apply it in %s with: git apply -p1 %s", root, shellQuote(file.Path))
+	case hasMarks:
+		return lead + "It has marks in place of credentials, so it will not apply. With save_to, it gets them back."
+	}
+	return fmt.Sprintf(lead+"Apply it in %s with git apply -p1.", root)
 }
 
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.

@@ -111,7 +111,7 @@ type Outcome struct {
 	State                   string `json:"status"`
 	Files, Pieces           int
 	Counts                  map[string]int
-	Missed, Unsure          []string
+	Missed, Unsure, Changed []string
 	Estimate                map[string][2]int
 	By                      map[string]map[string]int
 	Audit                   struct {

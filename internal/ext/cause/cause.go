@@ -15,8 +15,10 @@ const (
 	PlanTooLarge   fault.Cause = "plan too large"
 	Unreadable     fault.Cause = "unreadable replies"
 	Damaged        fault.Cause = "damaged rewrite"
+	LostCode       fault.Cause = "lost code"
 	BrokenJSON     fault.Cause = "broken JSON"
 	Incomplete     fault.Cause = "incomplete answer"
+	SeveralBlocks  fault.Cause = "several blocks"
 	NotWritten     fault.Cause = "not written"
 )
 
@@ -34,12 +36,14 @@ func Remedies() map[fault.Cause]tool.Remedy {
 		CutJSON:        remedy("api", "retry", CutAdvice),
 		SchemaMismatch: remedy("api", "retry", "Call again, with a lower temperature or a simpler schema."),
 		Unreadable:     remedy("api", "fix_input", "Reword input_text as a plain question about each record."),
-		Incomplete:     remedy("api", "fix_input", "The text is in content, and the notes say how to get the rest."),
-		NotWritten:     remedy("validation", "fix_input", "Nothing is lost: see content and the notes."),
+		Incomplete:     remedy("api", "fix_input", "The text is in content or working. The notes say how to get the rest."),
+		SeveralBlocks:  remedy("api", "fix_input", "Nothing was saved. Ask for one code block."),
+		NotWritten:     remedy("validation", "fix_input", "Nothing is lost: see content or working, and the notes."),
+		LostCode:       remedy("api", "retry", "Call again or, if that code is to be deleted, add keep_shape: false."),
 		BrokenJSON: remedy("api", "fix_input",
-			"Nothing was saved. Fix the text in content, or call again with another piece_size."),
+			"Nothing was saved. Fix the text yourself, or call again with another piece_size."),
 		Damaged: remedy("api", "retry", "Nothing was saved. The same call asks again about only those places. "+
-			"If you want or accept another shape, add keep_shape: false."),
+			`If you want or accept another shape, add keep_shape: false. To change code, give returns "patch".`),
 	}
 }
 

@@ -12,6 +12,14 @@ type Edit struct {
 // Lost returns how many more lines the edit removes than it adds.
 func (e Edit) Lost() int { return e.End - e.Start - len(e.New) }
 
+// Touches reports whether the edit changes any of the lines from start up to end, or only adds lines next to one.
+func (e Edit) Touches(start, end int) bool {
+	if e.Start == e.End {
+		return start <= e.Start && e.Start <= end
+	}
+	return e.Start < end && start < e.End
+}
+
 // maxSteps bounds the search for the shortest way from one text to the other, so that the work
 // stays linear. Texts that differ in more lines are done in stages, each as far as a search has come.
 const maxSteps = 256

@@ -39,64 +39,43 @@ func After(open, line string) string {
 
 // Strip returns what is inside text, if that is one fenced block, and otherwise text.
 func Strip(text string) string {
-	inside, outside, ok := CutBlock(text)
-	if !ok || outside != "" {
+	blocks, outside := Split(text)
+	if len(blocks) != 1 || outside != "" {
 		return text
 	}
-	return inside
+	return blocks[0].Text
 }
 
-// Unwrap returns a rewrite of original without the fence that a model has put around it, or either half of one.
-// The original may have fences of its own, which a model's fence is often no longer than.
-func Unwrap(rewrite, original string) string {
-	lines := strings.Split(strings.TrimSpace(rewrite), "\n")
-	extra := countFences(rewrite) - countFences(original)
-	// A rewrite that starts with a block of its own, and has gained others, is not wrapped.
-	isForAll := strings.Contains(lines[0], "````") || strings.Contains(lines[0], "markdown")
-	opens := isFence(lines[0]) && (extra <= 2 || isForAll)
-	if isFence(original) {
-		opens = opens && len(lines) > 1 && isFence(lines[1])
-	}
-	if opens {
-		lines = lines[1:]
-		extra--
-	}
-	last := len(lines) - 1
-	closes := last >= 0 && isFence(lines[last]) && strings.Trim(lines[last], "` \t\r") == ""
-	if closes && extra%2 != 0 && (opens || extra > 0) {
-		lines = lines[:last]
-	}
-	return strings.Join(lines, "\n")
+// A Code is one fenced block.
+type Code struct {
+	Language string // In lower case, or "".
+	Text     string
 }
 
-func isFence(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "```") }
-
-func countFences(text string) (n int) {
-	for line := range strings.Lines(text) {
-		if isFence(line) {
-			n++
-		}
-	}
-	return n
-}
-
-// CutBlock returns what is inside and outside the only fenced block of text. It
-// reports false if there is none, more than one, or one that is not closed.
-func CutBlock(text string) (inside, outside string, ok bool) {
-	var fences []int // Where each fence's line starts and ends.
+// Split returns the fenced blocks of text, and what is outside them. If the last is not closed, there are none.
+func Split(text string) (blocks []Code, outside string) {
+	var rest strings.Builder
+	var start, offset int
 	open := ""
-	offset := 0
 	for line := range strings.Lines(text) {
-		if next := After(open, line); next != open {
-			fences = append(fences, offset, offset+len(line))
-			open = next
+		next := After(open, line)
+		switch {
+		case open == "" && next == "":
+			rest.WriteString(line)
+		case open == "":
+			language, _, _ := strings.Cut(strings.Trim(line, "`~ \t\r\n"), " ")
+			blocks = append(blocks, Code{Language: strings.ToLower(language)})
+			start = offset + len(line)
+		case next == "":
+			blocks[len(blocks)-1].Text = text[start:offset]
 		}
+		open = next
 		offset += len(line)
 	}
-	if len(fences) != 4 {
-		return "", "", false
+	if open != "" {
+		return nil, text
 	}
-	return text[fences[1]:fences[2]], strings.TrimSpace(text[:fences[0]] + text[fences[3]:]), true
+	return blocks, strings.TrimSpace(rest.String())
 }
 
 // IsOpen reports whether text ends inside a code block.

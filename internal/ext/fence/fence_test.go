@@ -31,10 +31,16 @@ func TestAModelsFenceComesOffAndTheTextsOwnStay(t *testing.T) {
 		{"a", "```md\nb\n```", "b"},
 		{"a", "b\n```", "b"},
 		{"a", "```\nb", "b"},
+		{"a", "Gladly!\n\n```\nb\n```\n\nI kept the numbers.", "b"},
+		{"a", "````\nb\n````\nRun:\n" + code, "b"},
+		{"a long text", "a long text\n" + code, "a long text\n" + code},
+		{"a\n" + code, "b\n" + code + "\n" + code, "b\n" + code + "\n" + code},
+		{"a\n" + code, "Here:\n```md\nb\n" + code + "\n```", "b\n" + code},
 		{code, code, code},
 		{code, "````\n" + code + "\n````", code},
 		{"a\n" + code, "```\nb\n" + code + "\n```", "b\n" + code},
 	} {
-		rig.Equal(t, fence.Unwrap(tc.reply, tc.original), tc.want, tc.reply)
+		got, _ := fence.Unwrap(tc.reply, tc.original)
+		rig.Equal(t, got, tc.want, tc.reply)
 	}
 }

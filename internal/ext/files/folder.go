@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"thinking-agent-mcp/internal/ext/textfile"
 )
 
 // The errors of this package finish a sentence that starts with the path.
@@ -121,4 +123,27 @@ func below(dir, path string) (string, error) {
 		return "", errHidden
 	}
 	return rel, nil
+}
+
+// accessTo returns what a file that is saved must keep of the access to the one at a real path. That is private if any
+// user cannot read it, since a new file may have another group. Folders that are above -out too shield both alike.
+func (r *Reader) accessTo(path string) textfile.Access {
+	if r.Out == nil {
+		return textfile.Access{}
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return textfile.Access{Private: true}
+	}
+	access := textfile.Access{Private: info.Mode()&0o044 != 0o044, Executable: info.Mode()&0o100 != 0}
+	for dir := filepath.Dir(path); dir != path; dir = filepath.Dir(dir) {
+		path = dir
+		if _, known := r.closed[dir]; !known {
+			info, err := os.Stat(dir)
+			_, outside := below(dir, r.Out.real)
+			r.closed[dir] = outside == errOutside && (err != nil || info.Mode()&0o011 != 0o011)
+		}
+		access.Private = access.Private || r.closed[dir]
+	}
+	return access
 }

@@ -111,7 +111,7 @@ func TestRangesOfLines(t *testing.T) {
 			rig.Equal(t, read(t, root, path).files[0].Text, want)
 		})
 	}
-	rig.Equal(t, read(t, root, "f:3").files, []textfile.File{{Name: "f", Path: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true, Secrets: &secret.Vault{}}})
+	rig.Equal(t, read(t, root, "f:3").files, []textfile.File{{Name: "f", Path: "f", Root: root, RealPath: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true, Secrets: &secret.Vault{}}})
 	for path, why := range map[string]string{"f:4-5": "has 3 lines", "f:0-1": "from 1", "f:3-2": "no range", "big:1-9999999": "1 MiB"} {
 		t.Run(path, func(t *testing.T) {
 			rig.Mentions(t, read(t, root, "f:1-2", path).problems, why)

@@ -19,6 +19,7 @@ import (
 type Reader struct {
 	Roots []Folder
 	Key   string // If not "", the API key, to be redacted like any other credential.
+	Out   *Out   // If not nil, where files are saved that are made from those that are read.
 
 	// For a person who types paths.
 	WorkDir string // If not "", a relative path is tried there first.
@@ -26,6 +27,7 @@ type Reader struct {
 
 	expansions map[string]*expansion      // By path and exclusions.
 	texts      map[string][]textfile.File // By real path and spans.
+	closed     map[string]bool            // For each folder that was looked at, whether some users cannot enter it.
 }
 
 // A Request is what one prompt or map is to have.
@@ -196,9 +198,13 @@ func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) (
 		}
 	}
 	files := slices.Clone(r.texts[key])
+	access := r.accessTo(sel.root.realPath(sel.match))
 	for i := range files {
 		files[i].Name = sel.name
 		files[i].Path = filepath.ToSlash(sel.path)
+		files[i].Root = sel.root.Path
+		files[i].RealPath = filepath.ToSlash(sel.rel)
+		files[i].Access = access
 		files[i].Top = top
 		room -= len(files[i].Text)
 	}
@@ -212,6 +218,7 @@ func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) (
 func (r *Reader) expand(ctx context.Context, entries []string) (paths []string, all []*expansion) {
 	if r.expansions == nil {
 		r.expansions = map[string]*expansion{}
+		r.closed = map[string]bool{}
 		r.texts = map[string][]textfile.File{}
 	}
 	var exclusions []string

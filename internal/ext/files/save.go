@@ -151,7 +151,7 @@ func (o *Out) probe(folder string) error {
 	if err == nil {
 		defer root.Close()
 		name := tempName(folder)
-		err = create(root, name, writeNothing, io.Discard)
+		err = create(root, name, ownerOnly, writeNothing, io.Discard)
 		root.Remove(name)
 	}
 	if err != nil {
@@ -210,7 +210,7 @@ func (o *Out) Save(outputs []textfile.Output, resuming bool) (receipt Receipt, e
 		temp := tempName(filepath.Dir(name))
 		temps = append(temps, temp)
 		names = append(names, name)
-		err = create(root, temp, d.Write, &receipt)
+		err = create(root, temp, modeOf(d.Access), d.Write, &receipt)
 		if err != nil {
 			return receipt, fmt.Errorf("“%s” cannot be written (%w)", d.Path, err)
 		}
@@ -218,7 +218,7 @@ func (o *Out) Save(outputs []textfile.Output, resuming bool) (receipt Receipt, e
 	for i, name := range names {
 		// A rename would replace a file that has just appeared, so the name is first taken by an empty one.
 		if !leftOver[name] {
-			err = create(root, name, writeNothing, io.Discard)
+			err = create(root, name, ownerOnly, writeNothing, io.Discard)
 		}
 		if err == nil && !leftOver[name] {
 			made = append(made, name)
@@ -254,14 +254,28 @@ func (o *Out) isLeftOver(rel string, write func(io.Writer)) bool {
 	return size == 0 || bytes.Equal(found.Sum(nil), wanted.Sum(nil))
 }
 
+const ownerOnly = 0o600
+
+// modeOf returns the permissions of a new file, of which the system's umask may take some away.
+func modeOf(access *textfile.Access) fs.FileMode {
+	mode := fs.FileMode(0o666)
+	if access != nil && access.Executable {
+		mode = 0o777
+	}
+	if access != nil && access.Private {
+		mode &= 0o700
+	}
+	return mode
+}
+
 func writeNothing(io.Writer) {}
 
 // create makes a new file, and folders for it. What it writes goes to tee too.
-func create(root *os.Root, name string, write func(io.Writer), tee io.Writer) error {
+func create(root *os.Root, name string, mode fs.FileMode, write func(io.Writer), tee io.Writer) error {
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ func (rw *rewrite) restoreRejected() (restored []verdict) {
 				uncovered -= v.count
 			}
 		}
-		if uncovered > 0 || rw.compare(first).Harm < harm {
+		// Some damage shows only in the whole, such as one sentence in place of three.
+		isHidden := uncovered == 0 && harm == 0 && rw.compare(rw.join(later)).Faults != nil
+		if uncovered > 0 || isHidden || rw.compare(first).Harm < harm {
 			restored = append(restored, first)
 			for _, v := range later {
 				replaced[v.first] = true
@@ -51,6 +53,18 @@ func (rw *rewrite) restoreRejected() (restored []verdict) {
 	rw.verdicts = slices.DeleteFunc(rw.verdicts, func(v verdict) bool { return replaced[v.first] })
 	rw.verdicts = append(rw.verdicts, restored...)
 	return restored
+}
+
+// join returns one verdict in place of some that follow each other.
+func (rw *rewrite) join(verdicts []verdict) verdict {
+	whole := verdicts[0]
+	for _, v := range verdicts[1:] {
+		source, _, end := rw.extent(whole)
+		_, start, _ := rw.extent(v)
+		whole.text += source.Text[end:start] + v.text
+		whole.count += v.count
+	}
+	return whole
 }
 
 // A damage is what is wrong with the new text of one file.

@@ -67,6 +67,7 @@ type identity struct {
 	Columns     []string `json:"columns"`
 	Where       []string `json:"where"`
 	Sample      int      `json:"sample"`
+	Match       string   `json:"match,omitempty"`
 	Examples    string   `json:"examples,omitempty"`
 	Provider    string   `json:"provider,omitempty"`
 }
@@ -94,6 +95,7 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Columns:     m.set.Columns(),
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
+		Match:       s.Records.Match,
 	}
 	if m.examples != nil {
 		id.Examples = m.examples.digest

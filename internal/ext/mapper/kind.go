@@ -14,7 +14,7 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
-// A kind is one way to ask the worker about records: answers, search, judge or rewrite.
+// A kind is one way to ask the worker about records: answers, search, judge, rewrite or patch.
 // It keeps its own verdicts. Only prompt is called from several goroutines.
 type kind interface {
 	resume(iter.Seq[verdict]) (kept int) // Takes over the verdicts of an earlier call that are sound.
@@ -36,6 +36,9 @@ func newPieceKind(spec Spec, set *records.Set) (kind, fault.List) {
 		return &answers{pieceVerdicts{set: set}, spec.Task}, nil
 	case "lines":
 		return &search{pieceVerdicts{set: set}, spec.Task}, nil
+	case "patch":
+		p := &patch{pieceVerdicts: pieceVerdicts{set: set}, spec: spec}
+		return p, p.checkSources()
 	}
 	rw := newRewrite(spec, set)
 	return rw, rw.checkSources()

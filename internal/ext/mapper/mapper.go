@@ -113,6 +113,8 @@ func (m *Map) CheckSize(worker *tool.Worker) fault.List {
 	advice := "give sample for an estimate, name fewer files"
 	if m.spec.isRewrite() {
 		advice = "name fewer files"
+	} else if m.spec.isPatch() {
+		advice = "give a narrower match, name fewer files"
 	}
 	return worker.CheckSize(overhead+len(m.spec.Combine), m.set.Size(ids)+overhead*len(pieces), advice)
 }
@@ -127,9 +129,9 @@ func (m *Map) Memory() int {
 	if m.examples != nil {
 		size += m.examples.memory()
 	}
-	for _, source := range m.set.Sources {
-		if m.spec.isRewrite() { // A translation is often a little longer.
-			size += len(source.Text) * 5 / 4
+	if m.spec.isRewrite() || m.spec.isPatch() { // The new text is often a little longer.
+		for _, r := range m.set.Records {
+			size += (len(m.set.Text(r)) + 1) * 5 / 4
 		}
 	}
 	return size

@@ -19,6 +19,8 @@ type Result struct {
 	work.Outcome
 	table.Summary
 	Files, Pieces int
+	Changed       []string // For a patch, what it does to each file.
+	Root          string   // For a patch, the folder to apply it in.
 
 	Reference table.Reference
 	Content   Content
@@ -28,8 +30,11 @@ type Result struct {
 type Content struct {
 	// With restore, Write puts the user's credentials back in place of their marks, in a table or a rewrite.
 	Write   func(w io.Writer, restore bool)
-	Outputs []textfile.Output // What save_to saves.
-	IsTable bool              // A table shows its own gaps, so it can be saved with them.
+	Outputs []textfile.Output // What save_to saves. A patch that changes nothing has none.
+
+	IsTable bool // It can be saved with gaps, as those show.
+	IsPatch bool // It can be saved with gaps, as those stay as they are.
+	IsLong  bool // It may be as long as the input.
 }
 
 // OneFile returns the content that is saved at path just as it is written.

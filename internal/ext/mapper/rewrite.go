@@ -3,7 +3,6 @@ package mapper
 // returns "text": the files, rewritten piece by piece and joined as they were cut.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,7 +31,7 @@ func newRewrite(spec Spec, set *records.Set) *rewrite {
 	for _, source := range set.Sources {
 		format := outline.Format{Syntax: outline.SyntaxOf(source.Name, source.Text)}
 		if source.Table != nil {
-			format = outline.Format{Syntax: outline.CSV, Delimiter: source.Table.Delimiter}
+			format = outline.Format{Syntax: outline.CSV, Table: source.Table}
 		}
 		rw.formats = append(rw.formats, format)
 	}
@@ -70,11 +69,14 @@ func (rw *rewrite) prompt(p piece) work.Task {
 	t := rw.spec.Task
 	heading := fmt.Sprintf("From the file %q", rw.set.Name(rw.set.Records[p.ids[0]]))
 	t.Material = fence.Block(heading, rw.oldText(pieceVerdict(p.ids, "")))
-	t.Input += "\n\nDo that to the whole text above, and reply with the new text alone. "
+	t.Input += "\n\nDo that to the whole text above, and reply with the new text in one code block. "
 	if rw.spec.NewShape {
 		t.Input += "Add no remark."
 	} else {
 		t.Input += "Keep its layout, and add no remark."
+	}
+	if p.isRetry && !rw.spec.NewShape { // At temperature 0, the same prompt would get the same reply.
+		t.Input += " Leave nothing out, and copy its keys, links and placeholders exactly."
 	}
 	return t
 }
@@ -83,19 +85,13 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 	v := pieceVerdict(p.ids, "")
 	source, _, _ := rw.extent(v)
 	old := rw.oldText(v)
-	text := strings.TrimSpace(fence.Unwrap(reply.Text, old))
+	text, _ := fence.Unwrap(reply.Text, old)
+	text = strings.TrimSpace(text)
 	if text == "" {
 		return parsedReply{}
 	}
 
-	// Models drop the first line's indentation, and write LF whatever they are shown.
-	indentation := old[:len(old)-len(strings.TrimLeft(old, " \t"))]
-	mixed := strings.Contains(old, "\r\n") && strings.Count(old, "\r\n") < strings.Count(old, "\n")
-	if !mixed {
-		ending := cmp.Or(records.LineEnding(old), records.LineEnding(source.Text), "\n")
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", ending)
-	}
-	v.text = indentation + text
+	v.text = withLineEndings(indentationOf(old)+text, old, source.Text) // Models drop the first line's indentation.
 	damaged := !rw.spec.NewShape && rw.compare(v).Faults != nil
 	if damaged && !p.isRetry && !reply.Unfinished() {
 		rw.rejected = append(rw.rejected, v)
@@ -105,13 +101,15 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 
 // content is one text or, for a folder, a file for each source.
 func (rw *rewrite) content(_ context.Context, r *run) Content {
-	if !rw.spec.savesFolder() {
-		return OneFile(rw.spec.SaveTo, rw.write)
+	content := Content{Write: rw.write, IsLong: true}
+	if !rw.spec.savesFolder() && len(rw.set.Sources) > 1 {
+		content.Outputs = OneFile(rw.spec.SaveTo, rw.write).Outputs
+		return content
 	}
-	content := Content{Write: rw.write}
 	for i, path := range r.m.Paths() {
+		access := rw.set.Sources[i].Access
 		write := func(w io.Writer) { rw.writeFile(w, i, true) }
-		content.Outputs = append(content.Outputs, textfile.Output{Path: path, Write: write})
+		content.Outputs = append(content.Outputs, textfile.Output{Path: path, Write: write, Access: &access})
 	}
 	return content
 }

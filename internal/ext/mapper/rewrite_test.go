@@ -3,6 +3,7 @@ package mapper_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -143,4 +144,12 @@ func TestAPieceThatEndedStrangelyIsAskedForAgain(t *testing.T) {
 		b.ok(rewriting)
 		rig.Equal(t, len(b.Requests()), requests, finish)
 	}
+}
+
+func TestDamageThatItsHalvesHideStillFails(t *testing.T) {
+	stock := worktest.Worker(func(x *rig.Exchange) string {
+		return regexp.MustCompile(`The .*`).ReplaceAllString(worktest.Piece(x), "My knowledge ends in 2023.")
+	})
+	const text = "Hello.\n\nThe ferry leaves at nine.\n\nThe train leaves at ten.\n\nGoodbye.\n\nThe bus leaves at noon.\n"
+	rig.WantError(t, newFixture(t, stock, "a.md", text).run(rewriting).Err, cause.Damaged, "three different")
 }

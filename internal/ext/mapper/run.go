@@ -24,6 +24,7 @@ const (
 	minDeadEnds            = 3     // Smallest pieces that must still be too large before halving is given up.
 	minMaxTokens           = 512   // The default of max_tokens is never lowered past this.
 	maxMaxTokens           = 32768 // Nor is it raised past this.
+	shortParagraph         = 500   // Bytes.
 )
 
 // plainEnds are the finish reasons by which providers say that the model came to its own end.
@@ -324,11 +325,18 @@ func (r *run) errUnreadable() *fault.Error {
 	return fault.New(cause.Unreadable, text, r.unreadable, fault.Quote(r.firstUnreadable))
 }
 
-// retryDamaged asks for a damaged text again: in halves, unless that would cut a line in two.
+// retryDamaged asks for a damaged text again, in halves if it has a good place to cut. A short paragraph
+// has none, as its length was not the trouble. Nor has a declaration, of which a worker would complete each half.
 func (r *run) retryDamaged(p piece) {
 	p.isRetry = true
-	startsLine := func(id int32) bool { return r.m.set.Records[id].Boundary != records.InsideLine }
-	if slices.ContainsFunc(p.ids[1:], startsLine) {
+	worst := records.InsideFence
+	if r.m.spec.isPatch() {
+		worst = records.BetweenRecords
+	} else if r.m.set.Size(p.ids) <= shortParagraph {
+		worst = records.BetweenParagraphs
+	}
+	mayStartHalf := func(id int32) bool { return r.m.set.Records[id].Boundary <= worst }
+	if slices.ContainsFunc(p.ids[1:], mayStartHalf) {
 		r.queueHalves(p)
 	} else {
 		r.queue(p, p.ids)
@@ -356,7 +364,8 @@ func (r *run) giveUp(p piece, o work.Outcome, why string) {
 	if why != "" && p.pass == firstPass { // In a later pass, the records keep the verdicts that they have.
 		r.result.Note("%s They are in missed, which you can pass as files.", why)
 	}
-	if r.m.format.verbatim && !o.PromptTruncated && strings.TrimSpace(o.Text) != "" {
+	isOfUse := r.m.format.verbatim && !r.m.spec.isPatch() // Half a declaration cannot go into a patch.
+	if isOfUse && !o.PromptTruncated && strings.TrimSpace(o.Text) != "" {
 		v := pieceVerdict(p.ids, strings.TrimSpace(o.Text))
 		v.partial = true
 		r.m.kind.store(v)

@@ -37,7 +37,7 @@ type Spec struct {
 	PieceSize   int
 	PerRequest  int    // Or 0 for the default.
 	Review      int    // The most entries in Unsure.
-	NewShape    bool   // A rewrite may change the text's shape.
+	NewShape    bool   // A rewrite may change the text's shape, and a patch may delete much.
 	SaveTo      string // A file, or with a slash at the end a folder, or "".
 }
 
@@ -74,6 +74,7 @@ func (s Spec) check() (problems fault.List) {
 	check("header", s.Records.Header != nil)
 	check("columns", s.Records.Columns != nil)
 	check("where", s.Records.Where != nil)
+	check("match", s.Records.Match != "")
 	check("sample", s.Records.Sample > 0)
 
 	if s.format().perRecord {
@@ -91,8 +92,9 @@ func (s Spec) recordOptions() records.Options {
 	o.Items = s.format().perRecord
 	o.Fragments = s.format().verbatim
 	o.Prose = s.isRewrite()
+	o.Code = s.isPatch()
 	switch {
-	case s.isRewrite():
+	case s.isRewrite() || s.isPatch():
 		o.Limit = maxRewriteLines
 	case s.format().perRecord:
 		o.Limit = maxVerdicts
@@ -131,6 +133,7 @@ var formats = []format{
 	perRecordFormat("fields", "fields"),
 	perRecordFormat("table", "fields"),
 	{name: "text", verbatim: true},
+	{name: "patch", arguments: []string{"match", "sample"}, verbatim: true},
 }
 
 func perRecordFormat(name string, arguments ...string) format {
@@ -140,7 +143,7 @@ func perRecordFormat(name string, arguments ...string) format {
 
 // withFilters adds the arguments that leave a part of the input out.
 func withFilters(others ...string) []string {
-	return append(others, "header", "columns", "where", "sample")
+	return append(others, "header", "columns", "where", "match", "sample")
 }
 
 // Returns lists the values of returns.
@@ -157,6 +160,7 @@ func (s Spec) format() format {
 
 func (s Spec) isTable() bool   { return s.Returns == "table" }
 func (s Spec) isRewrite() bool { return s.Returns == "text" }
+func (s Spec) isPatch() bool   { return s.Returns == "patch" }
 
 // savesFolder reports whether each file is saved by itself.
 func (s Spec) savesFolder() bool { return s.isRewrite() && strings.HasSuffix(s.SaveTo, "/") }

@@ -1,82 +1,101 @@
 package outline
 
-// Prose: Markdown, subtitles and the like.
-
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/fence"
 )
 
-// blocks counts the parts of a text. A blank line more or less between two of them changes no count.
-type blocks struct{ all, fences, headings, items, rows, rules int }
+// Prose: Markdown, subtitles and the like.
 
-func (r *Report) compareProse(oldText, newText string) {
+// blocks counts the parts of a text. A blank line more or less between two of them changes no count.
+type blocks struct {
+	fences, headings, bullets, rows, rules int
+
+	// Paragraphs and numbered items count together, as a sentence may come to start like an item: "1. Mai".
+	paragraphs int
+	timings    []string
+}
+
+// compareProse compares the blocks and timings of two texts, and returns their paragraphs if those pair off.
+func (r *Report) compareProse(oldText, newText string) []pair {
 	before := countBlocks(oldText)
 	after := countBlocks(newText)
 	r.compareCounts("lines of code fences", before.fences, after.fences)
 	r.compareCounts("headings", before.headings, after.headings)
-	r.compareCounts("list items", before.items, after.items)
+	r.compareCounts("list items", before.bullets, after.bullets)
 	r.compareCounts("table rows", before.rows, after.rows)
 	r.compareCounts("lines such as ---", before.rules, after.rules)
-	if r.Faults == nil { // All are counted together, as a paragraph may come to start like an item: "1. Mai".
-		r.compareCounts("paragraphs", before.all, after.all)
-	}
+	r.compareCounts("paragraphs and numbered items", before.paragraphs, after.paragraphs)
+	r.compareFrames("a timing", before.timings, after.timings)
+	return pairOff(withoutTimings(paragraphs(oldText)), withoutTimings(paragraphs(newText)))
 }
 
 func countBlocks(text string) (b blocks) {
 	open := ""
-	previous := "" // The kind of the line before: "" if it was blank or a fence.
+	inText := false                  // The line before is one that a paragraph or an item can run on from.
+	numbers := map[int]bool{0: true} // Those of the items so far.
+	afterHeading := false
 	for line := range strings.Lines(text) {
 		line = strings.TrimLeft(line, "> \t")
 		words := strings.TrimSpace(line)
 		marker, _, _ := strings.Cut(words, " ")
+		number, isItem := itemNumber(marker)
 		next := fence.After(open, line)
-		kind := "text"
+		isHeading := open == "" && words != "" && strings.Trim(marker, "#") == ""
+		isText := words != "" && next == open && !isHeading
 		switch {
 		case next != open:
 			b.fences++
 			open = next
-			kind = ""
 		case words == "":
-			kind = ""
-		case open == "" && strings.Trim(marker, "#") == "":
-			kind = "heading"
-			if previous != kind { // Otherwise it may be a comment in code, wrapped anew.
-				b.headings++
-			}
+		case isHeading && !afterHeading: // After one, it may be a comment in code, wrapped anew.
+			b.headings++
+		case isHeading:
+		case open == "" && len(words) >= 3 && strings.Trim(words, "-*_") == "": // Front matter ends with one.
+			b.rules++
+			isText = false
 		case open == "" && words[0] == '|':
 			b.rows++
-		case open == "" && isListMarker(marker):
-			b.items++
-		case previous != "text":
-			b.all++
+		case open == "" && (marker == "-" || marker == "*" || marker == "+"):
+			b.bullets++
+		case open == "" && isItem && (!inText || numbers[number-1]): // Otherwise, a sentence was wrapped before a number.
+			b.paragraphs++
+			numbers[number] = true
+		case !inText:
+			b.paragraphs++
 		}
-		if open == "" && len(words) >= 3 && strings.Trim(words, "-*_") == "" { // Front matter ends with one.
-			b.rules++
+		if isTiming(words) {
+			b.timings = append(b.timings, words)
 		}
-		previous = kind
+		inText = isText
+		afterHeading = isHeading
 	}
-	b.all += b.headings + b.items + b.rows
 	return b
 }
 
-func isListMarker(word string) bool {
-	afterNumber := strings.TrimLeft(word, "0123456789")
-	isNumber := afterNumber != word && (afterNumber == "." || afterNumber == ")")
-	return isNumber || word == "-" || word == "*" || word == "+"
+// itemNumber reads a word like "1." or "1)".
+func itemNumber(word string) (number int, ok bool) {
+	if !strings.HasSuffix(word, ".") && !strings.HasSuffix(word, ")") {
+		return 0, false
+	}
+	number, err := strconv.Atoi(word[:len(word)-1])
+	return number, err == nil
 }
 
-// compareParagraphs compares the length of each paragraph, if they pair off.
-func (r *Report) compareParagraphs(oldText, newText string) {
-	before := paragraphs(oldText)
-	after := paragraphs(newText)
-	if len(before) != len(after) {
-		return
+func isTiming(line string) bool {
+	return strings.Contains(line, " --> ") && '0' <= line[0] && line[0] <= '9'
+}
+
+// withoutTimings returns the words of each paragraph, which in a subtitle follow its number and its timing.
+func withoutTimings(paragraphs []string) (words []string) {
+	for _, text := range paragraphs {
+		lines := filledLines(text)
+		words = append(words, strings.Join(lines[slices.IndexFunc(lines, isTiming)+1:], " "))
 	}
-	for i := range before {
-		r.compareLengths(before[i], after[i], lostPart)
-	}
+	return words
 }
 
 // paragraphs splits text at its blank lines.

@@ -37,11 +37,11 @@ func (s *Files) Collect(hidden [][]int) (*Set, fault.List) {
 // collect goes through all the records, and takes those that are wanted.
 func (c collector) collect() {
 	sample := newReservoir(c.options.Sample, 0)
-	if c.options.Sample == 0 && c.conditions == nil {
+	if c.IsWhole() {
 		c.Records = make([]Record, 0, c.estimateRecords()) // Growing it would take twice the memory.
 	}
 	matched := c.pattern == nil
-	blank := 0
+	var blank, unmatched int
 	for i, source := range c.Sources {
 		for r := range c.split(i, c.findings) {
 			matched = matched || c.pattern.MatchString(firstLine(c.Text(r)))
@@ -50,6 +50,8 @@ func (c collector) collect() {
 			}
 			switch {
 			case !c.meets(r):
+			case !c.matches(r):
+				unmatched++
 			case !c.options.KeepBlank && c.showsOnlyBlanks(r):
 				blank++
 			case c.options.Fragments && c.options.Sample == 0:
@@ -71,8 +73,14 @@ func (c collector) collect() {
 	if !matched {
 		c.problems.Add("record matches no line: give a pattern for the start of each record's first line, or leave it out")
 	}
-	if c.conditions != nil && c.Total+blank == 0 {
+	if c.conditions != nil && c.Total+blank+unmatched == 0 {
 		c.problems.Add("where picks no row: %s", c.describeValues())
+	}
+	if unmatched > 0 && c.Total+blank == 0 {
+		c.problems.Add("match is in none of the %d records: correct the pattern, which heeds letter case", unmatched)
+	} else if unmatched > 0 {
+		const text = "match is in %d records. The other %d were not sent."
+		c.Notes = append(c.Notes, fmt.Sprintf(text, c.Total+blank, unmatched))
 	}
 	if blank > 0 {
 		c.Notes = append(c.Notes, fmt.Sprintf("Not judged or counted, as the chosen columns are blank: %d rows.", blank))
@@ -116,6 +124,11 @@ func (c collector) checkRow(r Record) {
 	}
 }
 
+// matches reports whether what the worker would see of a record has the pattern in match, if there is one.
+func (c collector) matches(r Record) bool {
+	return c.match == nil || c.match.MatchString(strings.ReplaceAll(c.Shown(r), "\r\n", "\n"))
+}
+
 func (c collector) showsOnlyBlanks(r Record) bool {
 	view := c.views[r.Source]
 	return view.hidden != nil && filledWidth(view.shownCells(c.Text(r))) == 0
@@ -130,17 +143,23 @@ func (c collector) appendFragments(r Record) {
 		return
 	}
 	open := ""
+	previous := r.Line
 	for line := range linesOf(text, r) {
 		switch {
 		case open != "":
 			line.Boundary = InsideFence
+		case line.Line > previous+1:
+			line.Boundary = BetweenParagraphs
 		case line.Start > r.Start:
 			line.Boundary = BetweenLines
 		}
 		open = fence.After(open, c.Text(line))
+		previous = line.Line
 		for line.Start < line.End && len(c.Records) <= c.options.Limit {
 			part := line
-			part.End = line.Start + int32(wordEnd(c.Text(line)))
+			if !c.options.Code {
+				part.End = line.Start + int32(wordEnd(c.Text(line)))
+			}
 			if strings.TrimSpace(c.Text(part)) != "" {
 				c.Records = append(c.Records, part)
 				line.Boundary = InsideLine

@@ -15,6 +15,7 @@ type Boundary uint8
 // The boundaries.
 const (
 	BetweenRecords Boundary = iota
+	BetweenParagraphs
 	BetweenLines
 	InsideFence
 	InsideLine
@@ -71,6 +72,9 @@ func (s *Set) Cut(p Piece, how Packing) (first, rest Piece) {
 
 // MayShare reports whether two records may be in one piece, as far as their files go.
 func (s *Set) MayShare(a, b int32, how Packing) bool {
+	if s.options.Code { // The worker copies the text from one to the other.
+		return s.Adjacent(s.Records[a], s.Records[b])
+	}
 	if s.options.Prose {
 		return s.Records[a].Source == s.Records[b].Source
 	}

@@ -23,13 +23,15 @@ type Options struct {
 	Header  *int   // The line of a table's header, 0 for none, or nil to have it found.
 	Columns []string
 	Where   []string
-	Sample  int // 0 takes all.
-	Limit   int // On the records and fragments that are taken.
+	Match   string // A regular expression that a record must have, or "".
+	Sample  int    // 0 takes all.
+	Limit   int    // On the records and fragments that are taken.
 
 	KeepBlank bool // Take the rows of which only blanks are shown too.
 	Items     bool // The records of a JSON array are its items.
 	Fragments bool // A long record may be spread over pieces.
 	Prose     bool // All the text is wanted, in paragraphs and whole code blocks.
+	Code      bool // The records are declarations, unless Record says otherwise. No file is a table, and no line is cut.
 }
 
 // A Record is a stretch of one source. There can be millions, so it is small.
@@ -55,7 +57,8 @@ type Files struct {
 
 	options    Options
 	conditions []condition
-	pattern    *regexp.Regexp
+	pattern    *regexp.Regexp // For the first line of a record.
+	match      *regexp.Regexp
 	places     map[string][]string // Those that Parse noted, as in findings.
 }
 
@@ -70,7 +73,7 @@ type Set struct {
 }
 
 // IsWhole reports whether all the records were wanted, and not only some rows or a sample.
-func (s *Set) IsWhole() bool { return s.conditions == nil && s.options.Sample == 0 }
+func (s *Set) IsWhole() bool { return s.conditions == nil && s.match == nil && s.options.Sample == 0 }
 
 // findings are what is wrong with some files, and what is worth a note.
 type findings struct {
@@ -95,11 +98,12 @@ func Parse(files []textfile.File, options Options) (*Files, fault.List) {
 	p := parser{&Files{options: options}, newFindings()}
 	p.conditions, p.problems = parseConditions(options.Where)
 	p.parseRecordOption()
+	p.parseMatch()
 	for i, f := range files {
 		p.Sources = append(p.Sources, Source{File: f})
 		if i > 0 && files[i-1].Name == f.Name {
 			p.Sources[i].Table = p.Sources[i-1].Table
-		} else if p.options.Record == "line" && textfile.HasExt(f.Name, ".csv", ".tsv") {
+		} else if p.options.Record == "line" && !options.Code && textfile.HasExt(f.Name, ".csv", ".tsv") {
 			finder{p, &p.Sources[i], i}.find()
 		}
 	}
@@ -125,6 +129,10 @@ func (s *Files) All(yield func(Record) bool) {
 // parseRecordOption settles what a record is.
 func (s parser) parseRecordOption() {
 	given := s.options.Record
+	if s.options.Code && strings.TrimSpace(given) == "" {
+		s.options.Record = declaration
+		return
+	}
 	s.options.Record = cmp.Or(strings.ToLower(strings.TrimSpace(given)), "line")
 	switch s.options.Record {
 	case "line", "paragraph", "file":
@@ -136,6 +144,18 @@ func (s parser) parseRecordOption() {
 		s.problems.Add(`record must be line, paragraph, file, or a regular expression that starts with ^, as in ^\d{4}-`)
 	} else if err != nil {
 		s.problems.Add("record is no regular expression of RE2, which has no look-ahead (%v): correct it", err)
+	}
+}
+
+// parseMatch compiles match so that ^ and $ are the ends of a line.
+func (s parser) parseMatch() {
+	if s.options.Match == "" {
+		return
+	}
+	var err error
+	s.match, err = regexp.Compile("(?m)" + s.options.Match)
+	if err != nil {
+		s.problems.Add("match is no regular expression of RE2, which has no look-ahead (%v): correct it", err)
 	}
 }
 
@@ -152,6 +172,8 @@ func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 		return group(lines, func(Record, bool) bool { return false })
 	case s.options.Prose:
 		return s.blocks(lines)
+	case s.options.Record == declaration:
+		return s.declarations(lines)
 	case s.options.Record == "paragraph":
 		return group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
 	case s.options.Items && textfile.HasExt(source.Name, ".json"):

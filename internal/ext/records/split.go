@@ -68,3 +68,14 @@ func (s *Files) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
 		return afterBlank && outside
 	})
 }
+
+// declaration is the kind of record that code has by default.
+const declaration = "declaration"
+
+// declarations groups lines of code. A declaration starts at a line that
+// follows a blank one and is not indented, unless that closes a bracket.
+func (s *Files) declarations(lines iter.Seq[Record]) iter.Seq[Record] {
+	return group(lines, func(line Record, afterBlank bool) bool {
+		return afterBlank && strings.IndexByte(" \t)]}", s.Text(line)[0]) < 0
+	})
+}

@@ -122,3 +122,16 @@ func (t *Table) Cell(row string, column int) string {
 	}
 	return cell
 }
+
+// Widths returns the number of cells in each row of text, which is a part of the table, or a rewrite of one.
+func (t *Table) Widths(text string) (widths []int) {
+	for text != "" {
+		row := t.firstRow(text)
+		_, text, _ = strings.Cut(text[len(row):], "\n")
+		if strings.TrimSpace(row) != "" {
+			cells, _ := scanRow(row, t.Delimiter, maxColumns+1)
+			widths = append(widths, len(cells))
+		}
+	}
+	return widths
+}

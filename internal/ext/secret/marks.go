@@ -80,3 +80,11 @@ func (v *Vault) Restore(text string) string {
 
 // HasMark reports whether text has a mark.
 func HasMark(text string) bool { return strings.Contains(text, markStart) }
+
+// Marks returns the marks in text.
+func Marks(text string) []string {
+	if !HasMark(text) {
+		return nil
+	}
+	return mark().FindAllString(text, -1)
+}

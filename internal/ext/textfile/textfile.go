@@ -19,6 +19,8 @@ const BOM = "\ufeff"
 type File struct {
 	Name        string // As the caller can name it again.
 	Path        string // From its root, with slashes.
+	Root        string // The folder that it was found in.
+	RealPath    string // From there, with links followed.
 	Text        string
 	First, Last int    // The range, from 1; or both 0, for the whole file.
 	Top         string // For a range: the file's first lines, if they were asked for.
@@ -29,7 +31,14 @@ type File struct {
 	InvalidLine  int  // The first line in which invalid UTF-8 was replaced, or 0.
 	RedactedLine int  // The first line in which a credential was redacted, or 0.
 
+	Access  Access
 	Secrets *secret.Vault // What the marks in Text and Top stand for. It may be nil.
+}
+
+// An Access says what may be done with a file.
+type Access struct {
+	Private    bool // Not everyone can read it.
+	Executable bool
 }
 
 // Place names the file or range, in the form that the argument files takes.
@@ -44,6 +53,9 @@ func (f File) Place() string {
 type Output struct {
 	Path  string
 	Write func(io.Writer)
+
+	// Access is that of the one file that it is made from. If it is nil, the output may have text from any that was read.
+	Access *Access
 }
 
 // HasExt reports whether path has one of the extensions, in any letter case. "" stands for none.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
@@ -55,18 +56,35 @@ func (o *Outcome) AddCost(other chat.Reply) {
 	}
 }
 
-// FileText returns text as it should be saved at path: without the fence that a model puts around a
-// file, and, unless the file is prose itself, without the words around that fence, which a note quotes.
+// languages has the names that models give to a block for a file with some extension, where those differ.
+var languages = map[string]string{
+	"python": "py", "javascript": "js", "typescript": "ts", "bash": "sh", "shell": "sh", "yaml": "yml",
+	"rust": "rs", "ruby": "rb", "golang": "go", "kotlin": "kt", "csharp": "cs", "c++": "cpp", "perl": "pl",
+}
+
+// FileText returns text as it should be saved at path: without the fence that a model puts around a file, and,
+// unless the file is prose itself, without the words and other blocks around that, which a note quotes.
+// If it is not clear which block is the file, it sets the error of the outcome.
 func (o *Outcome) FileText(path, text string) string {
-	inside, outside, isBlock := fence.CutBlock(text)
+	blocks, outside := fence.Split(text)
 	isProse := textfile.HasExt(path, ".md", ".mdx", ".markdown", ".txt", ".rst", "")
 	// A source file may show a block in a comment or a string of many lines.
-	isQuoted := strings.Contains(outside, `"""`) || strings.Contains(outside, "*/")
-	if !isBlock || outside != "" && (isProse || isQuoted) {
+	isQuoted := strings.Contains(outside, `"""`) || strings.Contains(outside, "/*") && strings.Contains(outside, "*/")
+	if blocks == nil || (outside != "" || len(blocks) > 1) && (isProse || isQuoted) {
 		return text
+	}
+	if len(blocks) > 1 {
+		blocks = slices.DeleteFunc(blocks, func(b fence.Code) bool {
+			return !textfile.HasExt(path, "."+b.Language, "."+languages[b.Language])
+		})
+		if len(blocks) != 1 {
+			o.Err = cmp.Or(o.Err, fault.New(cause.SeveralBlocks, "It is not clear which of the answer's blocks is the file."))
+			return text
+		}
+		outside = strings.Replace(text, blocks[0].Text, "…\n", 1)
 	}
 	if outside != "" {
 		o.Note("Only the answer's code block was saved. Around it, the model wrote: %s", fault.Quote(outside))
 	}
-	return inside
+	return blocks[0].Text
 }

@@ -1,0 +1,109 @@
+package mapper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"thinking-agent-mcp/internal/ext/diff"
+	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
+)
+
+// From the worker's copies to a unified diff, which changes no byte but the worker's.
+
+// A filePatch is the edits of one file, in order.
+type filePatch struct {
+	source records.Source // The file, or its first range.
+	edits  []diff.Edit
+}
+
+// editsOf returns the edits that a verdict makes, by the lines of its whole file, as those are on the disk.
+func (p *patch) editsOf(v verdict) []diff.Edit {
+	first := p.set.Records[v.first]
+	source := p.set.Sources[first.Source]
+	end := p.set.Records[v.first+v.count-1].End
+	ending := records.LineEnding(source.Text[end:])
+	start := ""
+	if source.BOM && first.Line == 1 {
+		start = textfile.BOM
+	}
+	oldText := start + p.oldText(v) + ending
+	newText := start + v.text + ending
+	if v.text == "" && start == "" {
+		newText = ""
+	}
+	edits := diff.Lines(slices.Collect(strings.Lines(oldText)), slices.Collect(strings.Lines(newText)))
+	for i := range edits {
+		edits[i].Start += int(first.Line) - 1
+		edits[i].End += int(first.Line) - 1
+	}
+	return edits
+}
+
+// findEdits returns the edits of each file that has any. The verdicts must be in order.
+func (p *patch) findEdits() (files []filePatch) {
+	for _, v := range p.verdicts {
+		edits := p.editsOf(v)
+		source := p.set.Sources[p.set.Records[v.first].Source]
+		if edits != nil && (files == nil || files[len(files)-1].source.Name != source.Name) {
+			files = append(files, filePatch{source: source})
+		}
+		if edits != nil {
+			files[len(files)-1].edits = append(files[len(files)-1].edits, edits...)
+		}
+	}
+	return files
+}
+
+// summarize returns the lines that are added to and removed from each of the first files, and then from all.
+func summarize(files []filePatch) []string {
+	const maxListed = 30
+	entries := []string{}
+	var allAdded, allRemoved int
+	for _, f := range files {
+		var added, removed int
+		for _, e := range f.edits {
+			added += len(e.New)
+			removed += e.End - e.Start
+		}
+		if len(entries) < maxListed {
+			entries = append(entries, fmt.Sprintf("%s: +%d -%d", f.source.Name, added, removed))
+		}
+		allAdded += added
+		allRemoved += removed
+	}
+	if len(files) > maxListed {
+		entries = append(entries, fmt.Sprintf("in all, %d files: +%d -%d", len(files), allAdded, allRemoved))
+	}
+	return entries
+}
+
+func (p *patch) content(context.Context, *run) Content {
+	content := OneFile(p.spec.SaveTo, p.write)
+	content.IsPatch = true
+	content.IsLong = true
+	if p.files == nil {
+		content.Outputs = nil
+	}
+	return content
+}
+
+func (p *patch) write(w io.Writer, restore bool) {
+	for _, f := range p.files {
+		io.WriteString(w, diff.Header(f.source.RealPath))
+		text := cmp.Or(f.source.Top, f.source.Text) // The context of a range lies around it.
+		if f.source.BOM {
+			text = textfile.BOM + text
+		}
+		for hunk := range diff.Hunks(text, f.edits) {
+			if restore {
+				hunk = f.source.Secrets.Restore(hunk)
+			}
+			io.WriteString(w, hunk)
+		}
+	}
+}
