@@ -95,6 +95,8 @@ func obliging(x *rig.Exchange) {
 			}
 		}
 		worktest.Worker(func(*rig.Exchange) string { return string(wire.Encode(verdicts)) })(x)
+	case strings.HasPrefix(x.Prompt(), "A part of"):
+		worktest.Editor(strings.NewReplacer("print", "log.warning").Replace)(x)
 	case worktest.Shown(x) != nil:
 		worktest.Worker(func(x *rig.Exchange) string { return fmt.Sprint(worktest.Shown(x)[0].N) })(x)
 	default:
@@ -112,10 +114,10 @@ func TestEveryCauseHasARemedy(t *testing.T) {
 	}
 }
 
-// Each call in the README and the recipes is run. One that has files is a map.
+// Each call in the README and the recipes is run. One that has files is a map, unless it writes tests.
 func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
-	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 13} {
+	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 17} {
 		t.Run(page, func(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
@@ -127,7 +129,7 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 					continue
 				}
 				found++
-				if call["files"] != nil {
+				if call["files"] != nil && !strings.HasPrefix(fmt.Sprint(call["save_to"]), "test_") {
 					c.Begin("chat_agent_map", call)
 				} else {
 					c.Begin("chat_agent", call)

@@ -104,6 +104,8 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"value of “d” is not quoted":                           {"a.toml", `d = "Open"`, `d = "Die "Datei""`},
 		"text with a comment":                                  {"a.yml", "a: Number one", "a: Nummer #1"},
 		"a list or a map of 3":                                 {"a.yml", "a: [Yes, No]", "a: [Ja, bitte, Nein]"},
+		"where it was true":                                    {"a.yml", "a: true", "a: wahr"},
+		"value of “e” is not quoted":                           {"a.toml", "e = true", "e = wahr"},
 		"a message has changed":                                {"a.po", "msgid \"a\"\nmsgstr \"\"", "msgid \"b\"\nmsgstr \"b\""},
 		"as gettext demands":                                   {"a.po", "msgid \"a\"\nmsgstr \"\"", "msgid \"a\"\nmsgstr \"\"b\" c\""},
 		"in another order":                                     {"a.properties", "a=%s has %zu", "a=%zu hat %s"},

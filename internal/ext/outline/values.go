@@ -16,7 +16,7 @@ const (
 	empty     valueKind = "empty"
 	plainText valueKind = "text"
 	commented valueKind = "text with a comment after #"
-	bare      valueKind = "a number, an alias or the like"
+	bare      valueKind = "true, false, an alias or the like"
 	broken    valueKind = "wrongly quoted"
 )
 
@@ -64,7 +64,7 @@ func kindOfYAML(value string) valueKind {
 		return empty
 	case values().blockHeader.MatchString(value):
 		return plainText
-	case value[0] == '*' && !strings.Contains(value, " "):
+	case value == "true" || value == "false" || value[0] == '*' && !strings.Contains(value, " "):
 		return bare
 	case strings.Contains(`"'[{`, value[:1]):
 		value = values().yaml.ReplaceAllString(value, "${1}"+quotedMark)
@@ -100,7 +100,9 @@ func kindOfStructure(value string) valueKind {
 			return broken
 		}
 	}
-	return valueKind(fmt.Sprint("a list or a map of ", 1+strings.Count(strings.TrimRight(value, ",]} \n"), ",")))
+	items := 1 + strings.Count(strings.TrimRight(value, ",]} \n"), ",")
+	keys := strings.Count(value, ": ") + strings.Count(value, ":,") + strings.Count(value, ":]")
+	return valueKind(fmt.Sprintf("a list or a map of %d items and %d keys", items, keys))
 }
 
 // skeletonOfTOML returns a value with quotedMark for each string, and without comments.
@@ -132,6 +134,8 @@ func kindOfTOML(value string) valueKind {
 		return empty
 	case strings.ContainsAny(skeleton, `"'[{`+quotedMark):
 		return kindOfStructure(skeleton)
+	case skeleton == "true" || skeleton == "false" || strings.Trim(skeleton, "0123456789+-_.:eETZ ") == "":
+		return bare
 	}
-	return bare
+	return broken
 }
