@@ -89,6 +89,9 @@ func readText(
 	c.template.Secrets = &secret.Vault{}
 	c.template.BOM = bytes.HasPrefix(start, []byte(textfile.BOM))
 	c.template.CROnly = endsLinesInCR(name, start)
+	if textfile.HasExt(name, ".csv", ".tsv") {
+		c.delimiters = secret.Delimiters(start)
+	}
 	if spans[0] == whole {
 		if size > int64(limit) {
 			return nil, errTooLarge
@@ -143,11 +146,12 @@ func outsideQuotes(text []byte) (outside []byte) {
 
 // A collector receives a file's bytes in order, and keeps those that lie in its spans.
 type collector struct {
-	ctx      context.Context
-	spans    []span // Those that are not finished.
-	template textfile.File
-	files    []textfile.File
-	room     int // Bytes that may still be kept.
+	ctx        context.Context
+	spans      []span // Those that are not finished.
+	template   textfile.File
+	files      []textfile.File
+	room       int    // Bytes that may still be kept.
+	delimiters string // Of a table.
 
 	line         int // The line that the next byte belongs to.
 	lastLine     int // The last line that had any byte.
@@ -185,7 +189,7 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 			end -= secret.MaxSize // A credential that starts later may end in the next part.
 		}
 		start := done // What has its sign before this was dealt with in the last part.
-		for _, s := range secret.Find(buffer, key) {
+		for _, s := range secret.Find(buffer, key, c.delimiters) {
 			if start <= s.Sign && s.Sign < max(end, done) && done < s.End {
 				c.write(buffer[done:max(s.Start, done)])
 				c.writeRedacted(buffer[max(s.Start, done):s.End])

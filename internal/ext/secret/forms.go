@@ -33,25 +33,44 @@ var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
 	}
 	token := func(signs, pattern string) { add(signs, false, matching(pattern, isNoExample)) }
 
-	token("AKIA ASIA", `\w{4}[A-Z0-9]{16}\b`)                                     // AWS
-	token("AIza", `AIza[\w-]{35,}`)                                               // Google
-	token("ghp_ gho_ ghu_ ghs_ ghr_", `gh._[A-Za-z0-9]{36,}`)                     // GitHub
-	token("github_pat_", `github_pat_\w{82,}`)                                    // GitHub
-	token("glpat-", `glpat-[\w-]{20,}(?:\.\w+)*`)                                 // GitLab
-	token("npm_", `npm_[A-Za-z0-9]{36,}`)                                         // npm
-	token("pypi-AgE", `pypi-[\w-]{50,}`)                                          // PyPI
-	token("hf_", `hf_[A-Za-z0-9]{34,}`)                                           // Hugging Face
-	token("gsk_ xai- pplx-", `[a-z]+.[A-Za-z0-9]{48,}`)                           // Groq, xAI, Perplexity
-	token("AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1[A-Z0-9]{58,}`)                    // age
-	token("xox xapp-", `(?:xox[abceoprs]|xapp)-\d[\w-]*`)                         // Slack
-	token("hooks.slack.com/", `hooks.slack.com/\w+/([\w/]{40,})`)                 // Slack's webhooks
-	token("sk_live_ rk_live_", `.k_live_[A-Za-z0-9]{24,}`)                        // Stripe
-	token("SG.", `SG\.[\w-]{22}\.[\w-]{43}`)                                      // SendGrid
-	add("sk-", false, matching(`sk-[\w-]{32,}`, looksRandom))                     // Model providers
-	add("eyJ", false, matching(`eyJ[\w-]*(?:\.[\w-]*){0,2}`, isJWT))              // A JSON Web Token
-	add("://", true, matching(`://[^\s/:@"\\<>]*:([^\s/"\\<>]+)@`, isNoVariable)) // A URL's password
+	// AWS
+	token("AKIA ASIA ABIA ACCA", `\w{4}[A-Z0-9]{16}\b`)
+	token("ABSK bedrock-api-key-", `(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/]{60,}=*`)
+	// Google
+	token("AIza", `AIza[\w-]{35,}`)
+	token("AQ.", `AQ\.[\w-]{40,}`)
+	// GitHub
+	token("ghp_ gho_ ghu_ ghs_ ghr_", `gh._[A-Za-z0-9]{36,}`)
+	token("github_pat_", `github_pat_\w{82,}`)
+	// GitLab
+	token("glpat- glrt- gldt- glptt- glcbt- gloas- glagent-", `gl[a-z]+-[\w-]{20,}(?:\.\w+)*`)
+	// npm
+	token("npm_", `npm_[A-Za-z0-9]{36,}`)
+	// PyPI
+	token("pypi-AgE", `pypi-[\w-]{50,}`)
+	// Hugging Face
+	token("hf_", `hf_[A-Za-z0-9]{34,}`)
+	// Groq, xAI, Perplexity
+	token("gsk_ xai- pplx-", `[a-z]+.[A-Za-z0-9]{48,}`)
+	// age
+	token("AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1[A-Z0-9]{58,}`)
+	// Slack
+	token("xox xapp-", `(?:xox[abceoprs]|xapp)-\d[\w-]*`)
+	// Slack's webhooks
+	token("hooks.slack.com/", `hooks.slack.com/\w+/([\w/]{40,})`)
+	// Stripe
+	token("sk_live_ rk_live_", `.k_live_[A-Za-z0-9]{24,}`)
+	// SendGrid
+	token("SG.", `SG\.[\w-]{22}\.[\w-]{43}`)
+	// Model providers
+	add("sk-", false, matching(`sk-[\w-]{32,}`, looksRandom))
+	token("sk-ws-", `sk-ws-[\w.-]{31,}[\w-]`)
+	// A JSON Web Token
+	add("eyJ", false, matching(`eyJ[\w-]*(?:\.[\w-]*){0,2}`, isJWT))
+	// A URL's password
+	add("://", true, matching(`://[^\s/:@"\\<>,;|]*:([^\s/"\\<>]+)@`, isNoVariable))
 	add("_access_key _ACCESS_KEY AccessKey", true, matching(`\w{1,40}\W{1,8}?([A-Za-z0-9/+]{40,})`, isNoExample))
-	add("-----BEGIN", true, findPrivateKey)
+	add(pemStart, true, findPrivateKey)
 	// Text that looks like a mark is hidden too, or a credential would be put in its place.
 	add(markStart, true, matching(markPattern, isNoExample))
 	return all, mayStart

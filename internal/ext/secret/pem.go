@@ -11,6 +11,8 @@ import (
 	"unicode"
 )
 
+const pemStart = "-----BEGIN"
+
 var pem = sync.OnceValue(func() (p struct{ title, lineEnd, header, base64 *regexp.Regexp }) {
 	p.title = regexp.MustCompile(`^-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY( BLOCK)?-----`)
 	p.lineEnd = regexp.MustCompile(`(\r?\n|\r|\\+r\\+n|\\+[nr])`) // Inside a string, it is an escape.

@@ -1,5 +1,5 @@
 // Package secret recognises files and credentials that must not be sent to the provider,
-// and hides credentials behind marks. It goes by name and by form, so it cannot find a plain password.
+// and hides credentials behind marks. It goes by name and by form, so it cannot find a bare password.
 package secret
 
 import (
@@ -30,8 +30,8 @@ func IsFileName(name string) bool {
 const (
 	// MaxSize is the most bytes in one credential. The largest private keys in use have a fifth of that.
 	MaxSize = 64 << 10
-	// Lookbehind is how many bytes before a credential Find must see, to tell that it starts a word.
-	Lookbehind = 24
+	// Lookbehind is how many bytes before a credential Find must see, to tell that it starts a word, or has a name.
+	Lookbehind = 80
 )
 
 // A Span is the place of a credential in a text.
@@ -41,8 +41,10 @@ type Span struct {
 }
 
 // Find returns the credentials in text, in order of their start. They may overlap.
-// Unless key is "", each copy of it counts as one.
-func Find(text []byte, key string) (found []Span) {
+// Unless key is "", each copy of it counts as one. If text is a table, delimiters has the
+// bytes that may end a cell, and no credential reaches beyond its own.
+func Find(text []byte, key, delimiters string) (found []Span) {
+	cells := cellFinder{text: text, delimiters: delimiters}
 	forms, mayStart := allForms()
 	readTo := make([]int, len(forms)) // No form reads the same text twice, so the work stays linear.
 	for at := 0; at+1 < len(text); at++ {
@@ -55,12 +57,19 @@ func Find(text []byte, key string) (found []Span) {
 			if !hasSign || !f.inWord && !startsWord(text, at) {
 				continue
 			}
-			start, end, read := f.find(text[at:min(at+MaxSize, len(text))])
+			limit := min(at+MaxSize, len(text))
+			if string(f.sign) != pemStart { // A key has many lines, and tells by itself where it ends.
+				limit = min(limit, cells.end(at))
+			}
+			start, end, read := f.find(text[at:limit])
 			readTo[i] = at + read
 			if start < end {
 				found = append(found, Span{at, at + start, at + end})
 			}
 		}
+	}
+	for _, sign := range []byte("=:") {
+		found = append(found, findNamed(text, sign, &cellFinder{text: text, delimiters: delimiters})...)
 	}
 	for at := 0; key != ""; {
 		i := bytes.Index(text[at:], []byte(key))
@@ -85,7 +94,8 @@ func startsWord(text []byte, i int) bool {
 	if i == 0 || !isAlphanumeric(rune(text[i-1])) {
 		return true
 	}
-	before := text[max(i-Lookbehind, 0):i]
+	const longestEscape = 24
+	before := text[max(i-longestEscape, 0):i]
 	return bytes.ContainsAny(before, `\%[`) && escapeAtEnd().Match(before)
 }
 

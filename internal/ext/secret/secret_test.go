@@ -15,7 +15,7 @@ func hidden(text string) (string, *secret.Vault) {
 	vault := &secret.Vault{}
 	marked := ""
 	done := 0
-	for _, s := range secret.Find([]byte(text), rig.Key) {
+	for _, s := range secret.Find([]byte(text), rig.Key, "") {
 		if done < s.End {
 			start := max(s.Start, done)
 			marked += text[done:start] + string(vault.Hide([]byte(text[start:s.End]), true))
@@ -54,6 +54,13 @@ func TestWhatIsHidden(t *testing.T) {
 		"a key in a log":          "app " + begin + "\n«app " + body[:64] + "»\n«app ab»\n«app» " + end,
 		"a key without an end":    begin + "\n" + line + "\n«ab»\n\nCan you help?",
 		"what looks like a mark":  "«{{REDACTED_2}}» «npm_" + body[:36] + "»",
+		"a named value":           "POSTGRES_PASSWORD=«" + body[:8] + "» api-key : '«pa$$(w0rd)»' SecretKey := \"«" + body[:9] + "»\"",
+		"a named value in JSON":   `{"client_secret":"«` + body[:8] + `»","log":"{\"token\": \"«` + body[:12] + `»\"}"}`,
+		"a named value in a list": "?token=«" + body[:8] + "»&user=5 Password=«a1&bcdefg»;Server=db f(passwd=«" + body[:9] + "»)",
+		"a header":                "> Authorization: Bearer «" + body[:20] + "»\r\n",
+		"this year's keys":        "«AQ" + "." + body[:50] + "» «sk" + "-ws-H.A1.b2." + body[:30] + "». «glrt" + "-" + body[:20] + "» «ABSK" + body + "==»",
+		"not code about secrets":  "password = read(tty2345678)\ntoken := t1[i+1]\nsecret: ${DB_SECRET_2}\nmax_token = 40960000\ntoken == abcd12345",
+		"not words about them":    "Password: at least 12 letters. Token: <your-token-1>. tokens=abcd12345 password=\nabcd12345",
 		"not AWS's example":       "AKIA" + "IOSFODNN7EXAMPLE",
 		"not inside a word":       "task-" + body,
 		"not a link's words":      "https://example.org:8080/sk-" + strings.Repeat("opens-in-2024-", 8),
@@ -93,14 +100,23 @@ func TestWhichFilesAreSecret(t *testing.T) {
 
 // Ten times the size should take ten times as long.
 func BenchmarkNearMisses(b *testing.B) {
-	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/"} {
+	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/", "token=", "token=a,", "token=a1(", ":", "AQ.", "ABSK", "sk-ws-", "token     :"} {
 		for _, size := range []int{400_000, 4_000_000} {
 			text := []byte(strings.Repeat(unit, size/len(unit)))
 			b.Run(fmt.Sprintf("%.16q/%d", unit, size), func(b *testing.B) {
 				for b.Loop() {
-					secret.Find(text, rig.Key)
+					secret.Find(text, rig.Key, ",")
 				}
 			})
 		}
 	}
+}
+
+func TestNoCredentialReachesBeyondItsCell(t *testing.T) {
+	const text = "a,b,c\nhttps://b.com:80,bug,a@a.com\n5\" token=,abcd1234,x\n1,\"pg://a:b,c@d\",token=abcd1234,y\n"
+	var found []string
+	for _, s := range secret.Find([]byte(text), "", secret.Delimiters([]byte(text))) {
+		found = append(found, text[s.Start:s.End])
+	}
+	rig.Equal(t, found, []string{"b,c", "abcd1234"})
 }
