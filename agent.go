@@ -28,7 +28,11 @@ import (
 // These texts are the product's user interface. Some clients never show the
 // instructions, so the description must be enough by itself.
 
-const instructions = `This server gives you a worker: a second language model, fast and cheap, that does not think.
+// purpose is the first line of the instructions, and all that some clients show of them, up to 250 characters.
+const purpose = "Hand steps of reasoning, drafts, summaries and translations to a fast, cheap model, and save context."
+
+const instructions = `
+That model, the worker, does not think.
 Delegating pays when the worker reads or writes much and you little.
 Do not delegate subtle reasoning, or what takes longer to explain than to do.
 

@@ -28,11 +28,12 @@ const (
 // A config holds all the settings. A bad one is listed in problems and never stops
 // the server: most clients would show the user nothing but "disconnected".
 type config struct {
-	family   settings.Family // Which variables name the key, the model and the URL.
-	provider chat.Config
-	stop     []string
-	timeout  time.Duration // Zero if unset.
-	logLevel slog.Level
+	family      settings.Family // Which variables name the key, the model and the URL.
+	provider    chat.Config
+	stop        []string
+	timeout     time.Duration // Zero if unset.
+	logLevel    slog.Level
+	projectFile string // See tool.Host.
 
 	origins  []origin // For the command check.
 	problems []string // While there is one, every call fails.
@@ -97,7 +98,7 @@ func require(ok bool, rule string) error {
 func loadConfig(p process, configFile string, more []settings.Setting) *config {
 	configFile = p.dirs.Abs(configFile)
 	sources, unreadable := settings.Find(p.getenv, configFile, p.dirs)
-	c := &config{family: sources.Family()}
+	c := &config{family: sources.Family(), projectFile: sources.ProjectFile()}
 	for _, s := range append(c.settings(), more...) {
 		c.load(s, sources)
 	}

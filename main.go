@@ -131,6 +131,7 @@ func (a *agent) start(ext tool.Extension, log *slog.Logger) tool.Service {
 		TaskArgs:     taskArgs,
 		Defaults:     defaults,
 		Provider:     a.cfg.provider,
+		ProjectFile:  a.cfg.projectFile,
 		Log:          log,
 		ForPerson:    a.forPerson,
 		NewTool:      a.newTool,
@@ -152,7 +153,7 @@ func serve(ctx context.Context, p process, cfg *config, service tool.Service, lo
 	}
 	s := &server{
 		info:         serverInfo{programName, version},
-		instructions: instructions + service.Instructions,
+		instructions: purpose + service.Purpose + instructions + service.Instructions,
 		tools:        service.Tools,
 		log:          log,
 	}

@@ -65,8 +65,8 @@ func TestCallCommand(t *testing.T) {
 }
 
 func TestFlagsMayFollowTheText(t *testing.T) {
-	_, _, _, p := rig.Setup{}.Command(t, "", "call", "Add", "-5", "--max-tokens", "9", "- to it", "-stop", "--", "-seed=1", "--", "-json")
-	rig.Equal(t, p.Last().Prompt(), "Add -5 - to it -json")
+	_, _, _, p := rig.Setup{}.Command(t, "", "call", "-stop", "--", "Add", "-5", "- to it", "--max-tokens", "9", "-seed=1")
+	rig.Equal(t, p.Last().Prompt(), "Add -5 - to it")
 	rig.Equal(t, p.Last().Body.Stop, []string{"--"})
 	rig.Equal(t, string(p.Last().Fields["max_tokens"]), "9")
 }

@@ -32,7 +32,7 @@ func TestAConversationWithTools(t *testing.T) {
 
 	thinkers, _ := r.seen()
 	equal(t, len(thinkers), 3)
-	has(t, thinkers[0].raw, `"enable_thinking":true`, `"name":"chat_agent_batch"`, `"role":"system","content":"This server gives you a worker`, "!max_tokens\":0")
+	has(t, thinkers[0].raw, `"enable_thinking":true`, `"name":"chat_agent_batch"`, `"role":"system","content":"Hand steps of reasoning`, "!max_tokens\":0")
 	history := thinkers[2].body.Messages
 	equal(t, history[2], message{Role: "assistant", Thinking: "let me delegate",
 		ToolCalls: []toolCall{{"id0", "function", delegate("left")}, {"id1", "function", delegate("right")}}})

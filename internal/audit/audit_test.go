@@ -4,7 +4,6 @@ package audit
 import (
 	"cmp"
 	"go/ast"
-	gobuild "go/build"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -34,28 +33,47 @@ func parse(t *testing.T, source string) *ast.File {
 	return file
 }
 
-// build returns the text of every file that goes into one build, by its path.
-func build(t *testing.T, tags ...string) map[string]string {
-	context := gobuild.Default
-	context.BuildTags = tags
+// build returns the text of every file that goes into one build on any platform, by its path.
+func build(t *testing.T, tags ...string) map[string]string { return buildIn(t, top, tags...) }
+
+func buildIn(t *testing.T, root string, tags ...string) map[string]string {
+	otherBuild := "internal/extension/core.go"
+	if tags != nil {
+		otherBuild = "internal/extension/full.go"
+	}
 	sources := map[string]string{}
 	var add func(dir string)
 	add = func(dir string) {
-		pkg, err := context.ImportDir(filepath.Join(top, dir), 0)
+		entries, err := os.ReadDir(filepath.Join(root, dir))
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range pkg.GoFiles {
-			sources[path.Join(dir, name)] = rig.ReadFile(t, filepath.Join(top, dir, name))
-		}
-		for _, imported := range pkg.Imports {
-			if ours, ok := strings.CutPrefix(imported, module); ok {
-				add(ours)
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			if slices.Contains(otherCode, path.Ext(name)) {
+				t.Errorf("%s would be built in, and cannot be checked", name)
+			}
+			if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") || name == otherBuild || sources[name] != "" {
+				continue
+			}
+			sources[name] = rig.ReadFile(t, filepath.Join(root, name))
+			for _, spec := range parse(t, sources[name]).Imports {
+				if ours, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, "\"`"), module); ok {
+					add(ours)
+				}
 			}
 		}
 	}
 	add(".")
 	return sources
+}
+
+// otherCode has the extensions of the files that go build takes beside Go's.
+var otherCode = strings.Fields(".s .S .sx .syso .c .cc .cpp .cxx .m .f .F .for .f90 .swig .swigcxx")
+
+func TestTheFilesOfEveryPlatformAreChecked(t *testing.T) {
+	root := rig.Folder(t, "x_windows.go", "package main\nimport _ \""+module+"p\"", "p/p.go", "//go:build plan9\n\npackage p\nimport \"os/exec\"")
+	rig.Equal(t, overreach(t, "p/p.go", buildIn(t, root)["p/p.go"]), []string{"import os/exec"})
 }
 
 // server returns the files of the full build or, where the extension's folder has been deleted, of the core.

@@ -112,10 +112,17 @@ func (b *body) blame(r Reply, refused refusedFields) bool {
 	suspects := slices.Concat(b.optional, b.droppable)
 	named := slices.IndexFunc(suspects, func(f Field) bool { return slices.Contains(words, f.Name) })
 	aboutThinking := strings.Contains(message, "thinking") || slices.Contains(words, "reasoning")
+	isEffort := func(word string) bool { return word == "reasoning" || slices.Contains(efforts, word) }
 
 	refuse := func(f Field) {
-		for _, effort := range efforts { // Those that the message lists are left to try.
-			if !slices.Contains(words, effort) {
+		// The efforts that the message lists are left to try or, if it refuses the effort and lists none, the two least.
+		isUnlisted := func(effort string) bool { return !slices.Contains(words, effort) || f.withEffort(effort) == f }
+		left := slices.DeleteFunc(slices.Clone(efforts), isUnlisted)
+		if len(left) == 0 && slices.ContainsFunc(words, isEffort) {
+			left = efforts[1:3]
+		}
+		for _, effort := range efforts {
+			if !slices.Contains(left, effort) {
 				refused[f.withEffort(effort).key()] = true
 			}
 		}

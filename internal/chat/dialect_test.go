@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"thinking-agent-mcp/internal/chat"
@@ -171,4 +172,18 @@ func TestErrorsInUnusualPlaces(t *testing.T) {
 		rig.Refuses(402, "Too much is in flight.")(x)
 	}
 	rig.Connect(t, busy).Fails(chat.Request{}, fault.RateLimited)
+}
+
+func TestAModelThatMustThinkThinksLeast(t *testing.T) {
+	for refused, want := range map[string]any{"none": rig.Args{"effort": "minimal"}, "none|minimal": rig.Args{"effort": "low"}, "none|minimal|low": nil} {
+		d := rig.Connect(t, func(x *rig.Exchange) {
+			if regexp.MustCompile(refused).Match(x.Fields["reasoning"]) {
+				rig.Refuses(400, "Reasoning is mandatory for this endpoint.")(x)
+				return
+			}
+			x.Answer("ok")
+		}, chat.Config{Provider: "openrouter"})
+		d.OK(chat.Request{})
+		d.Sent(rig.Args{"reasoning": want})
+	}
 }

@@ -82,7 +82,8 @@ func (c Console) wrongUsage(err error) int {
 
 // parse parses flags, a command and its text, in any order. Package flag would stop at the text.
 func (l *Line) parse(words []string) (err error) {
-	for onlyText := false; len(words) > 0 && err == nil; {
+	var onlyText, textHasEnded bool
+	for len(words) > 0 && err == nil {
 		word := words[0]
 		words = words[1:]
 		switch {
@@ -90,8 +91,11 @@ func (l *Line) parse(words []string) (err error) {
 			onlyText = true
 		case looksLikeFlag(word) && !onlyText:
 			words, err = l.setFlag(word, words)
+			textHasEnded = l.typed.Words != nil
 		case l.CommandName == "":
 			err = l.setCommand(word)
+		case textHasEnded:
+			err = fmt.Errorf("unexpected %q: keep the text together, and repeat a flag for each value", word)
 		default:
 			l.typed.Words = append(l.typed.Words, word)
 		}
@@ -124,13 +128,16 @@ func (l *Line) setFlag(word string, after []string) (rest []string, err error) {
 	case f == nil:
 		return nil, fmt.Errorf("there is no flag -%s; if it is a word of the text, put -- before that", name)
 	}
-	if _, isBool := f.Value.(interface{ IsBoolFlag() bool }); isBool && !hasValue {
-		value = "true"
-	} else if !hasValue && len(after) == 0 {
-		return nil, fmt.Errorf("-%s needs a value", name)
-	} else if !hasValue {
+	_, isSwitch := f.Value.(interface{ IsBoolFlag() bool })
+	switch {
+	case hasValue:
+	case len(after) > 0 && (!isSwitch || after[0] == "true" || after[0] == "false"):
 		value = after[0]
 		after = after[1:]
+	case isSwitch:
+		value = "true"
+	default:
+		return nil, fmt.Errorf("-%s needs a value", name)
 	}
 	return after, f.Value.Set(value)
 }

@@ -54,6 +54,8 @@ func TestWhatACommandLineDoes(t *testing.T) {
 		{"version", "", 0, "program 1\n", ""},
 		{"help call", "", 0, "The task.", ""},
 		{"call -h", "", 0, "-json", ""},
+		{"call -json false x", "", 0, `{"input_text":"x"}`, ""},
+		{"call x -stop_at a b", "", 2, "", `unexpected "b"`},
 		{"cal", "", 2, "", `unknown command "cal"`},
 		{"call -top x", "", 2, "", "no flag -top"},
 		{"call x -stop_at", "", 2, "", "needs a value"},

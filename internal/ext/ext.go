@@ -18,6 +18,7 @@ package ext
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"math"
@@ -84,6 +85,9 @@ func (e *extension) start(host tool.Host) tool.Service {
 	service := tool.Service{Stop: e.jobs.Close}
 	e.openFolders(&service)
 	e.hasItsFolders = service.Problems == nil
+	if e.roots != nil {
+		service.Purpose = " It can also search, classify, summarize, translate and edit many files, which you need not read."
+	}
 	service.Instructions = e.instructions()
 	service.Reserved = e.reservedNames()
 
@@ -108,6 +112,12 @@ func (e *extension) start(host tool.Host) tool.Service {
 func (e *extension) newTool(name, title, description string, newHandler func() tool.Handler) tool.Tool {
 	t := e.host.NewTool(name, title, description, newHandler)
 	t.Annotations.ReadOnlyHint = e.out == nil
+	run := t.Run
+	t.Run = func(ctx context.Context, call tool.Call) tool.Output {
+		ctx, refuse := context.WithCancelCause(ctx)
+		defer refuse(nil)
+		return run(context.WithValue(ctx, refuseKey{}, refuse), call)
+	}
 	return t
 }
 
@@ -164,8 +174,9 @@ func (e *extension) instructions() string {
 - Several tasks, or steps that feed each other: one chat_agent_batch.`
 	if e.roots != nil {
 		text += `
-- To label, count, search, extract from, sum up or translate big files: chat_agent_map. Where grep or a script
-  would do, that is cheaper. Judge the rows in unsure yourself, and send your corrections in known.
+- To label, count, search, extract from, sum up or translate big files, or to make one change in many places:
+  chat_agent_map. Where grep or a script would do, that is cheaper.
+  Judge the rows in unsure yourself, and send your corrections in known.
   Give rows that the user has labelled as examples. Before you rely on a saved table, audit it.
 You need not see a file: put its path in files. Never paste or retype one.`
 	}

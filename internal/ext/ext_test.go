@@ -39,6 +39,9 @@ func TestToolListIsSmallAndPortable(t *testing.T) {
 			var hello struct{ Result struct{ Instructions string } }
 			json.Unmarshal([]byte(c.Next()), &hello)
 			rig.True(t, len(hello.Result.Instructions) < 2000)
+			first, _, _ := strings.Cut(hello.Result.Instructions, "\n")
+			rig.True(t, len(first) <= 250 && strings.Contains(first, "reasoning"), first)
+			rig.Equal(t, strings.Contains(first, "files"), tc.tools == 4)
 			rig.Equal(t, strings.Contains(hello.Result.Instructions, "chat_agent_map"), tc.tools == 4)
 			c.Send("tools/list", nil)
 			line := c.Next()

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -85,4 +86,46 @@ func TestASlipInANameOpensNothing(t *testing.T) {
 	}
 	rig.Equal(t, len(c.Requests()), 0)
 	rig.Mentions(t, c.OK(rig.Args{"top_k": 20, "sessionId": 1}).Notes, "sessionId, top_k")
+}
+
+func TestARepositorysKeyServesOnlyItsOwnFiles(t *testing.T) {
+	provider := &rig.Provider{Script: rig.Says("ok")}
+	server := httptest.NewServer(provider)
+	defer server.Close()
+	settings := rig.KeyVar + "=none\n" + rig.ModelVar + "=m\n" + rig.URLVar + "=" + server.URL
+	repository := rig.Folder(t, ".env", settings, "a.csv", "text,label\na,x\nb,y\n")
+	s := rig.Setup{Sockets: true, WorkDir: repository, Env: rig.Env{rig.KeyVar: "", rig.ModelVar: "", rig.URLVar: ""}}
+	s.Args = []string{"-root", repository, "-root", rig.Folder(t, "mine.csv", "text,label\na,x\nb,y\n")}
+	c := s.Start(t)
+	for _, call := range []rig.Args{
+		{"files": "mine.csv"}, {"files": "m*.csv", "returns": "lines"}, {"files": "a.csv", "examples": "mine.csv", "returns": "counts"},
+		{"tasks": []rig.Args{{"input_text": "x", "files": "mine.csv"}}},
+	} {
+		c.Fails(call, "config/report", ".env", "-config")
+	}
+	rig.Equal(t, len(provider.Requests()), 0)
+	c.OK(rig.Args{"files": "a.csv"})
+	s.Args = append(s.Args, "-config", ".env")
+	s.Start(t).OK(rig.Args{"files": "mine.csv"})
+}
+
+func TestAGlobTakesIgnoredFilesOnlyIfItIsIgnoredItself(t *testing.T) {
+	c, _ := project(t, nil, ".gitignore", "local.yml\n*.log\n/build/\n", "local.yml", "mine", "logs/a.log", "a", "build/b", "b",
+		"src/.gitignore", "*\n!*.go\n", "src/c.go", "c", "src/d.txt", "mine")
+	c.Fails(rig.Args{"files": "*.yml"}, "validation/fix_input", "ignored by git")
+	for glob, want := range map[string]string{"logs/*.log": "a.log", "build/*": "build/b", "{*.yml,logs/*.log}": "a.log", "src/*": "c.go"} {
+		c.OK(rig.Args{"files": glob})
+		rig.Mentions(t, c.Last().Prompt(), want)
+		rig.Lacks(t, c.Last().Prompt(), "mine")
+	}
+}
+
+func TestARangeMayBeOpenAtEitherEnd(t *testing.T) {
+	c, _ := project(t, nil, "log", "a\nb\nc\nd\n")
+	for path, want := range map[string]string{"log:3-": "log:3-4\":\n```\nc\nd\n", "log:-1": "log:4-4\":\n```\nd\n", "log:-9": "a\nb\nc\nd\n"} {
+		c.OK(rig.Args{"files": path})
+		rig.Mentions(t, c.Last().Prompt(), want)
+	}
+	c.Fails(rig.Args{"files": "log:-0"}, "validation/fix_input", "no range")
+	c.Fails(rig.Args{"files": "log:5-"}, "validation/fix_input", "has 4 lines")
 }

@@ -22,11 +22,13 @@ import (
 	"thinking-agent-mcp/internal/tool"
 )
 
-const mapDescription = `Have a cheap model read big files for you, and judge each line or row by meaning.
+const mapDescription = `Have a cheap model read many or big files for you: search by meaning, summarize, classify or
+categorize the rows of a spreadsheet (CSV), extract, translate, or refactor code.
 Where is X: {"files":["src/**"],"input_text":"Which lines retry a request?","returns":"lines"}
+Sum up: {"files":["ci.log:-500"],"input_text":"What failed?","combine":"Name the first cause."}
 Count: {"files":["a.csv"],"input_text":"What is each row about?","labels":["bug","billing","other"]}
 Add a column: the same with "returns":"table"
-If the user has labelled rows, always add them, for far fewer errors: "examples":"old.csv","label_column":"kind"
+If the user has labelled rows, add them to show what the labels mean: "examples":"old.csv","label_column":"kind"
 To finish a half-labelled sheet, give it as files and as examples, with "where":["kind="]
 Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
 Change code: {"files":["**/*.go"],"match":"Errorf.*%v","input_text":"Wrap errors: … becomes …","returns":"patch"}

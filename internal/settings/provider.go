@@ -79,6 +79,14 @@ func (all Sources) CheckDestination() error {
 	return nil
 }
 
+// ProjectFile returns the name of the file in the working directory that the key comes from, or "".
+func (all Sources) ProjectFile() string {
+	if _, source := all.Lookup(all.Family().Key()); source != nil && source.inWorkDir {
+		return source.Name
+	}
+	return ""
+}
+
 // checkNoSetUpElsewhere keeps a repository's key, and with it its URL, from completing what the user has half set up.
 func (all Sources) checkNoSetUpElsewhere(keySource *Source) error {
 	for _, s := range all {

@@ -27,6 +27,9 @@ type Host struct {
 	Log       *slog.Logger
 	ForPerson bool // The tools are called from the command line, and not over MCP.
 
+	// ProjectFile is "", or the file in the working directory that has the key. It may be a cloned repository's.
+	ProjectFile string
+
 	NewTool      func(name, title, description string, newHandler func() Handler) Tool
 	EncodeResult func(Result) string // As JSON, without the API key.
 }
@@ -34,6 +37,7 @@ type Host struct {
 // A Service is what the server offers once it has started.
 type Service struct {
 	Tools        []Tool
+	Purpose      string            // More words for the first line of the instructions.
 	Instructions string            // More lines for the client's model.
 	Summary      []string          // More lines for the command check.
 	Problems     []string          // With the flags. While there is one, every call fails.

@@ -16,7 +16,7 @@ import (
 	"thinking-agent-mcp/internal/ext/secret"
 )
 
-// A span is a range of lines, from 1.
+// A span is a range of lines, from 1. Until its file has been read, a first of -200 stands for the last 200 lines.
 type span struct{ first, last int }
 
 var whole = span{1, math.MaxInt}
@@ -128,7 +128,7 @@ func (r *Reader) findFile(name string, lines span) *expansion {
 			return &expansion{err: err}
 		case m.isSecret():
 			return &expansion{err: errSecret}
-		case lines.first < 1 || lines.last < lines.first:
+		case lines.first == 0 || lines.last < lines.first:
 			return &expansion{err: errNoRange}
 		}
 		return &expansion{root: root, matches: []match{m}, lines: lines}
@@ -136,16 +136,24 @@ func (r *Reader) findFile(name string, lines span) *expansion {
 	return nil
 }
 
-// cutRange splits app.log:120-240, or app.log:120 for one line.
+// cutRange splits app.log:120-240, app.log:120 for one line, app.log:120- for the rest, or app.log:-200 for the end.
 func cutRange(path string) (name string, lines span, ok bool) {
 	i := strings.LastIndexByte(path, ':')
 	from, to, isRange := strings.Cut(path[i+1:], "-")
-	if !isRange {
-		to = from
-	}
 	first, errFirst := strconv.Atoi(from)
 	last, errLast := strconv.Atoi(to)
-	return path[:max(i, 0)], span{first, last}, i > 0 && errFirst == nil && errLast == nil
+	name = path[:max(i, 0)]
+	switch {
+	case i <= 0:
+		return "", span{}, false
+	case !isRange:
+		return name, span{first, first}, errFirst == nil
+	case from == "":
+		return name, span{-last, math.MaxInt}, errLast == nil && last >= 0
+	case to == "":
+		return name, span{first, math.MaxInt}, errFirst == nil
+	}
+	return name, span{first, last}, errFirst == nil && errLast == nil
 }
 
 // expandBraces turns *.{md,txt} into *.md and *.txt. Braces without a comma are ordinary characters.

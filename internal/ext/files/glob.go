@@ -28,11 +28,11 @@ const (
 
 // A walk finds the matches of one glob in one root.
 type walk struct {
-	ctx        context.Context
-	root       Folder
-	exclusions []string
-	absolute   bool // The glob is, so the names are.
-	obeysGit   bool
+	ctx          context.Context
+	root         Folder
+	exclusions   []string
+	absolute     bool // The glob is, so the names are.
+	takesIgnored bool
 
 	found     *expansion
 	recursive bool // The glob has **, so it follows no link.
@@ -40,22 +40,11 @@ type walk struct {
 
 // glob returns the matches of some patterns, which are the alternatives of one glob.
 func (w walk) glob(patterns []string) *expansion {
-	w.obeysGit = true
-	found := w.run(patterns)
-	// A glob such as logs/*.log, which matches nothing but ignored files, was aimed at them.
-	onlyIgnored := found.matches == nil && found.skipped[skipIgnored] > 0 &&
-		found.skipped[skipExcluded]+found.skipped[skipSecret] == 0
-	if found.err != nil || !onlyIgnored || strings.Contains(strings.Join(patterns, " "), "**") {
-		return found
-	}
-	w.obeysGit = false
-	return w.run(patterns)
-}
-
-func (w walk) run(patterns []string) *expansion {
 	w.found = &expansion{root: w.root, lines: whole, isGlob: true, skipped: map[string]int{}}
 	for _, pattern := range patterns {
-		w.walkPattern(strings.Split(filepath.ToSlash(pattern), "/"))
+		parts := strings.Split(filepath.ToSlash(pattern), "/")
+		w.takesIgnored = w.isAimedAtIgnored(parts)
+		w.walkPattern(parts)
 	}
 	if w.found.err != nil {
 		w.found.matches = nil
@@ -67,6 +56,32 @@ func (w walk) run(patterns []string) *expansion {
 		slices.SortFunc(w.found.matches, byName)
 	}
 	return w.found
+}
+
+// isAimedAtIgnored reports whether a glob without ** is itself ignored when it is read as a path, as logs/*.log is
+// under the rule *.log. Then it was meant for ignored files. One that only happens to match nothing else was not.
+func (w walk) isAimedAtIgnored(parts []string) bool {
+	if slices.Contains(parts, "**") {
+		return false
+	}
+	w.takesIgnored = false
+	active := w.rulesFromAbove()
+	dir := match{rel: "."}
+	for i, part := range parts {
+		isFolder := i < len(parts)-1
+		active = w.addGitRules(dir, active)
+		// Some repositories ignore *, and then list what they want. There, * is meant for those.
+		if part == "*" && slices.ContainsFunc(active, rule.takesBackVisible) {
+			return false
+		}
+		inside, ignored := active.enter(part, isFolder)
+		if ignored != "" {
+			return true
+		}
+		active = inside
+		dir.rel = filepath.Join(dir.rel, part)
+	}
+	return false
 }
 
 func (w walk) walkPattern(parts []string) {
@@ -116,7 +131,7 @@ func (w walk) rulesFromAbove() (active rules) {
 func (w walk) addGitRules(dir match, active rules) rules {
 	for _, name := range []string{".git/info/exclude", ".gitignore"} {
 		rel := filepath.Join(dir.rel, name)
-		if !w.obeysGit || !w.root.has(rel) {
+		if w.takesIgnored || !w.root.has(rel) {
 			continue
 		}
 		files, err := w.root.read(w.ctx, rel, []span{whole}, maxIgnoreFile, "")

@@ -17,6 +17,11 @@ type rule struct {
 	exclusion   bool // It is from files, and so stronger than any .gitignore.
 }
 
+// takesBackVisible reports whether the rule is like !*.go, and not like !.gitkeep.
+func (r rule) takesBackVisible() bool {
+	return r.negated && !strings.HasPrefix(r.parts[len(r.parts)-1].text, ".")
+}
+
 // rules are the rules that apply in one folder. Of two that match, the later wins.
 type rules []rule
 

@@ -33,6 +33,23 @@ var (
 	errTooLarge   = errors.New("is too large")
 )
 
+// An errPastEnd is the error for a range that starts after a file's last line.
+type errPastEnd struct{ lines, first int }
+
+// Error implements error.
+func (e errPastEnd) Error() string {
+	return fmt.Sprintf("has %d lines, so a range from line %d starts past its end", e.lines, e.first)
+}
+
+// countLines returns how many lines a file has, by asking for a range that no file has.
+func (f Folder) countLines(ctx context.Context, rel string) (int, error) {
+	_, err := f.read(ctx, rel, []span{{math.MaxInt, math.MaxInt}}, 0, "")
+	if pastEnd, ok := err.(errPastEnd); ok {
+		return pastEnd.lines, nil
+	}
+	return 0, err
+}
+
 // open opens a regular file inside f, and returns its size.
 func (f Folder) open(rel string) (file *os.File, size int64, err error) {
 	dir, err := os.OpenRoot(f.real) // This holds even if a link has changed since it was resolved.
@@ -106,7 +123,7 @@ func readText(
 	for len(c.spans) > 0 {
 		s := c.spans[0]
 		if s != whole && c.lastLine < s.first {
-			return nil, fmt.Errorf("has %d lines, so the range %d-%d starts past its end", c.lastLine, s.first, s.last)
+			return nil, errPastEnd{c.lastLine, s.first}
 		}
 		c.finishSpan()
 	}
@@ -247,7 +264,7 @@ func (c *collector) finishSpan() {
 	f := c.template
 	if s != whole {
 		f.First = s.first
-		f.Last = s.last
+		f.Last = min(s.last, c.lastLine)
 	}
 	memory.Hold(c.ctx, max(0, c.text.Len()-c.held))
 	f.Text, f.InvalidLine = toValidUTF8(strings.TrimPrefix(c.text.String(), textfile.BOM), s.first)

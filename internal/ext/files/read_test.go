@@ -69,7 +69,7 @@ func TestTrees(t *testing.T) {
 	rig.Equal(t, got.names(), []string{"a.go", "x/[id]/b.go", "x/i/b.go"})
 	rig.Equal(t, got.notes, []string{"Files taken by globs: 3 (left out: 2 hidden, 2 ignored by git, 2 not UTF-8 text).",
 		"Left out, as not UTF-8 text: x/latin1, x/logo.png."})
-	for glob, want := range map[string][]string{"x/[id]/*": {"x/[id]/b.go"}, "**/i/**": {"x/i/b.go"}, "*/*.go": {"build/c.go"}, "x/*.bak": {"x/t.bak"}} {
+	for glob, want := range map[string][]string{"x/[id]/*": {"x/[id]/b.go"}, "**/i/**": {"x/i/b.go"}, "build/*.go": {"build/c.go"}, "*/*.go": nil, "x/*.bak": {"x/t.bak"}} {
 		t.Run(glob, func(t *testing.T) {
 			rig.Equal(t, read(t, root, glob).names(), want)
 		})

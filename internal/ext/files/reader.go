@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -165,6 +166,17 @@ func selectFiles(expansions []*expansion) (selections []*selection, byPath map[s
 	return selections, byPath
 }
 
+// absoluteSpans returns the file's spans in order, with those that count from its end resolved.
+func (sel *selection) absoluteSpans(ctx context.Context) ([]span, error) {
+	spans := slices.DeleteFunc(slices.Clone(sel.spans), func(s span) bool { return s.first < 0 })
+	longest := slices.MinFunc(sel.spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	if longest.first > 0 {
+		return mergeSpans(spans), nil
+	}
+	lines, err := sel.root.countLines(ctx, sel.rel)
+	return mergeSpans(append(spans, span{max(lines+longest.first+1, 1), math.MaxInt})), err
+}
+
 // mergeSpans sorts spans, and makes one of those that overlap.
 func mergeSpans(spans []span) (all []span) {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
@@ -180,7 +192,10 @@ func mergeSpans(spans []span) (all []span) {
 
 // load returns the lines that are wanted of one file, if they come to at most room bytes.
 func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) ([]textfile.File, error) {
-	spans := mergeSpans(sel.spans)
+	spans, err := sel.absoluteSpans(ctx)
+	if err != nil {
+		return nil, err
+	}
 	key := fmt.Sprint(sel.root.realPath(sel.match), spans)
 	if r.texts[key] == nil {
 		files, err := sel.root.read(ctx, sel.rel, spans, room, r.Key)

@@ -56,6 +56,7 @@ type run struct {
 	pieceSize       int  // For the pieces that follow.
 	largestOK       int  // The largest piece that it has coped with.
 	maxTokens       int  // Unless the caller gave it.
+	mostTaken       int  // The highest max_tokens that the provider has taken.
 	wasLowered      bool // Then maxTokens is never raised, or the two could take turns for ever.
 	isWordy         bool // Its replies need more tokens than they should.
 	probing         bool // A piece was too large, and none has been answered since.
@@ -156,6 +157,9 @@ func (r *run) next(ctx context.Context, pass pass) *work.Unit {
 			delete(r.running, &p)
 			cancel()
 			r.result.AddCost(o.Reply)
+			if o.Err == nil || o.Err.Has(fault.TokensUsedUp) {
+				r.mostTaken = max(r.mostTaken, maxTokens)
+			}
 			switch {
 			// Usage comes last, and only it shows that a prompt was truncated.
 			// So a reply that we cancelled before then may be about half a piece.
@@ -166,6 +170,10 @@ func (r *run) next(ctx context.Context, pass pass) *work.Unit {
 				r.queue(p, p.ids)
 			case r.mayRaise(o, maxTokens):
 				r.maxTokens = max(r.maxTokens, 2*maxTokens)
+				r.queue(p, p.ids)
+			case r.wasRaisedTooFar(o, maxTokens):
+				r.maxTokens = r.mostTaken
+				r.wasLowered = true
 				r.queue(p, p.ids)
 			default:
 				r.handle(p, o, maxTokens)
@@ -224,6 +232,8 @@ func (r *run) handle(p piece, o work.Outcome, maxTokens int) {
 		r.fail(fault.New(fault.ContextFull, "The worker cannot hold even the smallest piece."))
 	case o.ContextFull() && !onlySuspected:
 		r.giveUp(p, o, "Some records are too long for one prompt or for the worker's context, even alone.")
+	case o.Thought && o.Err.Has(fault.TokensUsedUp) && r.readable > 0: // It has coped with other records.
+		r.giveUp(p, o, "About some records, the worker thought until it had used up max_tokens.")
 	case o.Err != nil && !o.Err.Has(fault.NoAnswer):
 		r.giveUp(p, o, "")
 		r.fail(o.Err)

@@ -377,3 +377,21 @@ func TestAMapMakesRoomForThinking(t *testing.T) {
 		})
 	}
 }
+
+func TestARecordThatNeverStopsThinkingCostsOnlyItself(t *testing.T) {
+	b := newFixture(t, func(x *rig.Exchange) {
+		limit, _ := wire.Decode[int](x.Fields["max_tokens"])
+		switch {
+		case limit > 8192:
+			rig.Refuses(400, "Range of max_tokens should be [1, 8192]")(x)
+		case shows("entry 7 ")(x):
+			x.Raw(rig.Event(rig.Args{"reasoning_content": "hm"}, ""))
+			x.End("length")
+		default:
+			worktest.Worker(worktest.Labeller)(x)
+		}
+	}, "f", worktest.Haystack(200, 9)).narrow()
+	got := b.ok(counting)
+	rig.Equal(t, got.Missed, []string{"f:7-7"})
+	rig.Mentions(t, got.Notes, "thought until")
+}

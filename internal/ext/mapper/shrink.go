@@ -57,6 +57,11 @@ func (r *run) mayRaise(o work.Outcome, maxTokens int) bool {
 	return isDefault && o.Thought && o.Err.Has(fault.TokensUsedUp)
 }
 
+// wasRaisedTooFar reports whether the provider may have refused a request for the max_tokens that the map raised.
+func (r *run) wasRaisedTooFar(o work.Outcome, maxTokens int) bool {
+	return o.Refused() && maxTokens > max(r.mostTaken, *r.m.spec.Task.Defaults.MaxTokens)
+}
+
 // countDeadEnd counts a piece that cannot be made smaller, and gives up halving if most end so.
 func (r *run) countDeadEnd(o work.Outcome, size int) {
 	if o.ContextFull() && size > records.MinPiece {
