@@ -137,7 +137,7 @@ func TestLostCodeStaysUnlessItIsToBeDeleted(t *testing.T) {
 func TestRepliesThatMakeNoPatch(t *testing.T) {
 	files := map[string]string{"a.go": "x := \"" + rig.Key + "\"\n"}
 	for reply, want := range map[string]string{
-		"I need more context.": "could be read", "```\na\n```\nbecomes\n```\nb\n```": "could be read",
+		"I need more context.": "one whole code block", "```\na\n```\nbecomes\n```\nb\n```": "one whole code block",
 		"```\n```": "all of it is deleted", "```\nx := key\n```": "a credential is deleted",
 	} {
 		got, _, _ := patchOf(t, rig.Says(reply), files, nil)
@@ -159,6 +159,25 @@ func TestAMethodGetsItsIndentationBack(t *testing.T) {
 	for _, reply := range []string{"def f():\n    one()\n    pin()", "def f():\n        one()\n        pin()"} {
 		_, _, after := patchOf(t, rig.Says("```\n"+reply+"\n```"), files, rig.Args{"record": `^\s+def `, "match": "needle"})
 		rig.Equal(t, after["a.py"], blunt(files["a.py"]))
+	}
+}
+
+func TestWhiteSpaceThatTheWorkerLosesIsPutBack(t *testing.T) {
+	files := map[string]string{"Makefile": "all:  \n\tneedle a\n\techo b \n"}
+	careless := func(text string) string {
+		return strings.NewReplacer("\t", "    ", "  \n", "\n", "b ", "b").Replace(text)
+	}
+	_, _, after := patchOf(t, worktest.Editor(func(text string) string { return careless(blunt(text)) }), files, nil)
+	rig.Equal(t, after["Makefile"], blunt(files["Makefile"]))
+	_, _, after = patchOf(t, worktest.Editor(careless), files, rig.Args{"keep_shape": false})
+	rig.Equal(t, after["Makefile"], careless(files["Makefile"]))
+}
+
+func TestALongClassIsCutBetweenItsMethods(t *testing.T) {
+	text := "class A:\n" + strings.Repeat("\n    def f():\n        one()\n\n        needle()\n\n        two()\n", 20)
+	_, c, _ := patchOf(t, worktest.Editor(blunt), map[string]string{"a.py": text}, rig.Args{"piece_size": 200})
+	for _, x := range c.Requests() {
+		rig.True(t, strings.HasSuffix(worktest.Piece(x), "two()"), worktest.Piece(x))
 	}
 }
 

@@ -11,17 +11,13 @@ import (
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/diff"
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/outline"
 	"thinking-agent-mcp/internal/ext/records"
-	"thinking-agent-mcp/internal/ext/secret"
-	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 )
 
 // returns "patch": the worker copies some declarations with a change made, and its copies become one diff.
-
-// maxLost is how many lines shorter a place may become. A worker that leaves out more has likely dropped some code.
-const maxLost = 2
 
 // patch is the kind that has the worker change some parts of the files.
 type patch struct {
@@ -62,14 +58,15 @@ func (p *patch) oldText(v verdict) string {
 
 // prompt has the wording that a small model followed best. Offered a way to say that nothing changes,
 // it mostly takes that, and unless it is told that it has only a part, it adds a package and imports.
+// Asked to copy the part with the change made, it often gives the old version and then the new.
 func (p *patch) prompt(piece piece) work.Task {
 	t := p.spec.Task
 	heading := fmt.Sprintf("A part of the file %q", p.set.Name(p.set.Records[piece.ids[0]]))
 	t.Material = fence.Block(heading, p.oldText(pieceVerdict(piece.ids, "")))
-	t.Input += "\n\nCopy that part of the file with this change made, in one code block. " +
+	t.Input += "\n\nEdit that part of the file in place, and reply with only its new version, in one code block. " +
 		"Change nothing else, and add nothing before or after it."
 	if piece.isRetry { // At temperature 0, the same prompt would get the same reply.
-		t.Input += " Copy every line, with its comments, and shorten nothing."
+		t.Input += " Keep every other line, with its comments, and shorten nothing."
 	}
 	return t
 }
@@ -79,34 +76,25 @@ func (p *patch) parse(piece piece, reply chat.Reply) parsedReply {
 	old := p.oldText(v)
 	text, isBlock := fence.Unwrap(reply.Text, old)
 	source := p.set.Sources[p.set.Records[v.first].Source]
-	// Then the reply has several blocks, such as one before the change and one after.
-	gainsFences := strings.Count(text, "```") > strings.Count(old, "```") && !textfile.HasExt(source.Name, ".md", ".mdx")
-	if !isBlock || reply.Unfinished() || gainsFences && strings.Contains(text, "\n```") {
+	// Such a reply has several blocks, such as one with the change and one with a command. Only a long fence tells.
+	isAmbiguous := strings.Count(text, "\n```") > strings.Count(old, "\n```") && !strings.Contains(reply.Text, "````")
+	if !isBlock || reply.Unfinished() || isAmbiguous {
 		return parsedReply{}
 	}
 	if text := trimBlankLines(text); text != "" {
-		v.text = withLineEndings(withIndentation(text, old), old, source.Text)
+		lines := withTrailingSpace(withIndentation(bareLines(text), bareLines(old)), bareLines(old))
+		// With a new shape, white space may be just what is to change, if nothing else does.
+		if !p.spec.NewShape || !slices.Equal(strings.Fields(text), strings.Fields(old)) {
+			text = strings.Join(lines, "\n")
+		}
+		v.text = withLineEndings(text, old, source.Text)
 	}
 	return parsedReply{verdicts: []verdict{v}, damaged: p.isRefused(v)}
 }
 
-// loss says what the new text of a piece has lost that the caller may not have meant to lose, or returns "".
+// loss says what has happened to a piece that the caller may not have meant, or returns "".
 func (p *patch) loss(v verdict) string {
-	old := p.oldText(v)
-	if v.text == "" {
-		return "all of it is deleted"
-	}
-	for _, e := range diff.Lines(bareLines(old), bareLines(v.text)) {
-		if e.Lost() > maxLost {
-			return fmt.Sprintf("%d lines fewer from line %d", e.Lost(), int(p.set.Records[v.first].Line)+e.Start)
-		}
-	}
-	for _, mark := range secret.Marks(old) {
-		if !strings.Contains(v.text, mark) {
-			return "a credential is deleted: " + mark
-		}
-	}
-	return ""
+	return outline.CheckCopy(p.oldText(v), v.text, int(p.set.Records[v.first].Line))
 }
 
 func (p *patch) isRefused(v verdict) bool { return !p.spec.NewShape && p.loss(v) != "" }
@@ -129,10 +117,10 @@ func (p *patch) review(run *run) {
 	}
 	if doubts != nil && !p.spec.NewShape {
 		p.verdicts = slices.DeleteFunc(p.verdicts, p.isRefused)
-		r.Note("The worker left out code at some places in missed, so those stay as they are. " +
-			"If it is to be deleted, the same call with keep_shape: false accepts that.")
+		r.Note("At some places in missed, the worker left out or damaged code, so those stay as they are. " +
+			"If you want what unsure says of them, the same call with keep_shape: false accepts it.")
 		if len(p.verdicts) == 0 {
-			r.Err = cmp.Or(r.Err, fault.New(cause.LostCode, "The worker left out code in every piece, as at %s.", doubts[0]))
+			r.Err = cmp.Or(r.Err, fault.New(cause.LostCode, "The worker damaged every piece, as at %s.", doubts[0]))
 		}
 	}
 	r.Missed = ranges(p.set, p.pending(firstPass))

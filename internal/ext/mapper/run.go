@@ -331,6 +331,10 @@ func (r *run) countReadable(p piece, parsed parsedReply, o work.Outcome) {
 }
 
 func (r *run) errUnreadable() *fault.Error {
+	if r.m.spec.isPatch() {
+		const text = "None of the worker's %d replies had just one whole code block. One was %s."
+		return fault.New(cause.NoCodeBlock, text, r.unreadable, fault.Quote(r.firstUnreadable))
+	}
 	const text = "None of the worker's %d replies could be read as a result. One was %s."
 	return fault.New(cause.Unreadable, text, r.unreadable, fault.Quote(r.firstUnreadable))
 }

@@ -12,8 +12,6 @@ import (
 
 // Putting back the white space that models lose when they copy a text.
 
-func indentationOf(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
-
 // bareLines splits a text into lines without their endings.
 func bareLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
@@ -44,31 +42,66 @@ func withLineEndings(text, old, file string) string {
 	return strings.Join(lines, "")
 }
 
-// withIndentation returns the new version of old, with the indentation
-// that a model has dropped from its first line, or from all its lines.
-func withIndentation(text, old string) string {
-	indentation := indentationOf(old)
-	if indentation == "" || indentationOf(text) != "" {
-		return text
+// withIndentation returns the new version of old, with its indentation mended in whichever way leaves most lines as
+// they were. Models drop that of the first line, or that which all lines share, and write spaces for tabs.
+func withIndentation(lines, old []string) []string {
+	candidates := [][]string{lines}
+	if records.Indentation(lines[0]) == "" {
+		candidates[0] = slices.Concat([]string{records.Indentation(old[0]) + lines[0]}, lines[1:])
 	}
-	firstLine := indentation + text
-	var allLines strings.Builder
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) != "" {
-			allLines.WriteString(indentation)
+	shared := records.Indentation(old[0])
+	for _, line := range old {
+		if own := records.Indentation(line); len(own) < len(shared) && own != line {
+			shared = own
 		}
-		allLines.WriteString(line)
 	}
-	changed := func(text string) (lines int) {
-		for _, e := range diff.Lines(bareLines(old), bareLines(text)) {
-			lines += e.End - e.Start
+	for _, tab := range []string{"\t", "    ", "  ", "        "} {
+		for _, lead := range slices.Compact([]string{"", shared}) {
+			candidates = append(candidates, reindent(lines, lead, tab))
 		}
-		return lines
 	}
-	if changed(allLines.String()) < changed(firstLine) {
-		return allLines.String()
+	stays := map[string]bool{}
+	for _, line := range old {
+		stays[strings.TrimRightFunc(line, unicode.IsSpace)] = true
 	}
-	return firstLine
+	changed := func(lines []string) (n int) {
+		for _, line := range lines {
+			if !stays[strings.TrimRightFunc(line, unicode.IsSpace)] {
+				n++
+			}
+		}
+		return n
+	}
+	return slices.MinFunc(candidates, func(a, b []string) int { return changed(a) - changed(b) })
+}
+
+// reindent puts lead before each line that is not blank, and a tab for each copy of tab in its indentation.
+func reindent(lines []string, lead, tab string) (mended []string) {
+	for _, line := range lines {
+		if own := records.Indentation(line); own != line {
+			line = lead + strings.ReplaceAll(own, tab, "\t") + line[len(own):]
+		}
+		mended = append(mended, line)
+	}
+	return mended
+}
+
+// withTrailingSpace returns the new version of old, in which each line that has lost only the white space at its end
+// has that back. Models drop it, and it may be a part of a string.
+func withTrailingSpace(lines, old []string) (mended []string) {
+	trimmed := func(lines []string) (all []string) {
+		for _, line := range lines {
+			all = append(all, strings.TrimRightFunc(line, unicode.IsSpace))
+		}
+		return all
+	}
+	copied := 0
+	for _, e := range diff.Lines(trimmed(old), trimmed(lines)) {
+		mended = append(mended, old[copied:e.Start]...)
+		mended = append(mended, lines[len(mended):len(mended)+len(e.New)]...)
+		copied = e.End
+	}
+	return append(mended, old[copied:]...)
 }
 
 // trimBlankLines returns text without the blank lines at either end, and without its last line's ending.

@@ -63,8 +63,18 @@ func (r *Report) compareEntries(oldText, newText string) (pairs []pair) {
 		isLast := i+1 == len(after) || !after[i+1].isTranslation()
 		if !f.isTranslation() {
 			message = f.text
-		} else if isLast && message != "" && f.text != "" {
+			continue
+		}
+		if message == "" || f.text == "" {
+			continue
+		}
+		if isLast {
 			pairs = append(pairs, pair{message, f.text})
+		}
+		const newline = `\n`
+		if strings.HasSuffix(message, newline) != strings.HasSuffix(f.text, newline) ||
+			strings.HasPrefix(message, newline) != strings.HasPrefix(f.text, newline) {
+			r.add(lostDetail, `%s and its translation differ in a \n at one end, which gettext refuses`, fault.Quote(message))
 		}
 	}
 	return pairs

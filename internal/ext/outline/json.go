@@ -13,10 +13,10 @@ import (
 func (r *Report) compareJSON(oldText, newText string, syntax Syntax) []pair {
 	before := outlineJSON(oldText)
 	after := outlineJSON(newText)
-	r.compareLists("a key", before.keys, after.keys)
-	if r.Faults == nil && !slices.Equal(before.punctuation, after.punctuation) {
+	if !slices.Equal(before.punctuation, after.punctuation) {
 		r.add(lostPart, "the brackets, commas or quotes of its JSON differ")
 	}
+	r.compareLists("a key", before.keys, after.keys)
 	if syntax == JSONLines {
 		r.compareCounts("lines", len(filledLines(oldText)), len(filledLines(newText)))
 	}

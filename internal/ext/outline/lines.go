@@ -1,8 +1,10 @@
 package outline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"thinking-agent-mcp/internal/ext/diff"
 	"thinking-agent-mcp/internal/ext/records"
@@ -30,6 +32,16 @@ func (r *Report) compareLines(oldText, newText string) (pairs []pair) {
 		r.add(lostPart, "a line has grown to %.0f characters", longest)
 	}
 	return pairs
+}
+
+var entity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w+;`) })
+
+// compareAmpersands finds an & that starts no entity, with which XML no longer parses.
+func (r *Report) compareAmpersands(oldText, newText string) {
+	bare := func(text string) int { return strings.Count(text, "&") - len(entity().FindAllString(text, -1)) }
+	if bare(newText) > bare(oldText) {
+		r.add(lostDetail, "it has an & that is not written as &amp;")
+	}
 }
 
 // compareComments allows new comments.

@@ -20,6 +20,7 @@ var literal = sync.OnceValue(func() *regexp.Regexp {
 		`^\s*\[[^\]^]+\]:\s*(\S*[/.#]\S+)`,      // [name]: target
 		`\b(?:href|src)=\\?["']([^"'\\]+)`,      // <a href="target">
 		`(https?://[\w\-./?=&%#~+:@]*[\w/=#~])`, // A bare URL, without the punctuation after it.
+		`</\w+>`,                                // A closing tag.
 		`\[\^\w+\]`,                             // The mark of a footnote: [^1]
 		`\\[a-z]{2,}\*?\{`,                      // LaTeX's \emph{, which a word follows.
 		`\{\{[^{}]*\}\}`,                        // {{name}}
@@ -71,7 +72,10 @@ func (all *literals) addLine(line string) {
 			placeholders[i] = strings.ReplaceAll(placeholder, " ", "")
 		}
 	}
-	if choice != nil { // A language may have fewer plural forms.
+	if choice != nil { // A language may have fewer plural forms, but must have this one.
+		if strings.Contains(strings.ReplaceAll(line, " ", ""), "other{") {
+			placeholders = append(placeholders, "other {")
+		}
 		slices.Sort(placeholders)
 		placeholders = slices.Compact(placeholders)
 	}

@@ -24,6 +24,7 @@ type Syntax int
 const (
 	Prose Syntax = iota // Blocks, whose lines may be wrapped anew.
 	Lines               // Code, and anything else that is not known.
+	XML
 	YAML
 	TOML
 	INI
@@ -42,6 +43,7 @@ type Format struct {
 
 var extensions = map[Syntax]string{
 	Prose:      ".md .mdx .markdown .rst .adoc .org .tex .srt .vtt",
+	XML:        ".xml .resx .xlf .xliff .svg",
 	YAML:       ".yml .yaml",
 	TOML:       ".toml",
 	INI:        ".ini",
@@ -153,6 +155,10 @@ func Compare(oldText, newText string, format Format) (r Report) {
 	if preamble := findPreamble(oldText, newText); preamble != "" {
 		r.add(lostDetail, "it starts with a remark: %s", fault.Quote(preamble))
 	}
+	// Subtitles run on with an ellipsis wherever their translator likes.
+	if gainsElision(oldText, newText) && !strings.Contains(oldText, " --> ") {
+		r.add(lostPart, "an ellipsis stands for some of its text")
+	}
 	var pairs []pair
 	toCopyFrom := []pair{{oldText, newText}}
 	switch format.Syntax {
@@ -160,6 +166,9 @@ func Compare(oldText, newText string, format Format) (r Report) {
 		pairs = r.compareProse(oldText, newText)
 	case Lines:
 		pairs = r.compareLines(oldText, newText)
+	case XML:
+		pairs = r.compareLines(oldText, newText)
+		r.compareAmpersands(oldText, newText)
 	case JSON, JSONLines:
 		pairs = r.compareJSON(oldText, newText, format.Syntax)
 	case CSV:

@@ -104,6 +104,15 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"value of “d” is not quoted":                           {"a.toml", `d = "Open"`, `d = "Die "Datei""`},
 		"text with a comment":                                  {"a.yml", "a: Number one", "a: Nummer #1"},
 		"a list or a map of 3":                                 {"a.yml", "a: [Yes, No]", "a: [Ja, bitte, Nein]"},
+		"an ellipsis stands":                                   {"a.md", "One.\n\nTwo.", "Eins.\n\n[... Rest unverändert ...]"},
+		"lines of code: 1":                                     {"a.md", "```sh\nls\nrm a\n```", "```sh\nls\n```"},
+		"has become empty":                                     {"a.srt", "1\n0:1 --> 0:2\nBye", "1\n0:1 --> 0:2"},
+		"which gettext refuses":                                {"a.po", "msgid \"Hi\\n\"\nmsgstr \"\"", "msgid \"Hi\\n\"\nmsgstr \"Hallo\""},
+		"value of “title” is not quoted":                       {"a.md", "---\ntitle: Start\n---\na", "---\ntitle: Start: los\n---\nb"},
+		"&amp;":                                                {"a.xml", "<a>Save and go</a>", "<a>Speichern & los</a>"},
+		"missing: </b>":                                        {"a.html", "<b>this</b>", "<b>dies"},
+		"missing: other {":                                     {"a.json", `"{n, plural, other {a}}"`, `"{n, plural, andere {b}}"`},
+		"read as true or false":                                {"a.yml", "a: 'No'", "a: No"},
 		"where it was true":                                    {"a.yml", "a: true", "a: wahr"},
 		"value of “e” is not quoted":                           {"a.toml", "e = true", "e = wahr"},
 		"a message has changed":                                {"a.po", "msgid \"a\"\nmsgstr \"\"", "msgid \"b\"\nmsgstr \"b\""},
@@ -122,5 +131,18 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"a key is missing: a":                                  {"a.jsonl", "{\"a\":1}\n{\"a\":2}", `{"a":1}`},
 	} {
 		t.Run(want, func(t *testing.T) { rig.Mentions(t, faults(tc.file, tc.old, tc.new), want) })
+	}
+}
+
+func TestWhatCanGoWrongInACopy(t *testing.T) {
+	const old = "func f() {\n\ta()\n\tb()\n\tc()\n}"
+	for copied, want := range map[string]string{
+		"func f() {\n\tif x {\n\t\ta()\n\t\tb()\n\t\tc()\n\t}\n}": "", "func f() {\n\ta(all...)\n}": "",
+		"func f() {\n}": "3 lines fewer from line 8", "func f() {\n\ta()\n\t// ... as before\n}": "ellipsis",
+		strings.TrimSuffix(old, "}"): "braces", strings.ReplaceAll(old, "\t", ""): "indentation", "package main\n\n" + old: "head of a file",
+		old + "\n\n" + strings.ToUpper(old): "old version beside", strings.Repeat("// A.\n", 9) + old: "",
+	} {
+		got := outline.CheckCopy(old, copied, 7)
+		rig.True(t, strings.Contains(got, want) && (got == "") == (want == ""), copied, got)
 	}
 }

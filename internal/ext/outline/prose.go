@@ -13,6 +13,7 @@ import (
 // blocks counts the parts of a text. A blank line more or less between two of them changes no count.
 type blocks struct {
 	fences, headings, bullets, rows, rules int
+	code                                   []string // The lines inside fences.
 
 	// Paragraphs and numbered items count together, as a sentence may come to start like an item: "1. Mai".
 	paragraphs int
@@ -29,8 +30,25 @@ func (r *Report) compareProse(oldText, newText string) []pair {
 	r.compareCounts("table rows", before.rows, after.rows)
 	r.compareCounts("lines such as ---", before.rules, after.rules)
 	r.compareCounts("paragraphs and numbered items", before.paragraphs, after.paragraphs)
+	oldCode, _ := splitComments(strings.Join(before.code, "\n"))
+	newCode, _ := splitComments(strings.Join(after.code, "\n"))
+	r.compareCounts("lines of code", len(oldCode), min(len(newCode), len(oldCode)))
+	if front := frontMatter(oldText); front != "" {
+		r.compareSettings(front, frontMatter(newText), YAML)
+	}
 	r.compareFrames("a timing", before.timings, after.timings)
 	return pairOff(withoutTimings(paragraphs(oldText)), withoutTimings(paragraphs(newText)))
+}
+
+// frontMatter returns the YAML between two lines of --- at the start of a page, or "".
+func frontMatter(text string) string {
+	rest, opens := strings.CutPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "---\n")
+	front, _, closes := strings.Cut(rest, "\n---")
+	key, _, _ := strings.Cut(front, ":")
+	if !opens || !closes || strings.ContainsAny(key, " \n") { // Those lines may also be rules, with prose between.
+		return ""
+	}
+	return front
 }
 
 func countBlocks(text string) (b blocks) {
@@ -66,6 +84,9 @@ func countBlocks(text string) (b blocks) {
 			numbers[number] = true
 		case !inText:
 			b.paragraphs++
+		}
+		if open != "" && isText {
+			b.code = append(b.code, words)
 		}
 		if isTiming(words) {
 			b.timings = append(b.timings, words)

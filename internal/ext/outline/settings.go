@@ -131,6 +131,9 @@ func (r *Report) compareSettings(oldText, newText string, syntax Syntax) (pairs 
 		if now := kindOf(after[i].value, syntax); now != was && was != broken {
 			r.add(lostPart, "the value of %s is %s, where it was %s", fault.Quote(old.key), now, was)
 		}
+		if syntax == YAML && isYesOrNo(after[i].value) && !isYesOrNo(old.value) {
+			r.add(lostDetail, "the value of %s needs quotes, or it is read as true or false", fault.Quote(old.key))
+		}
 		pairs = append(pairs, pair{strings.Trim(old.value, `"'`), strings.Trim(after[i].value, `"'`)})
 	}
 	return pairs

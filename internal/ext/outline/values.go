@@ -3,6 +3,7 @@ package outline
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -138,4 +139,9 @@ func kindOfTOML(value string) valueKind {
 		return bare
 	}
 	return broken
+}
+
+// isYesOrNo reports whether YAML 1.1, which many parsers follow, reads a value as true or false.
+func isYesOrNo(value string) bool {
+	return slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(value))
 }

@@ -52,6 +52,9 @@ func (r *Report) compareWords(pairs []pair, syntax Syntax) {
 	sources := map[string]map[string]bool{} // For each new sentence, the old ones that it stands for.
 	for _, p := range pairs {
 		r.compareLengths(p, lostPart)
+		if p.new == "" && p.old != "" {
+			r.add(lostPart, "%s has become empty", fault.Quote(fault.Excerpt(p.old, 40)))
+		}
 		if !isSentence(p.old) {
 			continue
 		}
@@ -101,4 +104,22 @@ func findPreamble(oldText, newText string) string {
 func endsInColon(text string) bool {
 	text = strings.TrimRight(text, "* \t\r\n")
 	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
+}
+
+// gainsElision reports whether a text has a line such as "// ... as before" or "[…]" in place of its own.
+func gainsElision(oldText, newText string) bool {
+	count := func(text string) (n int) {
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			words := strings.TrimLeft(line, " /*#-<![(")
+			isAside := words != line && strings.Trim(line[:len(line)-len(words)], "-* ") != ""
+			if line == "..." || isAside && (strings.HasPrefix(words, "…") || strings.HasPrefix(words, "...")) {
+				n++
+			}
+		}
+		return n
+	}
+	hasAny := strings.Contains(newText, "...") || strings.Contains(newText, "…")
+	hasGrown := strings.Count(newText, "\n") > strings.Count(oldText, "\n")
+	return hasAny && !hasGrown && count(newText) > count(oldText)
 }

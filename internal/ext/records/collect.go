@@ -144,10 +144,13 @@ func (c collector) appendFragments(r Record) {
 	}
 	open := ""
 	previous := r.Line
+	memberIndentation := c.leastIndentation(r)
 	for line := range linesOf(text, r) {
 		switch {
 		case open != "":
 			line.Boundary = InsideFence
+		case line.Line > previous+1 && len(Indentation(c.Text(line))) == memberIndentation:
+			line.Boundary = BetweenMembers
 		case line.Line > previous+1:
 			line.Boundary = BetweenParagraphs
 		case line.Start > r.Start:
@@ -167,6 +170,20 @@ func (c collector) appendFragments(r Record) {
 			line.Start = part.End
 		}
 	}
+}
+
+// leastIndentation returns the least that an indented line of a record of code has, or -1.
+func (c collector) leastIndentation(r Record) int {
+	least := -1
+	if !c.options.Code {
+		return least
+	}
+	for line := range linesOf(c.Text(r), r) {
+		if n := len(Indentation(c.Text(line))); n > 0 && (least < 0 || n < least) {
+			least = n
+		}
+	}
+	return least
 }
 
 // wordEnd returns a place within MinPiece bytes, after a space if one is near.

@@ -15,6 +15,7 @@ type Boundary uint8
 // The boundaries.
 const (
 	BetweenRecords Boundary = iota
+	BetweenMembers          // Before a paragraph of code that is indented least, such as a method.
 	BetweenParagraphs
 	BetweenLines
 	InsideFence

@@ -243,6 +243,9 @@ func LineEnding(text string) string {
 	return "\n"
 }
 
+// Indentation returns the spaces and tabs that text starts with.
+func Indentation(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
+
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return strings.TrimSuffix(line, "\r")
