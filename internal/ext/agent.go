@@ -74,6 +74,7 @@ func (t *task) extraArgs() args.Set {
 	const saveHelp = "A new file for the answer, so that you need not read or retype it."
 	return args.Set{
 		boolArg(&t.step.Brief, "brief", "Only the conclusion, and a handle to the working."),
+		args.List(&t.step.Needs, "needs", "Earlier results' working handles. The worker sees those steps.", parseID),
 		enumArg(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
 		args.Int(&t.rounds, "max_rounds", 1, 32, "Continue past max_tokens, in up to this many requests."),
 		args.Int(&t.samples, "samples", 1, 32, "For one short answer: vote among up to so many tries."),
@@ -92,6 +93,7 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 	s.Defaults = modes[t.mode].Or(t.ext.host.Defaults)
 	s.MaxRounds = valueOr(t.rounds, 1)
 	s.Samples = valueOr(t.samples, 1)
+	t.addWorkings()
 
 	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
 	t.fileNotes = notes
@@ -105,6 +107,23 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 		problems = append(problems, access.claim(t.saveTo)...)
 	}
 	return problems
+}
+
+// addWorkings puts the earlier steps that the task names by their handles into its prompt.
+// What it leaves in Needs are the ids of a batch's tasks, or mistakes.
+func (t *task) addWorkings() {
+	var others []string
+	added := map[string]bool{}
+	for _, need := range t.step.Needs {
+		material := t.ext.jobs.Material(need)
+		if material == nil {
+			others = append(others, need)
+		} else if !added[need] {
+			added[need] = true
+			t.step.Material = append(t.step.Material, material...)
+		}
+	}
+	t.step.Needs = others
 }
 
 // checkLimits holds the tasks of a call to the limits on size and on requests.
@@ -165,17 +184,26 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 // shorten replaces the content of a result with what the caller needs of it. Unless
 // the whole text was saved, it stays within reach: in working.
 func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
-	host := t.ext.host
-	switch {
-	case r.Err != nil || needed == r.Content:
+	if r.Err != nil {
 		return
+	}
+	isShorter := needed != r.Content
+	switch {
 	case details.Saved != nil:
-	case host.ForPerson:
+	case t.ext.host.ForPerson && isShorter:
 		details.Working = r.Content
-	default:
-		details.Working = t.ext.jobs.Keep(host.EncodeResult(tool.Result{Content: r.Content}))
+	case t.ext.host.ForPerson:
+	case isShorter || t.step.Brief: // A step without a conclusion must not break a chain.
+		details.Working = t.keepWorking(r.Content)
 	}
 	r.Content = needed
+}
+
+// keepWorking returns a handle by which the caller can read the task's whole answer, or have a later task
+// build on it. That task sees nothing of the steps before this one, so a chain's prompts do not grow.
+func (t *task) keepWorking(answer string) (handle string) {
+	material := slices.Concat(fence.Block("An earlier task", t.step.Input), fence.Block("Its answer", answer))
+	return t.ext.jobs.Keep(t.ext.host.EncodeResult(tool.Result{Content: answer}), material...)
 }
 
 // needed returns the part of the task's answer that its caller asked to read.
@@ -202,6 +230,10 @@ func (h *agentHandler) Args() args.Set { return h.task.args() }
 // Validate reads the task's files, and checks its size.
 func (h *agentHandler) Validate(ctx context.Context, worker *tool.Worker) fault.List {
 	problems := h.task.prepare(ctx, h.files)
+	for _, handle := range h.task.step.Needs {
+		problems.Add("needs has %s, which is not the working of an earlier step, or has expired: "+
+			"copy the handle exactly from that step's result, or take the step again", fault.Quote(handle))
+	}
 	return append(problems, checkLimits(worker, &h.task.step)...)
 }
 

@@ -145,6 +145,11 @@ func pick(all args.Set, names ...string) args.Set {
 	return slices.DeleteFunc(all, func(a args.Arg) bool { return !slices.Contains(names, a.Name) })
 }
 
+// without returns all the arguments but one.
+func without(all args.Set, name string) args.Set {
+	return slices.DeleteFunc(all, func(a args.Arg) bool { return a.Name == name })
+}
+
 // valueOr returns the value of an optional number, or fallback if it was not given.
 func valueOr(given *int, fallback int) int {
 	if given == nil {

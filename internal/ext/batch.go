@@ -31,9 +31,9 @@ type batchTask struct {
 func (e *extension) newBatchTask() *batchTask { return &batchTask{task: task{ext: e}} }
 
 func (t *batchTask) args() args.Set {
-	return append(terse(t.task.args(), ""),
+	return append(terse(without(t.task.args(), "needs"), ""),
 		idArg(&t.task.step.ID, "id", `Default: its position, from "1".`),
-		args.List(&t.task.step.Needs, "needs", "Ids of the tasks whose answers it waits for.", parseID),
+		args.List(&t.task.step.Needs, "needs", "Ids of tasks whose answers it waits for, or working handles.", parseID),
 		boolArg(&t.keep, "keep", ""),
 	)
 }

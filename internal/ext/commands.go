@@ -32,8 +32,9 @@ func (e *extension) declare(flags *flag.FlagSet, taskArgs func(*tool.Task) args.
 		e.rootFlags = append(e.rootFlags, dir)
 		return nil
 	})
+	callArgs := without(e.newAgentHandler().Args(), "needs") // No handle outlives its process.
 	return map[string]console.Command{
-		"call": {Tool: agentTool, Args: e.newAgentHandler().Args(), Prepare: e.prepareCall, Describe: describeCall},
+		"call": {Tool: agentTool, Args: callArgs, Prepare: e.prepareCall, Describe: describeCall},
 		"map": {
 			Tool: mapTool, Args: e.newMapHandler().Args(), Prepare: e.prepareMap, Describe: describeMap, Watch: e.watch,
 		},

@@ -13,7 +13,7 @@ import (
 // arguments, since a call that ignored one would look like a success.
 func New(settings.Dirs) (tool.Extension, console.Additions) {
 	reserved := map[string]string{}
-	for _, name := range []string{"mode", "max_rounds", "samples", "files", "json_schema", "save_to", "brief"} {
+	for _, name := range []string{"mode", "max_rounds", "samples", "files", "json_schema", "save_to", "brief", "needs"} {
 		reserved[name] = "leave it out, as only the server's full build has it"
 	}
 	start := func(host tool.Host) tool.Service {

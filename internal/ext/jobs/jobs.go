@@ -40,6 +40,7 @@ type job struct {
 	output   tool.Output
 	paginate sync.Once
 	pages    []string
+	material []string // See Keep.
 }
 
 func newJob(cancel context.CancelCauseFunc) *job {
@@ -131,21 +132,43 @@ func (s *Store) watch(j *job, began time.Time) {
 }
 
 // Keep stores a JSON object as the result of a finished job, and returns a handle to it.
-func (s *Store) Keep(object string) (handle string) {
+// The material, if there is any, is for the prompt of a later call that builds on this one.
+func (s *Store) Keep(object string, material ...string) (handle string) {
 	j := newJob(func(error) {})
 	j.output.Text = object
+	j.material = material
 	close(j.done)
-	s.finished.put(j.id, j, len(object))
+	size := len(object)
+	for _, part := range material {
+		size += len(part)
+	}
+	s.finished.put(j.id, j, size)
 	return s.handle(j, 0)
 }
 
-func (s *Store) find(id string) *job {
+// Material returns what was kept for a later prompt, or nil if the handle leads to none.
+func (s *Store) Material(handle string) []string {
+	j, _ := s.find(handle)
+	if j == nil {
+		return nil
+	}
+	return j.material
+}
+
+// find returns the job and the page that a handle leads to. The job is nil if there is none.
+func (s *Store) find(handle string) (j *job, page int) {
+	id, rest, _ := strings.Cut(strings.TrimSpace(handle), "-")
+	number, _, _ := strings.Cut(rest, "-")
+	page, err := strconv.Atoi(number)
+	if err != nil {
+		return nil, 0
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if j := s.running[id]; j != nil {
-		return j
+		return j, page
 	}
-	return s.finished.get(id)
+	return s.finished.get(id), page
 }
 
 // A Wait asks for what a handle leads to.
@@ -159,11 +182,8 @@ type Wait struct {
 // Wait replies within the limits, and reports whether the handle is known.
 // If ctx ends first, the job is stopped: the user has pressed stop, or the server is shutting down.
 func (s *Store) Wait(ctx context.Context, w Wait) (output tool.Output, known bool) {
-	id, rest, _ := strings.Cut(strings.TrimSpace(w.Handle), "-")
-	number, _, _ := strings.Cut(rest, "-")
-	page, err := strconv.Atoi(number)
-	j := s.find(id)
-	if j == nil || err != nil {
+	j, page := s.find(w.Handle)
+	if j == nil {
 		return output, false
 	}
 	w.ReportProgress(j)

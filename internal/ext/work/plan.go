@@ -49,7 +49,8 @@ func NewPlan(steps []*Step) (p *Plan, problems fault.List) {
 		for _, id := range s.Needs {
 			need := byID[id]
 			if need == nil {
-				problems.Add("task %s needs %q, but no task has that id", s.Name(), fault.Shorten(id, 200))
+				const text = "task %s needs %q, but no task has that id, and it is not a working that is still kept"
+				problems.Add(text, s.Name(), fault.Shorten(id, 200))
 			} else if !slices.Contains(s.needs, need) {
 				s.needs = append(s.needs, need)
 			}
