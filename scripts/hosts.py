@@ -10,6 +10,9 @@ cannot be confined so (it takes Linux, unshare and ip), nothing is run.
 
 The entries are used as they stand, except for the paths, the worker's URL and the
 clock: the host's timeout and THINKING_AGENT_WAIT are both made shorter.
+
+Codex treats a model that it knows differently, so the script goes by such a name.
+Codex is also run without omit_tools_from, when it shows its model one line and no tool.
 """
 
 import argparse
@@ -35,6 +38,8 @@ Call = tuple[str, JSON]
 
 MANUAL = Path(__file__).resolve().parent.parent / "docs/clients.md"
 TOOLS = ["chat_agent", "chat_agent_batch", "chat_agent_map", "chat_agent_wait"]
+KNOWN_TO_CODEX = "gpt-5.5"
+JOBS = ["reasoning", "draft", "search", "classify", "summarize", "translate", "edit", "files"]
 TIMEOUT, SLOW, OUTAGE = 10, 25, 15  # Seconds: the host's timeout, and a job and an outage that outlive it.
 ROWS = [f"{n},{'You have won a prize' if n % 2 else 'Lunch at noon?'} 行 {'and so on ' * 9}" for n in range(1, 601)]
 LONG = "".join(f'{n} 行 "quoted"\n' for n in range(1, 6001))
@@ -54,6 +59,7 @@ class Model:
     def __init__(self, drafts: Path) -> None:
         self.drafts = drafts
         self.offered: list[str] = []
+        self.prompt = ""
         self.verdicts: list[tuple[bool, str]] = []
         self.finished = False
         self.asked = 0
@@ -155,6 +161,7 @@ def chat_turn(model: Model, body: JSON) -> list[JSON]:
 
 def responses_turn(model: Model, body: JSON) -> list[JSON]:
     """One turn in the Responses API, which Codex speaks."""
+    model.prompt = "\n".join(part["text"] for item in body["input"] if item.get("type") == "message" for part in item["content"])
     groups = [group for group in body["tools"] if "thinking" in group.get("name", "")]
     model.offered = [tool["name"] for group in groups for tool in group["tools"]]
     results = [item["output"] for item in body["input"] if item.get("type") == "function_call_output"]
@@ -205,12 +212,14 @@ class Stage:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
 
-    def codex(self) -> tuple[list[str], dict[str, str]]:
+    def codex(self, deferred: bool) -> tuple[list[str], dict[str, str]]:
         entry = self.entry("Codex")
+        if deferred:
+            entry = re.sub(r"omit_tools_from.*", "", entry)
         faster = int(re.findall(r"tool_timeout_sec = (\d+)", entry)[0]) / TIMEOUT
         entry = re.sub(r'(tool_timeout_sec = |_WAIT = ")(\d+)', lambda m: m[1] + str(int(m[2]) / faster), entry)
         self.write("home/.codex/config.toml", f"""
-            model = "scripted"
+            model = "{KNOWN_TO_CODEX}"
             model_provider = "scripted"
             model_providers.scripted = {{name = "scripted", base_url = "{self.origin}/v1", wire_api = "responses"}}
             check_for_update_on_startup = false
@@ -235,14 +244,14 @@ class Stage:
         return ["opencode", "run", "Go."], {f"OPENCODE_DISABLE_{name}": "1" for name in off}
 
 
-def check(host: str, binary: Path) -> Iterator[tuple[bool, str]]:
+def check(host: str, binary: Path, deferred: bool) -> Iterator[tuple[bool, str]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         model = Model(folder / "drafts")
         model.drafts.mkdir(parents=True)
         stage = Stage(binary, folder, serve(model))
         stage.write("project/mail.csv", "\n".join(["id,subject", *ROWS]))
-        command, env = stage.codex() if host == "codex" else stage.opencode()
+        command, env = stage.codex(deferred) if host == "codex" else stage.opencode()
         env |= {"HOME": str(folder / "home"), "PATH": os.environ["PATH"], "DO_NOT_TRACK": "1"}
 
         def run(*words: str) -> str:
@@ -250,8 +259,12 @@ def check(host: str, binary: Path) -> Iterator[tuple[bool, str]]:
                                   stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
             return done.stdout.strip()
 
-        print(host, run(host, "--version").split()[-1], flush=True)
+        print(host, run(host, "--version").split()[-1], "with its tools deferred" * deferred, flush=True)
         said = run(*command)
+        if deferred:
+            line = "".join(re.findall(r"(?m)^- mcp__thinking_agent: (.*)", model.prompt))
+            yield line.endswith(".") and all(job in line for job in JOBS), f"the model is shown a whole line that names the jobs: {line}"
+            return
         yield from model.verdicts
         if not model.finished:
             yield False, "the host stopped early:\n" + said[-2000:]
@@ -277,8 +290,11 @@ def main() -> None:
             parser.error(f"{host} must be codex or opencode, and be on the PATH")
     confine()
     failures = 0
-    for host in args.hosts:
-        for holds, what in check(host, args.binary.resolve()):
+    runs = [(host, False) for host in args.hosts]
+    if "codex" in args.hosts:
+        runs.append(("codex", True))
+    for host, deferred in runs:
+        for holds, what in check(host, args.binary.resolve(), deferred):
             failures += not holds
             print("  ok  " if holds else "  FAIL", what, flush=True)
     sys.exit(f"{failures} checks failed" if failures else 0)
