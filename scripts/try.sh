@@ -1,5 +1,5 @@
 #!/bin/sh
-# Labels some of the example tickets with a real model, and prints the counts. It needs Linux or macOS, and Go.
+# Hands a step of reasoning to a real model over MCP, and then has it label a few tickets. It needs Linux or macOS, and Go.
 #
 # If a worker is configured, it uses that. If not, it sets up SmolLM3-3B under llama.cpp in a cache
 # folder, which takes curl, and serves it on loopback until the job is done. A second run fetches nothing.
@@ -60,11 +60,41 @@ download() {
 	return 1
 }
 
+# reason is a whole MCP client: in the stateless revision, that is one line out and one line back.
+reason() {
+	task='A cinema has 15 rows of 22 seats. 87 seats are empty. A ticket costs 4 dollars. How many dollars were taken?'
+	meta='"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}'
+	call='"name":"chat_agent","arguments":{"input_text":"'$task'","brief":true,"temperature":0}'
+	request='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{'$call,$meta'}}'
+	printf '→ %s\n' "$request"
+
+	# The server's stdin must stay open until it has replied, since its end means goodbye.
+	mkfifo "$scratch/requests"
+	reply=$("$scratch/thinking-agent-mcp" <"$scratch/requests" 2>/dev/null | {
+		exec 3>"$scratch/requests"
+		printf '%s\n' "$request" >&3
+		head -n 1
+	})
+	printf '← %s\n' "$reply"
+	case $reply in
+	*'\"success\":true'*) say "The conclusion is in \"content\", and should be 972. The steps to it stay behind the handle \"working\"." ;;
+	*) fail "the call failed." ;;
+	esac
+}
+
 run_job() {
-	say "Labelling 20 tickets of docs/examples/half-labelled.csv, from the ones that are labelled already."
-	"$scratch/thinking-agent-mcp" map "What is each customer's problem?" \
-		-files docs/examples/half-labelled.csv -columns message -where kind= -sample 20 \
-		-examples docs/examples/half-labelled.csv -label_column kind
+	say
+	say "1. A step of reasoning, as an MCP client asks for it:"
+	reason
+	say
+	say "2. One question about each of five tickets, from the command line:"
+	"$scratch/thinking-agent-mcp" map "What is each customer's problem?" -files docs/examples/tickets.csv:1-6 \
+		-columns message -labels "faulty product,shipping,payment,login" -returns table
+	say
+	say "Next, run \"go install .\", and add the server to your client: docs/clients.md."
+	say "docs/recipes.md has more to try, and docs/learn-mcp.md explains the lines of step 1."
+	[ -z "$server_pid" ] || say "To start this worker again: $(command -v llama-server) --model $model --jinja --ctx-size 8192"
+	[ -z "$server_pid" ] || say "Its base URL is then http://127.0.0.1:8080/v1, and any key and model will do, such as none and local."
 }
 
 # get_source unpacks llama.cpp's source, beside a Python environment of its own.
