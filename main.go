@@ -5,7 +5,7 @@
 //
 //	thinking-agent-mcp call "Name three prime numbers."
 //
-// This package is the whole server and its tool, chat_agent. Read it in this order:
+// This package is the heart of the server and its tool, chat_agent. Read it in this order:
 //
 //	main.go    signals and wiring
 //	config.go  what each setting means
@@ -43,7 +43,7 @@ import (
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "3.0.0"
+	version     = "4.0.0"
 )
 
 // A process is all that the program takes from its surroundings, so that a
