@@ -9,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
@@ -48,7 +49,11 @@ func (e *extension) prepareCall(typed *console.Typed) error {
 		return err
 	}
 	return typed.PrependStdin(func(piped string) string {
-		read, notes, _ := e.newFileAccess().reader.ReadPiped(context.Background(), "stdin", []byte(piped))
+		name := "stdin"
+		if records.IsTable(strings.TrimPrefix(piped, textfile.BOM)) {
+			name = "stdin.csv" // So that no mark reaches past its cell.
+		}
+		read, notes, _ := e.newFileAccess().reader.ReadPiped(context.Background(), name, []byte(piped))
 		if read == nil || read[0].RedactedLine == 0 || read[0].InvalidLine > 0 { // What is not text is refused later.
 			return piped
 		}

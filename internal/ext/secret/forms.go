@@ -68,7 +68,7 @@ var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
 	// A JSON Web Token
 	add("eyJ", false, matching(`eyJ[\w-]*(?:\.[\w-]*){0,2}`, isJWT))
 	// A URL's password
-	add("://", true, matching(`://[^\s/:@"\\<>,;|]*:([^\s/"\\<>]+)@`, isNoVariable))
+	add(`:// :\/\/`, true, matching(`:\\?/\\?/[^\s/:"\\<>,;|?]*:([^\s/"\\<>]+)@`, isPassword))
 	add("_access_key _ACCESS_KEY AccessKey", true, matching(`\w{1,40}\W{1,8}?([A-Za-z0-9/+]{40,})`, isNoExample))
 	add(pemStart, true, findPrivateKey)
 	// Text that looks like a mark is hidden too, or a credential would be put in its place.
@@ -99,8 +99,12 @@ func isNoExample(credential []byte) bool {
 	return !bytes.HasSuffix(bytes.TrimSuffix(credential, []byte("KEY")), []byte("EXAMPLE"))
 }
 
-func isNoVariable(password []byte) bool {
-	return !bytes.ContainsAny(password, "{}") && string(password) != "%s" && len(bytes.Trim(password, "*x")) > 0
+// isPassword tells a URL's password from a variable, and from a port that a query follows.
+func isPassword(text []byte) bool {
+	isVariable := bytes.ContainsAny(text, "{}") || string(text) == "%s" || len(bytes.Trim(text, "*x")) == 0
+	afterDigits := bytes.TrimLeft(text, "0123456789")
+	isPort := len(afterDigits) < len(text) && bytes.HasPrefix(afterDigits, []byte("?"))
+	return !isVariable && !isPort
 }
 
 func isJWT(token []byte) bool {

@@ -45,7 +45,7 @@ func findNamed(text []byte, sign byte, cells *cellFinder) (found []Span) {
 // endsInName reports whether text ends in one of the names, and any quotes and spaces after it.
 func endsInName(text []byte) bool {
 	end := len(text)
-	for end > 0 && (text[end-1] == ' ' || text[end-1] < 'a' && strings.IndexByte(quotes+"\t]", text[end-1]) >= 0) {
+	for end > 0 && (text[end-1] == ' ' || text[end-1] < 'a' && strings.IndexByte(quotes+"\t]*", text[end-1]) >= 0) {
 		end--
 	}
 	for _, name := range names {
@@ -72,7 +72,12 @@ func hasName(text []byte, name string) bool {
 
 // valueStart matches the sign, and what may stand between it and the value. Any quote is in its group.
 var valueStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^(?::=|=>|=|:)[ \t]{0,40}([\"'`\\\\]{0,4})(?i:(?:bearer|basic|token) )?")
+	const (
+		sign   = `^(?::=|=>|=|:\*\* |:)[ \t]{0,40}`
+		quote  = `((?:\\{0,3}["'\x60]){0,3})`
+		scheme = `(?i:\[?\\?"?(?:bearer|basic|token|bot|apikey) )?`
+	)
+	return regexp.MustCompile(sign + quote + scheme)
 })
 
 // nextName matches a separator that does not belong to a value, since a space or another name follows it.
@@ -86,7 +91,7 @@ func findValue(text []byte) (start, end, read int) {
 	at := valueStart().FindSubmatchIndex(text)
 	start = at[1]
 	isQuoted := at[2] < at[3]
-	if start == len(text) || strings.IndexByte("$%<([{=:", text[start]) >= 0 {
+	if start == len(text) || strings.IndexByte("$%<([{=:,", text[start]) >= 0 {
 		return 0, 0, 0
 	}
 	for end = start; end < len(text); end++ {
@@ -94,8 +99,9 @@ func findValue(text []byte) (start, end, read int) {
 		if b == '{' || !isQuoted && (b == '(' || b == '[') {
 			return 0, 0, end
 		}
-		endsBare := strings.IndexByte(")]}<", b) >= 0 || strings.IndexByte(",;&|", b) >= 0 && nextName().Match(text[end:])
-		if b <= ' ' || b >= startsCJK || strings.IndexByte(quotes, b) >= 0 || !isQuoted && endsBare {
+		closes := strings.IndexByte(quotes, b) >= 0 || !isQuoted && strings.IndexByte(")]}<", b) >= 0
+		separates := !isQuoted && strings.IndexByte(",;&|", b) >= 0 && nextName().Match(text[end:])
+		if b <= ' ' || b >= startsCJK || closes && !isInsideWord(text[end:]) || separates {
 			break
 		}
 	}
@@ -105,4 +111,11 @@ func findValue(text []byte) (start, end, read int) {
 		return 0, 0, end
 	}
 	return start, end, end
+}
+
+// isInsideWord reports whether a letter or a digit follows the quote or bracket that text starts with,
+// which then closes nothing. An escape such as \n does end a word.
+func isInsideWord(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte(`\`))
+	return len(text) > 1 && !isAlphanumeric(rune(text[0])) && isAlphanumeric(rune(text[1]))
 }

@@ -29,6 +29,7 @@ func findPrivateKey(text []byte) (start, end, read int) {
 	}
 	body, after, _ := bytes.Cut(text[read:], []byte("-----"))
 	isEnded := bytes.HasPrefix(bytes.TrimLeft(after, "-"), []byte("END"))
+	startsLine := false // The next line is one of the file, and not only of a string in it.
 	for len(body) > 0 {
 		size := len(body)
 		line := body
@@ -46,16 +47,21 @@ func findPrivateKey(text []byte) (start, end, read int) {
 			end = read + runs[len(runs)-1][1]
 		}
 		read += size
-		if runs != nil && !isKey && !(isLast && isEnded) {
+		// In a log of JSON lines, each line of the key is a string, and the rest of its record follows.
+		followsString := !startsLine && bytes.HasPrefix(line, []byte(`"`))
+		if runs != nil && !isKey && !(isLast && isEnded) && !followsString {
 			break
 		}
+		startsLine = text[read-1] == '\n'
 	}
 	return start, end, read
 }
 
-// isKeyLine reports whether a line has a long run of base64, or nothing but a run that is no word.
+// isKeyLine reports whether a line has a long run of base64 that is no hash, or nothing but a run that is no word.
 func isKeyLine(line []byte, runs [][]int) bool {
-	isLong := func(run []int) bool { return run[1]-run[0] >= 40 }
+	isLong := func(run []int) bool {
+		return run[1]-run[0] >= 40 && bytes.ContainsFunc(line[run[0]:run[1]], unicode.IsUpper)
+	}
 	first := line[runs[0][0]:runs[0][1]]
 	return slices.ContainsFunc(runs, isLong) || len(runs) == 1 && bytes.ContainsFunc(first[1:], unicode.IsUpper)
 }

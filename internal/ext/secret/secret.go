@@ -43,7 +43,19 @@ type Span struct {
 // Find returns the credentials in text, in order of their start. They may overlap.
 // Unless key is "", each copy of it counts as one. If text is a table, delimiters has the
 // bytes that may end a cell, and no credential reaches beyond its own.
-func Find(text []byte, key, delimiters string) (found []Span) {
+func Find(text []byte, key, delimiters string) []Span {
+	found := findAsWritten(text, key, delimiters)
+	for _, start := range escapeStarts {
+		plain := withoutEscapes(text, start)
+		for _, s := range findAsWritten(plain.text, key, delimiters) {
+			found = append(found, Span{plain.place(s.Sign), plain.place(s.Start), plain.place(s.End-1) + 1})
+		}
+	}
+	slices.SortFunc(found, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	return found
+}
+
+func findAsWritten(text []byte, key, delimiters string) (found []Span) {
 	cells := cellFinder{text: text, delimiters: delimiters}
 	forms, mayStart := allForms()
 	readTo := make([]int, len(forms)) // No form reads the same text twice, so the work stays linear.
@@ -80,13 +92,12 @@ func Find(text []byte, key, delimiters string) (found []Span) {
 		found = append(found, Span{at, at, at + len(key)})
 		at += len(key)
 	}
-	slices.SortFunc(found, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	return found
 }
 
 // escapeAtEnd matches \n, \u003d, \x3d, %3D or a terminal's colour, at the end of a text.
 var escapeAtEnd = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\\\w|\\u\w{4}|(\\x|%|%25)\w\w|\[[\d;]*m)$`)
+	return regexp.MustCompile(`(\\\w|\\u\w{4}|(\\x|%|%25)\w\w|\[[\d;]*[mK])$`)
 })
 
 // startsWord reports whether a word starts at text[i]. An escape ends the word before it.
