@@ -17,6 +17,9 @@ type Flags map[string][]string
 func (f Flags) Declare(flags *flag.FlagSet, all Set) {
 	for _, a := range all {
 		add := func(value string) error {
+			if f[a.Name] != nil && a.Schema.Type != "array" {
+				return fmt.Errorf("-%s takes only one value", a.Name)
+			}
 			f[a.Name] = append(f[a.Name], value)
 			return nil
 		}

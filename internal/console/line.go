@@ -129,9 +129,10 @@ func (l *Line) setFlag(word string, after []string) (rest []string, err error) {
 		return nil, fmt.Errorf("there is no flag -%s; if it is a word of the text, put -- before that", name)
 	}
 	_, isSwitch := f.Value.(interface{ IsBoolFlag() bool })
+	isBool := func(word string) bool { return strings.EqualFold(word, "true") || strings.EqualFold(word, "false") }
 	switch {
 	case hasValue:
-	case len(after) > 0 && (!isSwitch || after[0] == "true" || after[0] == "false"):
+	case len(after) > 0 && (!isSwitch || isBool(after[0])):
 		value = after[0]
 		after = after[1:]
 	case isSwitch:

@@ -55,6 +55,8 @@ func TestWhatACommandLineDoes(t *testing.T) {
 		{"help call", "", 0, "The task.", ""},
 		{"call -h", "", 0, "-json", ""},
 		{"call -json false x", "", 0, `{"input_text":"x"}`, ""},
+		{"call -json False x", "", 0, `{"input_text":"x"}`, ""},
+		{"call -input_text a -input_text b", "", 2, "", "only one value"},
 		{"call x -stop_at a b", "", 2, "", `unexpected "b"`},
 		{"cal", "", 2, "", `unknown command "cal"`},
 		{"call -top x", "", 2, "", "no flag -top"},
