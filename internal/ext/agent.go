@@ -13,6 +13,7 @@ import (
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -93,7 +94,7 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 	s.Defaults = modes[t.mode].Or(t.ext.host.Defaults)
 	s.MaxRounds = valueOr(t.rounds, 1)
 	s.Samples = valueOr(t.samples, 1)
-	t.addWorkings()
+	t.addWorkings(access)
 
 	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
 	t.fileNotes = notes
@@ -111,16 +112,17 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 
 // addWorkings puts the earlier steps that the task names by their handles into its prompt.
 // What it leaves in Needs are the ids of a batch's tasks, or mistakes.
-func (t *task) addWorkings() {
+func (t *task) addWorkings(access *fileAccess) {
 	var others []string
 	added := map[string]bool{}
 	for _, need := range t.step.Needs {
-		material := t.ext.jobs.Material(need)
-		if material == nil {
+		working := t.ext.jobs.Working(need)
+		if working == nil {
 			others = append(others, need)
 		} else if !added[need] {
 			added[need] = true
-			t.step.Material = append(t.step.Material, material...)
+			t.step.Material = append(t.step.Material, working.Material...)
+			access.private = access.private || working.Private
 		}
 	}
 	t.step.Needs = others
@@ -183,7 +185,7 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 
 // shorten replaces the content of a result with what the caller needs of it. Unless
 // the whole text was saved, it stays within reach: in working.
-func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
+func (t *task) shorten(access *fileAccess, r *tool.Result, details *taskDetails, needed string) {
 	if r.Err != nil {
 		return
 	}
@@ -194,16 +196,17 @@ func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
 		details.Working = r.Content
 	case t.ext.host.ForPerson:
 	case isShorter || t.step.Brief: // A step without a conclusion must not break a chain.
-		details.Working = t.keepWorking(r.Content)
+		details.Working = t.keepWorking(r.Content, access.private)
 	}
 	r.Content = needed
 }
 
 // keepWorking returns a handle by which the caller can read the task's whole answer, or have a later task
 // build on it. That task sees nothing of the steps before this one, so a chain's prompts do not grow.
-func (t *task) keepWorking(answer string) (handle string) {
+func (t *task) keepWorking(answer string, private bool) (handle string) {
 	material := slices.Concat(fence.Block("An earlier task", t.step.Input), fence.Block("Its answer", answer))
-	return t.ext.jobs.Keep(t.ext.host.EncodeResult(tool.Result{Content: answer}), material...)
+	working := &jobs.Working{Material: material, Private: private}
+	return t.ext.jobs.Keep(t.ext.host.EncodeResult(tool.Result{Content: answer}), working)
 }
 
 // needed returns the part of the task's answer that its caller asked to read.
@@ -245,7 +248,7 @@ func (h *agentHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result
 	}
 	t.step.Outcome = work.Runner{Worker: worker}.Run(ctx, t.step.Task)
 	r, details := t.finish(ctx, h.files)
-	t.shorten(&r, details, t.needed())
+	t.shorten(h.files, &r, details, t.needed())
 	return r
 }
 

@@ -136,7 +136,7 @@ func (h *batchHandler) Run(ctx context.Context, worker *tool.Worker) (batch tool
 		if used[id] && !neededAgain[id] && !t.keep {
 			needed = "" // It has done its work, and the caller need not pay to read it.
 		}
-		t.task.shorten(&results[i], details[i], needed)
+		t.task.shorten(h.files, &results[i], details[i], needed)
 		name := wire.Encode(map[string]string{"id": id})
 		all.Results = append(all.Results, wire.Merge(name, []byte(h.ext.host.EncodeResult(results[i]))))
 	}

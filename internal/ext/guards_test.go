@@ -65,6 +65,8 @@ func TestOnTheCommandLineOnlyThePersonSeesACredential(t *testing.T) {
 	_, _, stderr, provider := rig.Setup{}.Command(t, "one\n+"+token, "call", "Sum up.")
 	rig.Equal(t, provider.Last().Prompt(), "one\n+{{REDACTED_1}}\n\nSum up.")
 	rig.Mentions(t, stderr, "stdin:2")
+	_, _, _, provider = rig.Setup{}.Command(t, "id,note,code\n1,token=abcd1234,keep123me\n", "call", "Sum up.")
+	rig.Mentions(t, provider.Last().Prompt(), "1,token={{REDACTED_1}},keep123me")
 }
 
 func TestWhatLiesAboveARoot(t *testing.T) {
@@ -128,4 +130,24 @@ func TestARangeMayBeOpenAtEitherEnd(t *testing.T) {
 	}
 	c.Fails(rig.Args{"files": "log:-0"}, "validation/fix_input", "no range")
 	c.Fails(rig.Args{"files": "log:5-"}, "validation/fix_input", "has 4 lines")
+}
+
+func TestARangeOfATableCannotStartInsideACell(t *testing.T) {
+	c, _ := project(t, worktest.Worker(worktest.Labeller),
+		"t.csv", "who,what,notes\nAnn,5\" hay,x\nBob,hay,\"one \"\"\ntwo, three, four\nfive, six, seven\"\nCy,needle,x\n",
+		"stray.csv", "who,what\nAnn,\"hay\nBob,needle\n")
+	call := func(path string) rig.Args { return rig.Args{"files": path, "columns": "what", "labels": worktest.Kinds} }
+	for _, path := range []string{"t.csv:4-", "t.csv:-2"} {
+		c.Fails(call(path), "validation/fix_input", "inside a quoted cell", "line 3")
+	}
+	rig.Equal(t, len(c.Requests()), 0)
+	for _, path := range []string{"t.csv:3-", "t.csv:-1", "stray.csv:3-"} {
+		rig.Mentions(t, c.OK(call(path)).Content, "needle")
+	}
+}
+
+func TestFoundLinesHaveOnlyTheNamedColumns(t *testing.T) {
+	c, _ := project(t, rig.Says(`{"lines":[2]}`), "t.csv", "mail,what\na@x,hay\n")
+	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines", "columns": "what"}).Content, "t.csv:2:hay\n")
+	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines"}).Content, "t.csv:2:a@x,hay\n")
 }

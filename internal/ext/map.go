@@ -209,7 +209,8 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 	case h.saveTo != "" && m.Content.IsTable && h.store.hasKeptAll():
 		// It is mostly the user's own rows, which the caller must not pay to read. The same call makes it again.
 	case h.saveTo != "" && m.Content.IsLong && m.Content.Outputs != nil && !h.ext.host.ForPerson:
-		details.Working = h.ext.jobs.Keep(h.ext.host.EncodeResult(tool.Result{Content: textOf(m.Content, worker)}))
+		whole := h.ext.host.EncodeResult(tool.Result{Content: textOf(m.Content, worker)})
+		details.Working = h.ext.jobs.Keep(whole, nil)
 	default:
 		content = textOf(m.Content, worker)
 	}

@@ -248,11 +248,14 @@ func TestASavedFileIsAsPrivateAsItsSource(t *testing.T) {
 	}
 	c.OK(rig.Args{"files": "**", "returns": "text", "save_to": "de/"})
 	c.OK(rig.Args{"files": []string{"run", "conf"}, "save_to": "answer"})
+	step := c.OK(rig.Args{"files": "conf", "brief": true})
+	step = c.OK(rig.Args{"needs": step.Working, "brief": true})
+	c.OK(rig.Args{"needs": step.Working, "save_to": "later"})
 	modeOf := func(name string) os.FileMode {
 		info, _ := os.Stat(filepath.Join(out, name))
 		return info.Mode()
 	}
-	for _, name := range []string{"de/conf", "de/group", "de/closed/a", "answer"} {
+	for _, name := range []string{"de/conf", "de/group", "de/closed/a", "answer", "later"} {
 		rig.Equal(t, modeOf(name), 0o600, name)
 	}
 	rig.Equal(t, modeOf("de/run"), modeOf("de").Perm()) // All that the umask allows.

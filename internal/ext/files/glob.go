@@ -185,6 +185,8 @@ func (w walk) visit(dir match, wanted pattern, active rules) {
 			found.skipped[ignored]++
 		case isLink && (w.recursive || badLink != nil):
 			found.skipped["links"]++
+		case isLink && !w.takesIgnored && w.isAimedAtIgnored(strings.Split(filepath.ToSlash(m.rel), "/")):
+			found.skipped[skipIgnored]++
 		case isFolder:
 			w.visit(m, rest, inside)
 		case m.isSecret():

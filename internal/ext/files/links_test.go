@@ -37,6 +37,15 @@ func TestLinksAndPipes(t *testing.T) {
 	rig.Lacks(t, read(t, alias, "door/*").problems[0], "private-name")
 }
 
+func TestALinkBringsNoIgnoredFileIntoAGlob(t *testing.T) {
+	root := rig.Folder(t, ".gitignore", "*.log\n", "a.log", "mine", "b.md", "open")
+	os.Symlink("a.log", filepath.Join(root, "a.txt"))
+	os.Symlink("b.md", filepath.Join(root, "b.txt"))
+	got := read(t, root, "*.txt").files
+	rig.Equal(t, len(got), 1)
+	rig.Equal(t, got[0].Text, "open")
+}
+
 func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
 	out := newOut(t, "mine", "mine")
 	journals := files.Journals{Out: out}

@@ -108,6 +108,9 @@ func readText(
 	c.template.CROnly = endsLinesInCR(name, start)
 	if textfile.HasExt(name, ".csv", ".tsv") {
 		c.delimiters = secret.Delimiters(start)
+		if spans[0] != whole {
+			c.quotes = &quoteTracker{delimiters: c.delimiters}
+		}
 	}
 	if spans[0] == whole {
 		if size > int64(limit) {
@@ -167,14 +170,16 @@ type collector struct {
 	spans      []span // Those that are not finished.
 	template   textfile.File
 	files      []textfile.File
-	room       int    // Bytes that may still be kept.
-	delimiters string // Of a table.
+	room       int           // Bytes that may still be kept.
+	delimiters string        // Of a table.
+	quotes     *quoteTracker // Of a table that is read in ranges.
 
 	line         int // The line that the next byte belongs to.
 	lastLine     int // The last line that had any byte.
 	text         strings.Builder
 	held         int // Bytes of text that the call's memory account already counts.
 	redactedLine int
+	quoteLine    int
 }
 
 func (c *collector) reserve(size int) {
@@ -244,6 +249,12 @@ func (c *collector) write(text []byte) {
 		if len(c.spans) == 0 {
 			return
 		}
+		if c.line == c.spans[0].first && c.lastLine < c.line {
+			c.quoteLine = c.quotes.openRow()
+		}
+		if c.quotes != nil {
+			c.quotes.read(line, c.line)
+		}
 		c.lastLine = c.line
 		if c.line >= c.spans[0].first {
 			c.text.Write(line)
@@ -269,6 +280,7 @@ func (c *collector) finishSpan() {
 	memory.Hold(c.ctx, max(0, c.text.Len()-c.held))
 	f.Text, f.InvalidLine = toValidUTF8(strings.TrimPrefix(c.text.String(), textfile.BOM), s.first)
 	f.RedactedLine = c.redactedLine
+	f.QuoteLine = c.quoteLine
 	c.files = append(c.files, f)
 
 	c.spans = c.spans[1:]

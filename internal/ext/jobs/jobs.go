@@ -40,7 +40,7 @@ type job struct {
 	output   tool.Output
 	paginate sync.Once
 	pages    []string
-	material []string // See Keep.
+	working  *Working // See Keep.
 }
 
 func newJob(cancel context.CancelCauseFunc) *job {
@@ -131,28 +131,35 @@ func (s *Store) watch(j *job, began time.Time) {
 	})
 }
 
-// Keep stores a JSON object as the result of a finished job, and returns a handle to it.
-// The material, if there is any, is for the prompt of a later call that builds on this one.
-func (s *Store) Keep(object string, material ...string) (handle string) {
+// A Working is what a later call needs to build on an earlier one.
+type Working struct {
+	Material []string // For its prompt.
+	Private  bool     // It may have text from a file that not everyone can read.
+}
+
+// Keep stores a JSON object as the result of a finished job, and returns a handle to it. The working may be nil.
+func (s *Store) Keep(object string, working *Working) (handle string) {
 	j := newJob(func(error) {})
 	j.output.Text = object
-	j.material = material
+	j.working = working
 	close(j.done)
 	size := len(object)
-	for _, part := range material {
-		size += len(part)
+	if working != nil {
+		for _, part := range working.Material {
+			size += len(part)
+		}
 	}
 	s.finished.put(j.id, j, size)
 	return s.handle(j, 0)
 }
 
-// Material returns what was kept for a later prompt, or nil if the handle leads to none.
-func (s *Store) Material(handle string) []string {
+// Working returns what was kept for a later call, or nil if the handle leads to none.
+func (s *Store) Working(handle string) *Working {
 	j, _ := s.find(handle)
 	if j == nil {
 		return nil
 	}
-	return j.material
+	return j.working
 }
 
 // find returns the job and the page that a handle leads to. The job is nil if there is none.

@@ -107,7 +107,7 @@ func TestTheOldestResultsMakeRoom(t *testing.T) {
 	text := `"` + strings.Repeat("x", 60*rig.MiB) + `"`
 	var handles []string
 	for range 6 {
-		handles = append(handles, store.Keep(text))
+		handles = append(handles, store.Keep(text, nil))
 	}
 	for i, handle := range handles {
 		_, known := store.Wait(t.Context(), jobs.Wait{Handle: handle, ReportProgress: func(fmt.Stringer) {}})

@@ -87,14 +87,26 @@ func (s *search) parse(p piece, reply chat.Reply) (parsed parsedReply) {
 		if reach < number {
 			continue
 		}
-		record := s.set.Records[p.ids[i]]
-		for line := range strings.SplitSeq(s.set.Text(record), "\n") {
-			fmt.Fprintf(&text, "%s:%s\n", s.set.Place(record), strings.TrimSuffix(line, "\r"))
-			record.Line++
-		}
+		s.copyLines(&text, s.set.Records[p.ids[i]])
 	}
 	parsed.verdicts = []verdict{pieceVerdict(p.ids, text.String())}
 	return parsed
+}
+
+// copyLines writes the lines of a record, each after its place.
+// Of a row it writes only the columns that were named, if any were, and all under the row's place.
+func (s *search) copyLines(w io.Writer, record records.Record) {
+	text := s.set.Text(record)
+	isWhole := s.set.Columns() == nil
+	if !isWhole {
+		text = s.set.Shown(record)
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintf(w, "%s:%s\n", s.set.Place(record), strings.TrimSuffix(line, "\r"))
+		if isWhole {
+			record.Line++
+		}
+	}
 }
 
 func (s *search) content(_ context.Context, r *run) Content {

@@ -106,6 +106,10 @@ func Parse(files []textfile.File, options Options) (*Files, fault.List) {
 		} else if p.options.Record == "line" && !options.Code && textfile.HasExt(f.Name, ".csv", ".tsv") {
 			finder{p, &p.Sources[i], i}.find()
 		}
+		if p.Sources[i].startsInsideCell() {
+			const text = "files: “%s” starts inside a quoted cell of the row at line %d; start the range at that line"
+			p.problems.Add(text, f.Place(), f.QuoteLine)
+		}
 	}
 	if p.problems == nil {
 		p.checkColumns()

@@ -108,6 +108,17 @@ func (t *Table) hasDoubtfulQuote(row string) bool {
 	return len(t.Columns) > 1 // Any line could be a row of one column.
 }
 
+// startsInsideCell reports whether the source is a range of a table that starts with lines which are no rows.
+// A quote above it may be a stray one. It is taken to be, if the range does not close it and starts like a row.
+func (s Source) startsInsideCell() bool {
+	if s.Table == nil || s.QuoteLine == 0 {
+		return false
+	}
+	cells, size := scanRow(`"`+s.Text, s.Table.splitAt, 1)
+	isClosed := len(cells[0]) < size
+	return isClosed || !fits(s.Table.Cells(firstLine(s.Text)), s.Table.Columns)
+}
+
 // Cells splits row into cells.
 func (t *Table) Cells(row string) []string {
 	cells, _ := scanRow(row, t.splitAt, maxColumns+1)
