@@ -196,3 +196,10 @@ func TestALongListOfChangesEndsInATotal(t *testing.T) {
 	got, _, _ := patchOf(t, worktest.Editor(blunt), files, nil)
 	rig.Equal(t, got.Changed[30:], []string{"in all, 40 files: +40 -40"})
 }
+
+func TestTwoDeclarationsDoNotBecomeOne(t *testing.T) {
+	files := map[string]string{"a.go": "func a() {\n\tneedle()\n}\n\nfunc b() {\n\tneedle()\n}\n"}
+	merge := func(text string) string { return strings.Replace(blunt(text), "}\n\nfunc b() {", "\n\t// And b.", 1) }
+	_, _, after := patchOf(t, worktest.Editor(merge), files, nil)
+	rig.Equal(t, after["a.go"], blunt(files["a.go"]))
+}

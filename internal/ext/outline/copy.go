@@ -40,6 +40,8 @@ func CheckCopy(oldText, newText string, line int) string {
 		return "its braces no longer pair"
 	case countIndented(oldText) > maxLost && countIndented(newText) == 0:
 		return "its indentation is lost"
+	case countDeclarations(newText) < countDeclarations(oldText):
+		return "a declaration is lost, or has become part of another"
 	case line > 1 && hasFileHead(newText) && !hasFileHead(oldText):
 		return "it has gained the head of a file, such as an import"
 	}
@@ -58,6 +60,19 @@ func balanceOf(text, opening, closing string) int {
 }
 
 func countIndented(text string) int { return strings.Count(text, "\n ") + strings.Count(text, "\n\t") }
+
+// countDeclarations counts the declarations after the first: the lines that follow a blank one, and are not indented.
+func countDeclarations(text string) (count int) {
+	afterBlank := false
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		isBlank := strings.TrimSpace(line) == ""
+		if afterBlank && !isBlank && strings.IndexByte(" \t)]}", line[0]) < 0 {
+			count++
+		}
+		afterBlank = isBlank
+	}
+	return count
+}
 
 func hasFileHead(text string) bool {
 	return strings.Contains("\n"+text, "\npackage ") || strings.Contains("\n"+text, "\nimport ")
