@@ -125,6 +125,7 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
 			found := 0
+			working := "" // Of the call before.
 			for _, block := range strings.Split(rig.ReadFile(t, "../../"+page), "```json\n")[1:] {
 				text, _, _ := strings.Cut(block, "```")
 				call, _ := wire.Decode[rig.Args]([]byte(text))
@@ -132,12 +133,16 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 					continue
 				}
 				found++
+				if call["needs"] != nil {
+					call["needs"] = working
+				}
 				if call["files"] != nil && !strings.HasPrefix(fmt.Sprint(call["save_to"]), "test_") {
 					c.Begin("chat_agent_map", call)
 				} else {
 					c.Begin("chat_agent", call)
 				}
 				got := c.Outcome()
+				working = got.Working
 				rig.Equal(t, got.Error, "", text)
 				rig.Equal(t, got.Missed, nil, text)
 				rig.True(t, got.Saved != nil || got.Content != "", text)
