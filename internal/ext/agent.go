@@ -121,6 +121,7 @@ func (t *task) addWorkings(access *fileAccess) {
 			others = append(others, need)
 		} else if !added[need] {
 			added[need] = true
+			t.step.FollowsUp = true
 			t.step.Material = append(t.step.Material, working.Material...)
 			access.private = access.private || working.Private
 		}

@@ -182,7 +182,8 @@ func TestNeeds(t *testing.T) {
 	t.Run("shows the worker a step that the caller never read, once", func(t *testing.T) {
 		c, working := begin(t)
 		c.OK(rig.Args{"input_text": "And next?", "needs": []string{working, working}})
-		want := "An earlier task:\n```\nWhich lock is first?\n```\n\nIts answer:\n````\n" + first + "\n````\n\nAnd next?"
+		want := "An earlier task:\n```\nWhich lock is first?\n```\n\nIts answer:\n````\n" + first + "\n````\n\n" +
+			"The earlier task is done. The new task builds on it:\nAnd next?"
 		rig.Equal(t, c.Last().Prompt(), want)
 	})
 	t.Run("shows nothing of the steps before that one", func(t *testing.T) {

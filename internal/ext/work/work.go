@@ -29,6 +29,7 @@ type Task struct {
 	Context      string   // Shared by the tasks of a plan.
 	Material     []string // Files and other tasks' answers, each in its fence.
 	Input        string
+	FollowsUp    bool // Material has an earlier task, which Input builds on.
 
 	JSONSchema string
 	MaxRounds  int  // 0 means 1.
@@ -84,6 +85,9 @@ func (t *Task) messages() []chat.Message {
 		parts = []string{t.Context, "\n\n"}
 	}
 	parts = append(parts, t.Material...)
+	if t.FollowsUp { // Unless it is told so, a small model often does the earlier task again, or ignores it.
+		parts = append(parts, "The earlier task is done. The new task builds on it:\n")
+	}
 	parts = append(parts, t.Input)
 	switch {
 	case t.JSONSchema != "": // Some providers ignore response_format.
