@@ -29,6 +29,9 @@ type point struct{ old, new int }
 
 // Lines returns the edits that make newLines of oldLines, in order. Lines that stay lie between any two.
 func Lines(oldLines, newLines []string) (edits []Edit) {
+	if len(oldLines) > 0 && !haveCommonLine(oldLines, newLines) { // As in a translation. The search is slowest then.
+		return []Edit{{0, len(oldLines), newLines}}
+	}
 	var at point
 	for at.old < len(oldLines) || at.new < len(newLines) {
 		base := at
@@ -45,6 +48,14 @@ func Lines(oldLines, newLines []string) (edits []Edit) {
 		}
 	}
 	return edits
+}
+
+func haveCommonLine(oldLines, newLines []string) bool {
+	isOld := map[string]bool{}
+	for _, line := range oldLines {
+		isOld[line] = true
+	}
+	return slices.ContainsFunc(newLines, func(line string) bool { return isOld[line] })
 }
 
 // A step removes or adds one line, and then passes all the lines that stay.
