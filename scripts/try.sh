@@ -70,6 +70,7 @@ reason() {
 
 	# The server's stdin must stay open until it has replied, since its end means goodbye.
 	mkfifo "$scratch/requests"
+	# shellcheck disable=SC2094 # It is a pipe, and not a file.
 	reply=$("$scratch/thinking-agent-mcp" <"$scratch/requests" 2>/dev/null | {
 		exec 3>"$scratch/requests"
 		printf '%s\n' "$request" >&3
