@@ -110,13 +110,16 @@ func (p *patch) review(run *run) {
 	r := run.result
 	p.sort()
 	var doubts []string
+	var sound []verdict
 	for _, v := range p.verdicts {
 		if loss := p.loss(v); loss != "" {
 			doubts = append(doubts, v.lines(p.set)+": "+loss)
+		} else {
+			sound = append(sound, v)
 		}
 	}
 	if doubts != nil && !p.spec.NewShape {
-		p.verdicts = slices.DeleteFunc(p.verdicts, p.isRefused)
+		p.verdicts = sound
 		r.Note("At some places in missed, the worker left out or damaged code, so those stay as they are. " +
 			"If you want what unsure says of them, the same call with keep_shape: false accepts it.")
 		if len(p.verdicts) == 0 {

@@ -48,13 +48,14 @@ func (p *patch) editsOf(v verdict) []diff.Edit {
 func (p *patch) findEdits() (files []filePatch) {
 	for _, v := range p.verdicts {
 		edits := p.editsOf(v)
+		if edits == nil {
+			continue
+		}
 		source := p.set.Sources[p.set.Records[v.first].Source]
-		if edits != nil && (files == nil || files[len(files)-1].source.Name != source.Name) {
+		if files == nil || files[len(files)-1].source.Name != source.Name {
 			files = append(files, filePatch{source: source})
 		}
-		if edits != nil {
-			files[len(files)-1].edits = append(files[len(files)-1].edits, edits...)
-		}
+		files[len(files)-1].edits = append(files[len(files)-1].edits, edits...)
 	}
 	return files
 }
