@@ -78,16 +78,21 @@ func Strings(to *[]string, name, help string) Arg { return List(to, name, help, 
 func List(to *[]string, name, help string, parseItem func(json.RawMessage) (string, bool)) Arg {
 	s := Schema{Type: "array", Description: help, Items: &Schema{Type: "string"}}
 	return New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
-		texts := []string{}
-		for _, item := range Items(raw) {
-			text, ok := parseItem(item)
-			if !ok {
-				return nil, false
-			}
-			texts = append(texts, text)
-		}
-		return texts, true
+		texts, ok := ParseList(raw, parseItem)
+		return append([]string{}, texts...), ok // An empty list was given, and so is not nil.
 	})
+}
+
+// ParseList converts each item of a list. It returns nil for an empty one.
+func ParseList(raw json.RawMessage, parseItem func(json.RawMessage) (string, bool)) (texts []string, ok bool) {
+	for _, item := range Items(raw) {
+		text, ok := parseItem(item)
+		if !ok {
+			return nil, false
+		}
+		texts = append(texts, text)
+	}
+	return texts, true
 }
 
 // Unquote returns the text of a string, or the source of any other value, without white space around it.

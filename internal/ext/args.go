@@ -51,7 +51,7 @@ func idArg(to *string, name, help string) args.Arg {
 func namesArg(to *[]string, name, help string) args.Arg {
 	s := args.Schema{Type: "array", Description: help, Items: &args.Schema{Type: "string"}}
 	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
-		names, ok := parseList(raw, parseID)
+		names, ok := args.ParseList(raw, parseID)
 		if len(names) == 1 {
 			names = records.SplitNames(names[0])
 		}
@@ -63,19 +63,8 @@ func namesArg(to *[]string, name, help string) args.Arg {
 func listArg(to *[]string, name, help string, parseItem func(json.RawMessage) (string, bool)) args.Arg {
 	s := args.Schema{Type: "array", Description: help, Items: &args.Schema{Type: "string"}}
 	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
-		return parseList(raw, parseItem)
+		return args.ParseList(raw, parseItem)
 	})
-}
-
-func parseList(raw json.RawMessage, parseItem func(json.RawMessage) (string, bool)) (list []string, ok bool) {
-	for _, item := range args.Items(raw) {
-		text, ok := parseItem(item)
-		if !ok {
-			return nil, false
-		}
-		list = append(list, text)
-	}
-	return list, true
 }
 
 // refusedArg declares an argument that may only be blank, or an empty list. The rule completes "NAME must be …".

@@ -3,7 +3,6 @@ package ext_test
 import (
 	"fmt"
 	"maps"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -183,16 +182,7 @@ func TestEachHalfLabelledColumnGetsItsOwnLabels(t *testing.T) {
 // Release 3.0.0 left the files in testdata/release3. They must never be changed.
 func TestWhatRelease300SavedStillOpens(t *testing.T) {
 	root, _ := filepath.Abs("testdata/release3")
-	// A journal's name covers the provider's URL, so the test's provider has to be a proxy.
-	provider := &rig.Provider{Script: worktest.Worker(worktest.Labeller)}
-	proxy := httptest.NewServer(provider)
-	defer proxy.Close()
-	s := rig.OnSockets("http://worker.invalid/v1")
-	s.Env["HTTP_PROXY"] = proxy.URL
-	out := rig.Folder(t)
-	s.Args = []string{"-root", root, "-out", out}
-	rig.Equal(t, os.CopyFS(filepath.Join(out, ".thinking-agent"), os.DirFS("testdata/release3/kept")), nil)
-	c := s.Start(t)
+	c, provider := startWithJournals(t, root)
 	rig.Equal(t, c.Look(rig.Args{"files": "whole.csv", "returns": "table"}).Content, rig.ReadFile(t, filepath.Join(root, "whole.csv")))
 	got := c.OK(learning(rig.Args{"columns": nil, "where": "kind=", "returns": "table"}))
 	rig.Equal(t, got.Counts, map[string]int{"sharp": 2, "soft": 4})

@@ -116,17 +116,24 @@ func TestWhatRelease200SavedStillOpens(t *testing.T) {
 		rig.Equal(t, c.Look(rig.Args{"files": name, "returns": "table"}).Content, rig.ReadFile(t, filepath.Join(root, name)))
 	}
 
+	c, _ = startWithJournals(t, root)
+	got := c.OK(rig.Args{"files": "t.csv", "labels": worktest.Kinds})
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 4, "soft": 8})
+	rig.Mentions(t, got.Notes, "not paid for again: 5 results")
+}
+
+// startWithJournals starts a server on what a release left in root, with a copy of the journals in its folder kept.
+func startWithJournals(t *testing.T, root string) (*rig.Client, *rig.Provider) {
 	// A journal's name covers the provider's URL, so the test's provider has to be a proxy.
-	proxy := httptest.NewServer(&rig.Provider{Script: worktest.Worker(worktest.Labeller)})
-	defer proxy.Close()
+	provider := &rig.Provider{Script: worktest.Worker(worktest.Labeller)}
+	proxy := httptest.NewServer(provider)
+	t.Cleanup(proxy.Close)
 	s := rig.OnSockets("http://worker.invalid/v1")
 	s.Env["HTTP_PROXY"] = proxy.URL
 	out := rig.Folder(t)
 	s.Args = []string{"-root", root, "-out", out}
-	rig.Equal(t, os.CopyFS(filepath.Join(out, ".thinking-agent"), os.DirFS("testdata/release2/kept")), nil)
-	got := s.Start(t).OK(rig.Args{"files": "t.csv", "labels": worktest.Kinds})
-	rig.Equal(t, got.Counts, map[string]int{"sharp": 4, "soft": 8})
-	rig.Mentions(t, got.Notes, "not paid for again: 5 results")
+	rig.Equal(t, os.CopyFS(filepath.Join(out, ".thinking-agent"), os.DirFS(filepath.Join(root, "kept"))), nil)
+	return s.Start(t), provider
 }
 
 func TestResultsAreKeptInMemoryIfTheDiskWillNotTakeThem(t *testing.T) {

@@ -88,7 +88,7 @@ func runsOf(text string) (all []run) {
 	for _, r := range " " + strings.ToLower(text) + " " { // The spaces mark the ends of the first and last words.
 		previous := syllable
 		syllable = 0
-		if isSyllable(r) {
+		if IsSyllable(r) {
 			syllable = run(r)
 			all = append(all, syllable)
 			r = ' '
@@ -104,7 +104,8 @@ func runsOf(text string) (all []run) {
 	return all
 }
 
-func isSyllable(r rune) bool {
+// IsSyllable reports whether r is of a script in which one character is a syllable.
+func IsSyllable(r rune) bool {
 	return r >= 0x1100 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/diff"
+	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/secret"
 )
 
@@ -61,12 +62,12 @@ func balanceOf(text, opening, closing string) int {
 
 func countIndented(text string) int { return strings.Count(text, "\n ") + strings.Count(text, "\n\t") }
 
-// countDeclarations counts the declarations after the first: the lines that follow a blank one, and are not indented.
+// countDeclarations counts the declarations after the first.
 func countDeclarations(text string) (count int) {
 	afterBlank := false
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		isBlank := strings.TrimSpace(line) == ""
-		if afterBlank && !isBlank && strings.IndexByte(" \t)]}", line[0]) < 0 {
+		if afterBlank && !isBlank && records.StartsDeclaration(line) {
 			count++
 		}
 		afterBlank = isBlank

@@ -120,7 +120,7 @@ func (r *Report) compareLists(what string, before, after []string) {
 	}
 }
 
-// compareFrames names the first difference between two lists that must be equal.
+// compareFrames names each difference between two lists that must be equal.
 func (r *Report) compareFrames(what string, before, after []string) {
 	for _, e := range diff.Lines(before, after) {
 		switch {

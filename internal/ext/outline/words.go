@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/nearest"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -37,7 +37,7 @@ func (r *Report) compareLengths(p pair, harm int) bool {
 func width(text string) (total float64) {
 	for _, r := range text {
 		switch {
-		case r >= 0x1100 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
+		case nearest.IsSyllable(r):
 			total += 2.5
 		case r != '\r':
 			total++

@@ -72,10 +72,11 @@ func (s *Files) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
 // declaration is the kind of record that code has by default.
 const declaration = "declaration"
 
-// declarations groups lines of code. A declaration starts at a line that
-// follows a blank one and is not indented, unless that closes a bracket.
+// declarations groups lines of code.
 func (s *Files) declarations(lines iter.Seq[Record]) iter.Seq[Record] {
-	return group(lines, func(line Record, afterBlank bool) bool {
-		return afterBlank && strings.IndexByte(" \t)]}", s.Text(line)[0]) < 0
-	})
+	return group(lines, func(line Record, afterBlank bool) bool { return afterBlank && StartsDeclaration(s.Text(line)) })
 }
+
+// StartsDeclaration reports whether a line of code that follows a blank one starts a declaration:
+// it is not indented, and closes no bracket. The line must not be blank itself.
+func StartsDeclaration(line string) bool { return strings.IndexByte(" \t)]}", line[0]) < 0 }
