@@ -3,6 +3,7 @@ package main
 // Tasks with exact answers: reading them, making them up, and marking a reply.
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,9 +25,10 @@ type task struct {
 	Answer   string   `json:"answer"`
 	Files    []string `json:"files,omitempty"`  // By the names under which the server finds them.
 	Digest   string   `json:"digest,omitempty"` // Of their texts.
-	Length   int      `json:"length,omitempty"` // Their lines.
+	Length   int      `json:"length,omitempty"` // Their lines, or the number of generated steps.
 	Labels   []string `json:"labels,omitempty"` // For the arm map: every kind of line,
 	Count    string   `json:"count,omitempty"`  // and the kind whose count is the answer.
+	Steps    []string `json:"steps,omitempty"`  // For the arm chain: the question, a step at a time.
 
 	texts []string
 }
@@ -83,6 +85,7 @@ func parseTask(line, dir string, n int) (task, error) {
 		Question, Count string
 		Answer          json.RawMessage
 		Files, Labels   []string
+		Steps           []string
 	}
 	if !utf8.ValidString(line) {
 		return task{}, errors.New("it is not UTF-8: save the file as UTF-8")
@@ -98,6 +101,10 @@ func parseTask(line, dir string, n int) (task, error) {
 		want = want[i+len("####"):]
 	}
 	t := task{Question: strings.TrimSpace(raw.Question), Answer: strings.TrimSpace(want), Labels: raw.Labels, Count: raw.Count}
+	if len(raw.Steps) > 0 {
+		t.Steps = raw.Steps
+		t.Question = cmp.Or(t.Question, strings.TrimSpace(strings.Join(raw.Steps, "\n")))
+	}
 	if t.Question == "" || t.Answer == "" {
 		return t, errors.New(`it needs a "question", and an "answer" that is a string or a number`)
 	}
@@ -152,13 +159,13 @@ func generateSums(n, length uint, seed uint64) (tasks []task) {
 
 var number = regexp.MustCompile(`(?:\B-)?(?:\d{1,3}(?:,\d{3})+\b|\d*\.\d+|\d+)(?:\.\d+|/\d+)?`)
 
-// statedAnswer finds the answer in a reply: its last ANSWER line or, without
-// one, its last line. A reply that was cut has only its whole ANSWER lines.
+// statedAnswer finds the answer in a reply: what a vote would count or, without
+// that, its last line. A reply that was cut has only the former.
 func statedAnswer(text string, cut bool) string {
 	if _, after, thought := strings.Cut(text, "</think>"); thought {
 		text = after
 	}
-	if stated := answer.Find(text, cut); stated != "" || cut {
+	if stated := answer.Find(text, cut).Answer; stated != "" || cut {
 		return stated
 	}
 	text = strings.TrimSpace(text)

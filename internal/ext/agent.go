@@ -6,14 +6,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/chain"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/files"
-	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -68,14 +69,18 @@ type task struct {
 	fileNotes       []string
 }
 
+func (e *extension) newTask() task { return task{ext: e, step: work.Step{Working: &chain.Step{}}} }
+
 func (t *task) args() args.Set { return append(t.ext.host.TaskArgs(&t.core), t.extraArgs()...) }
 
 func (t *task) extraArgs() args.Set {
 	const filesHelp = "Paths, globs (src/**/*.go) or ranges (a.log:10-90), put whole before input_text."
+	const needsHelp = "Earlier results' working handles. The worker sees those steps' input_text and whole answers, " +
+		"and the chain's first input_text; no other step, and no file: name files again."
 	const saveHelp = "A new file for the answer, so that you need not read or retype it."
 	return args.Set{
 		boolArg(&t.step.Brief, "brief", "Only the conclusion, and a handle to the working."),
-		args.List(&t.step.Needs, "needs", "Earlier results' working handles. The worker sees those steps.", parseID),
+		args.List(&t.step.Needs, "needs", needsHelp, parseID),
 		enumArg(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
 		args.Int(&t.rounds, "max_rounds", 1, 32, "Continue past max_tokens, in up to this many requests."),
 		args.Int(&t.samples, "samples", 1, 32, "For one short answer: vote among up to so many tries."),
@@ -94,12 +99,13 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 	s.Defaults = modes[t.mode].Or(t.ext.host.Defaults)
 	s.MaxRounds = valueOr(t.rounds, 1)
 	s.Samples = valueOr(t.samples, 1)
-	t.addWorkings(access)
 
 	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
 	t.fileNotes = notes
 	for _, f := range read {
 		s.Material = append(s.Material, fence.Block(fmt.Sprintf("File %q", f.Place()), f.Text)...)
+		s.Working.Files = append(s.Working.Files, chain.File{Place: f.Place(), Path: filepath.Join(f.Root, f.RealPath)})
+		s.Working.Private = s.Working.Private || f.Access.Private
 	}
 	if s.Brief && s.JSONSchema != "" {
 		problems.Add("brief does not go with json_schema, whose answer has no working: leave one out")
@@ -108,25 +114,6 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 		problems = append(problems, access.claim(t.saveTo)...)
 	}
 	return problems
-}
-
-// addWorkings puts the earlier steps that the task names by their handles into its prompt.
-// What it leaves in Needs are the ids of a batch's tasks, or mistakes.
-func (t *task) addWorkings(access *fileAccess) {
-	var others []string
-	added := map[string]bool{}
-	for _, need := range t.step.Needs {
-		working := t.ext.jobs.Working(need)
-		if working == nil {
-			others = append(others, need)
-		} else if !added[need] {
-			added[need] = true
-			t.step.FollowsUp = true
-			t.step.Material = append(t.step.Material, working.Material...)
-			access.private = access.private || working.Private
-		}
-	}
-	t.step.Needs = others
 }
 
 // checkLimits holds the tasks of a call to the limits on size and on requests.
@@ -154,7 +141,7 @@ type taskDetails struct {
 	Rounds  int        `json:"rounds,omitempty"`
 	Vote    *work.Vote `json:"vote,omitempty"`
 	Saved   *saved     `json:"saved,omitempty"`
-	Working string     `json:"working,omitempty"` // The text that content leaves out, or over MCP a handle to it.
+	Working string     `json:"working,omitempty"` // A handle to the step. For a person, the text that content leaves out.
 }
 
 // finish saves the task's answer, if that is asked for, and returns its result with the whole text.
@@ -167,7 +154,8 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 			text = o.FileText(t.saveTo, text)
 		}
 		write := func(w io.Writer) { io.WriteString(w, settings.Redact(text, t.ext.host.Provider.Key)) }
-		details.Saved, o.Err = access.save(ctx, o, t.saveTo, textfile.Output{Path: t.saveTo, Write: write})
+		output := textfile.Output{Path: t.saveTo, Write: write, Access: &textfile.Access{Private: t.step.Working.Private}}
+		details.Saved, o.Err = access.save(ctx, o, t.saveTo, output)
 	}
 	if details.Saved != nil && secret.HasMark(o.Text) {
 		o.Note(`The saved file has marks in place of credentials. A map that returns "text" puts them back.`)
@@ -184,30 +172,17 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 	return r, details
 }
 
-// shorten replaces the content of a result with what the caller needs of it. Unless
-// the whole text was saved, it stays within reach: in working.
-func (t *task) shorten(access *fileAccess, r *tool.Result, details *taskDetails, needed string) {
+// shorten replaces the content of a result with what the caller needs of it. The whole text stays within reach.
+func (t *task) shorten(r *tool.Result, details *taskDetails, needed string) {
 	if r.Err != nil {
 		return
 	}
-	isShorter := needed != r.Content
-	switch {
-	case details.Saved != nil:
-	case t.ext.host.ForPerson && isShorter:
+	if !t.ext.host.ForPerson {
+		details.Working = t.ext.jobs.KeepStep(t.step.Working)
+	} else if details.Saved == nil && needed != r.Content {
 		details.Working = r.Content
-	case t.ext.host.ForPerson:
-	case isShorter || t.step.Brief: // A step without a conclusion must not break a chain.
-		details.Working = t.keepWorking(r.Content, access.private)
 	}
 	r.Content = needed
-}
-
-// keepWorking returns a handle by which the caller can read the task's whole answer, or have a later task
-// build on it. That task sees nothing of the steps before this one, so a chain's prompts do not grow.
-func (t *task) keepWorking(answer string, private bool) (handle string) {
-	material := slices.Concat(fence.Block("An earlier task", t.step.Input), fence.Block("Its answer", answer))
-	working := &jobs.Working{Material: material, Private: private}
-	return t.ext.jobs.Keep(t.ext.host.EncodeResult(tool.Result{Content: answer}), working)
 }
 
 // needed returns the part of the task's answer that its caller asked to read.
@@ -225,20 +200,17 @@ type agentHandler struct {
 }
 
 func (e *extension) newAgentHandler() tool.Handler {
-	return &agentHandler{task: task{ext: e}, files: e.newFileAccess()}
+	return &agentHandler{task: e.newTask(), files: e.newFileAccess()}
 }
 
 // Args declares the core's arguments and the extension's.
 func (h *agentHandler) Args() args.Set { return h.task.args() }
 
-// Validate reads the task's files, and checks its size.
+// Validate reads the task's files, finds the steps that it needs, and checks its size.
 func (h *agentHandler) Validate(ctx context.Context, worker *tool.Worker) fault.List {
 	problems := h.task.prepare(ctx, h.files)
-	for _, handle := range h.task.step.Needs {
-		problems.Add("needs has %s, which is not the working of an earlier step, or has expired: "+
-			"copy the handle exactly from that step's result, or take the step again", fault.Quote(handle))
-	}
-	return append(problems, checkLimits(worker, &h.task.step)...)
+	_, badLinks := work.NewPlan([]*work.Step{&h.task.step}, h.task.ext.jobs.Step)
+	return slices.Concat(problems, badLinks, checkLimits(worker, &h.task.step))
 }
 
 // Run carries out the task.
@@ -247,9 +219,9 @@ func (h *agentHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result
 	if t.saveTo != "" {
 		worker.Echo = nil // The answer is for the file.
 	}
-	t.step.Outcome = work.Runner{Worker: worker}.Run(ctx, t.step.Task)
+	t.step.Outcome = work.Runner{Worker: worker}.RunStep(ctx, &t.step)
 	r, details := t.finish(ctx, h.files)
-	t.shorten(h.files, &r, details, t.needed())
+	t.shorten(&r, details, t.needed())
 	return r
 }
 

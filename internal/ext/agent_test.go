@@ -164,56 +164,8 @@ func TestBrief(t *testing.T) {
 		rig.Equal(t, got.Content, "14.90, with tax.")
 		rig.Equal(t, rig.Visible(t, out)["a.md"], working)
 	})
-	t.Run("passes only the conclusion to the next task", func(t *testing.T) {
-		c := rig.Start(t, rig.Says(working))
-		got := c.OK(rig.Args{"tasks": []rig.Args{{"input_text": "x", "brief": true}, {"input_text": "y", "needs": 1}}})
-		rig.Lacks(t, c.Last().Prompt(), "First add")
-		rig.Mentions(t, c.Last().Prompt(), "14.90")
-		rig.Equal(t, c.OK(rig.Args{"next": got.Results[0].Working}).Content, working)
-	})
-}
-
-func TestNeeds(t *testing.T) {
-	const first = "The ledger is locked first.\n```\nlock(ledger)\n```\nANSWER: ledger"
-	begin := func(t *testing.T) (c *rig.Client, working string) {
-		c = rig.Start(t, rig.InTurn(rig.Says(first), rig.Says("Then the till.\nANSWER: till")))
-		return c, c.OK(rig.Args{"input_text": "Which lock is first?", "brief": true}).Working
-	}
-	t.Run("shows the worker a step that the caller never read, once", func(t *testing.T) {
-		c, working := begin(t)
-		c.OK(rig.Args{"input_text": "And next?", "needs": []string{working, working}})
-		want := "An earlier task:\n```\nWhich lock is first?\n```\n\nIts answer:\n````\n" + first + "\n````\n\n" +
-			"The earlier task is done. The new task builds on it:\nAnd next?"
-		rig.Equal(t, c.Last().Prompt(), want)
-	})
-	t.Run("shows nothing of the steps before that one", func(t *testing.T) {
-		c, working := begin(t)
-		sizes := map[int]bool{}
-		for step := range 20 {
-			working = c.OK(rig.Args{"input_text": "And next?", "needs": working, "brief": true}).Working
-			if step > 0 {
-				rig.Lacks(t, c.Last().Prompt(), "ledger")
-				sizes[len(c.Last().Prompt())] = true
-			}
-		}
-		rig.Equal(t, len(sizes), 1)
-	})
-	t.Run("takes handles beside the ids of a batch", func(t *testing.T) {
-		c, working := begin(t)
-		c.OK(rig.Args{"tasks": []rig.Args{{"input_text": "x"}, {"input_text": "y", "needs": []string{"1", working}}}})
-		rig.Mentions(t, c.Last().Prompt(), "lock(ledger)", "Then the till")
-	})
-	t.Run("goes on from a step that had no conclusion", func(t *testing.T) {
-		c := rig.Start(t, rig.Says("A thought."))
-		c.OK(rig.Args{"needs": c.OK(rig.Args{"brief": true}).Working})
-		rig.Mentions(t, c.Last().Prompt(), "A thought.")
-	})
-	t.Run("sends nothing for an unknown handle", func(t *testing.T) {
-		c, working := begin(t)
-		unknown := "x" + working
-		c.Fails(rig.Args{"needs": unknown}, "validation/fix_input", unknown, "expired")
-		c.Fails(rig.Args{"tasks": []rig.Args{{"input_text": "x", "needs": unknown}}}, "validation/fix_input", unknown)
-		rig.Equal(t, len(c.Requests()), 1)
+	t.Run("quotes an earlier answer", func(t *testing.T) {
+		rig.Mentions(t, rig.Start(t, rig.Says(working)).OK(rig.Args{"brief": true}).Notes, "“not yet”")
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 const batchDescription = `Run up to 128 worker tasks in one call, side by side. A task takes chat_agent's arguments.
-It sees only context, its own arguments, and the answers of the tasks in its needs.
+It sees only context, its own arguments, and what needs gives it.
 Returns results in order; an answer that another task used is left out unless keep is true.`
 
 const maxTasks = 128
@@ -28,12 +28,12 @@ type batchTask struct {
 	keep bool
 }
 
-func (e *extension) newBatchTask() *batchTask { return &batchTask{task: task{ext: e}} }
+func (e *extension) newBatchTask() *batchTask { return &batchTask{task: e.newTask()} }
 
 func (t *batchTask) args() args.Set {
 	return append(terse(without(t.task.args(), "needs"), ""),
 		idArg(&t.task.step.ID, "id", `Default: its position, from "1".`),
-		args.List(&t.task.step.Needs, "needs", "Ids of tasks whose answers it waits for, or working handles.", parseID),
+		args.List(&t.task.step.Needs, "needs", "As in chat_agent; ids of tasks to wait for will do too.", parseID),
 		boolArg(&t.keep, "keep", ""),
 	)
 }
@@ -81,7 +81,7 @@ func (h *batchHandler) Validate(ctx context.Context, worker *tool.Worker) (probl
 			return append(problems, checkLimits(worker, steps...)...)
 		}
 	}
-	plan, badLinks := work.NewPlan(steps)
+	plan, badLinks := work.NewPlan(steps, h.ext.jobs.Step)
 	h.plan = plan
 	problems = append(problems, badLinks...)
 	return append(problems, checkLimits(worker, steps...)...)
@@ -133,16 +133,16 @@ func (h *batchHandler) Run(ctx context.Context, worker *tool.Worker) (batch tool
 	for i, t := range h.tasks {
 		id := t.task.step.ID
 		needed := t.task.needed()
-		if used[id] && !neededAgain[id] && !t.keep {
+		if used[id] && !neededAgain[id] && !t.keep && t.task.step.Working.Doubts == nil {
 			needed = "" // It has done its work, and the caller need not pay to read it.
 		}
-		t.task.shorten(h.files, &results[i], details[i], needed)
+		t.task.shorten(&results[i], details[i], needed)
 		name := wire.Encode(map[string]string{"id": id})
 		all.Results = append(all.Results, wire.Merge(name, []byte(h.ext.host.EncodeResult(results[i]))))
 	}
 	batch.Details = all
 	if failed != nil {
-		const again = "Send again only these tasks, with any finished answers that they need pasted in: "
+		const again = "In needs, replace each finished task's id with its working, and send again only these tasks: "
 		batch.Notes = []string{again + strings.Join(failed, ", ") + "."}
 	}
 	return batch

@@ -153,7 +153,8 @@ func TestAPlanPassesAnswersAlong(t *testing.T) {
 	rig.Equal(t, results, []string{"sum=answer\n\n1", "left=", "3=answer\n\n3", "4=answer\n\n4"})
 	rig.Mentions(t, got.Notes, "mood")
 	sum := c.Requests()[slices.IndexFunc(c.Requests(), func(x *rig.Exchange) bool { return x.Body.Seed == 1 })]
-	rig.Equal(t, sum.Prompt(), "facts\n\nAnswer of task \"left\":\n```\nanswer\n\n2\n```\n\nAnswer of task \"3\":\n```\nanswer\n\n3\n```\n\nadd")
+	rig.Mentions(t, sum.Prompt(), "facts\n\nEarlier task \"left\":", "answer\n\n2", `task "3"`, "answer\n\n3", "\nadd")
+	rig.Equal(t, strings.Count(sum.Prompt(), "facts"), 1)
 }
 
 func TestAPlanIsCheckedBeforeAnythingIsSent(t *testing.T) {
@@ -199,7 +200,7 @@ func TestAPlanSaysWhatWasCutAndWhatToSendAgain(t *testing.T) {
 		{"id": "a", "input_text": "x", "seed": 0}, {"id": "b", "input_text": "x", "seed": 1, "needs": "a"},
 		{"id": "c", "input_text": "x", "seed": 2}, {"id": "d", "input_text": "x", "needs": "c"},
 	}})
-	rig.Mentions(t, got.Results[1].Notes, `cut answer, by task "a"`)
+	rig.Mentions(t, got.Results[1].Notes, `"a", which was cut`)
 	rig.Mentions(t, got.Notes, `: "c", "d".`)
 }
 

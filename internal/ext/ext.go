@@ -169,8 +169,9 @@ func (e *extension) instructions() string {
 	text := `
 
 - A step of reasoning whose working you need not read: chat_agent with brief.
-  To build on that step, put its working in the next call's needs. A chain of any length keeps both prompts small.
-- A second opinion on one short answer: chat_agent with samples. If vote.tally is split, work it out yourself.
+  To build on it, put its working in the next call's needs. A chain can have any length.
+  Put the whole problem in its first step: every later step sees that. Name files again.
+- To check a result: a second step that needs it, or samples. If vote.tally is split, work it out yourself.
 - A long draft: chat_agent with max_rounds.
 - Several tasks, or steps that feed each other: one chat_agent_batch.`
 	if e.roots != nil {

@@ -22,7 +22,7 @@ type fileAccess struct {
 	reader   files.Reader
 	resuming bool     // The call finishes one that may have been killed while it was saving.
 	releases []func() // Each frees paths that the call meant to save to.
-	private  bool     // Some file that the call has read is, or one behind a working that it builds on.
+	private  bool     // Some file that the call has read cannot be read by everyone.
 }
 
 func (e *extension) newFileAccess() *fileAccess {

@@ -210,7 +210,7 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		// It is mostly the user's own rows, which the caller must not pay to read. The same call makes it again.
 	case h.saveTo != "" && m.Content.IsLong && m.Content.Outputs != nil && !h.ext.host.ForPerson:
 		whole := h.ext.host.EncodeResult(tool.Result{Content: textOf(m.Content, worker)})
-		details.Working = h.ext.jobs.Keep(whole, nil)
+		details.Working = h.ext.jobs.Keep(whole)
 	default:
 		content = textOf(m.Content, worker)
 	}

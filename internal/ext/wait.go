@@ -27,6 +27,9 @@ func (e *extension) chatAgentWait(limits jobs.Limits, reserved map[string]string
 		w := jobs.Wait{Limits: limits, ReportProgress: call.ReportProgress}
 		problems, _ := waitArgs(&w).Parse(call.Arguments, reserved)
 		if problems == nil {
+			if step := e.jobs.Step(w.Handle); step != nil {
+				w.Handle = e.jobs.Keep(e.host.EncodeResult(tool.Result{Content: step.Answer}))
+			}
 			output, known := e.jobs.Wait(ctx, w)
 			if known {
 				return output

@@ -1,5 +1,5 @@
-// Package answer asks a model for a last line "ANSWER: …", finds what that line
-// says, and tells which answers are the same. Votes and the lab both use it.
+// Package answer asks a model to end with a label such as "ANSWER:", finds what it concluded, and tells
+// which conclusions are the same. Brief answers, votes and the lab all use it.
 package answer
 
 import (
@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
+
+	"thinking-agent-mcp/internal/ext/fence"
 )
 
 // Request goes at the end of a prompt.
@@ -19,84 +20,117 @@ const StepByStepRequest = "Work it out step by step, then end with a line in thi
 // Without the angle brackets, small models copy the placeholder or skip the line.
 const placeholder = "<the final answer alone>"
 
-// A label starts a line, in any letter case, or stands anywhere in capitals.
-// The groups are the emphasis that opens before it and closes before its colon.
-var label = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^[ \t>#-]*(?:\* )?([*_]*)(?i:(?:final )?answer)|([*_]*)ANSWER)([*_]*) *[:：]`)
-})
+// UnknownRequest goes before a request, in a prompt that may lack a fact. Without it, a model makes one up.
+const UnknownRequest = "Use only the facts given above. " +
+	"If one that you need is not there, the answer is " + Unknown + ", followed by what is missing.\n"
 
-var groupedNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?$`)
-})
+// Unknown is the answer that UnknownRequest asks for.
+const Unknown = "UNKNOWN"
 
-// blocks may hold an answer of many lines.
-var blocks = [][2]string{{"$$", "$$"}, {`\[`, `\]`}, {`\(`, `\)`}}
+// A Conclusion is how a model's text ends.
+type Conclusion struct {
+	Text    string   // All that follows the last label, or "" if there is no label.
+	Answer  string   // What a vote counts: the first paragraph of Text, without the marks that wrap it.
+	Earlier []string // The other answers that earlier labels had. They may be the parts of one.
+}
 
-// wrappers change only how an answer looks. An underscore is not among them, because of __init__.
-var wrappers = append(blocks, [][2]string{
-	{"$", "$"}, {"***", "***"}, {"**", "**"}, {"*", "*"},
-	{`\boxed{`, "}"}, {`\text{`, "}"}, {`\textbf{`, "}"}, {`\mathrm{`, "}"},
-}...)
-
-// Find returns the piece of text that is its final answer, or "". If the text
-// was cut, its last line does not count, as it may say 12 for 125.
-func Find(text string, cut bool) string {
+// Find returns the conclusion of text. If text was cut, its last paragraph does not count, as it may say 12 for 125.
+func Find(text string, cut bool) (c Conclusion) {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if cut {
-		text = text[:strings.LastIndexByte(text, '\n')+1]
+		text = text[:max(strings.LastIndex(text, "\n\n"), 0)]
 	}
-	rest, emphasis, found := cutLastLabel(text)
-	if !found {
-		whole := unwrap(text)
-		if !cut && isOneWord(whole) { // Asked for a number only, a model gives no more.
-			return whole
-		}
-		return unwrap(lastBoxed(text))
-	}
-	line, below, _ := strings.Cut(rest, "\n")
-	if strings.HasPrefix(line, placeholder) {
-		return ""
-	}
-	if strings.HasPrefix(line, "```") && strings.Count(line, "```") == 1 {
-		return upTo(below, "```")
-	}
-	for _, block := range blocks {
-		inside, opened := strings.CutPrefix(rest, block[0])
-		if opened && !strings.Contains(line[len(block[0]):], block[1]) {
-			return unwrap(upTo(inside, block[1]))
-		}
-	}
-	return unwrap(strings.TrimSuffix(withoutFullStop(line), emphasis))
-}
-
-// Conclusion returns all that follows the last label in text, or "" if there is no label.
-func Conclusion(text string) string {
-	rest, emphasis, _ := cutLastLabel(text)
-	if strings.HasPrefix(rest, placeholder) {
-		return ""
-	}
-	if emphasis != "" {
-		rest = strings.Replace(rest, emphasis, "", 1)
-	}
-	return rest
-}
-
-// cutLastLabel returns the text after the last label, and any Markdown emphasis that is still open there.
-func cutLastLabel(text string) (rest, emphasis string, found bool) {
-	labels := label().FindAllStringIndex(text, -1)
+	labels := findLabels(text)
 	if labels == nil {
-		return "", "", false
+		if !cut {
+			c.Answer = unlabelled(text)
+		}
+		return c
 	}
-	at := labels[len(labels)-1]
-	last := label().FindStringSubmatch(text[at[0]:at[1]])
-	rest = text[at[1]:]
+	last := len(labels) - 1
+	c.Text = textOf(text, labels, last)
+	c.Answer = unwrap(firstParagraph(c.Text))
+	seen := map[string]bool{"": true, Key(c.Answer): true}
+	for i := range last {
+		if labels[i].isHeading && !labels[i+1].isHeading {
+			continue // It only leads up to the label below it.
+		}
+		earlier := unwrap(firstParagraph(textOf(text, labels, i)))
+		if key := Key(earlier); !seen[key] {
+			seen[key] = true
+			c.Earlier = append(c.Earlier, earlier)
+		}
+	}
+	return c
+}
 
-	// Emphasis around the label closes before its colon, just after it, or at the end of the line.
-	emphasis = strings.TrimSuffix(last[1]+last[2], last[3])
-	if after, closed := strings.CutPrefix(rest, emphasis); closed {
-		rest = after
-		emphasis = ""
+// IsUnknown reports whether a text with this conclusion says that a fact is missing.
+func (c Conclusion) IsUnknown(text string) bool {
+	if c.Text == "" { // Having said so, a model often leaves out the label.
+		return strings.Contains(text, Unknown)
 	}
-	return strings.TrimSpace(rest), emphasis, true
+	opening := strings.TrimLeftFunc(c.Answer, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
+	return strings.HasPrefix(opening, Unknown) || strings.EqualFold(opening, Unknown)
+}
+
+// continuation matches a line that belongs to the paragraph above it, even after a blank line:
+// an item of a list, a row of a table, or the start of a block of code or mathematics.
+var continuation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^([ \t]|[-*+•] |[*_]*\\(?(\\d+|[a-z])[.)][ *]|\\||```|~~~|\\$\\$|\\\\\\[)")
+})
+
+// firstParagraph returns text up to the first remark: prose after a blank line, which no colon has announced.
+func firstParagraph(text string) string {
+	var openFence, previous string
+	var end, offset int
+	inFormula := false
+	for line := range strings.Lines(text) {
+		afterBlank := offset > end
+		offset += len(line)
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		if afterBlank && openFence == "" && !inFormula && !announces(previous) && !continuation().MatchString(line) {
+			break
+		}
+		openFence = fence.After(openFence, line)
+		if (strings.Count(line, "$$")+strings.Count(line, `\[`)+strings.Count(line, `\]`))%2 == 1 {
+			inFormula = !inFormula
+		}
+		previous = line
+		end = offset
+	}
+	return text[:end]
+}
+
+// announces reports whether a line is a heading or ends in a colon, and so says nothing without the next.
+func announces(line string) bool {
+	bare := strings.TrimRight(line, "*_ \t\n")
+	return strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：") || strings.HasPrefix(line, "#")
+}
+
+// unlabelled returns the answer of a text without a label: its only word, or the boxes of the last line that has one.
+func unlabelled(text string) string {
+	if whole := unwrap(text); isOneWord(whole) { // Asked for a number only, a model gives no more.
+		return whole
+	}
+	const box = `\boxed{`
+	lastBox := strings.LastIndex(text, box)
+	if lastBox < 0 {
+		return ""
+	}
+	lineStart := strings.LastIndexByte(text[:lastBox], '\n') + 1
+	var boxes []string
+	_, rest, found := strings.Cut(text[lineStart:], box)
+	for found {
+		end := closingBrace(rest)
+		if end < 0 {
+			return ""
+		}
+		boxes = append(boxes, unwrap(rest[:end]))
+		_, rest, found = strings.Cut(rest[end:], box)
+	}
+	return strings.Join(boxes, ", ")
 }
 
 // isOneWord reports whether text is one word or number.
@@ -106,120 +140,3 @@ func isOneWord(text string) bool {
 	foreign := func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("+-.,/%'_", r) }
 	return len(text) <= longest && strings.ContainsFunc(text, alphanumeric) && !strings.ContainsFunc(text, foreign)
 }
-
-// upTo returns what comes before end, or "" if that never comes.
-func upTo(text, end string) string {
-	if inside, _, closed := strings.Cut(text, end); closed {
-		return strings.TrimSpace(inside)
-	}
-	return ""
-}
-
-func lastBoxed(text string) string {
-	const box = `\boxed{`
-	start := strings.LastIndex(text, box)
-	if start < 0 {
-		return ""
-	}
-	inside := text[start+len(box):]
-	if end := closingBrace(inside); end >= 0 {
-		return inside[:end]
-	}
-	return ""
-}
-
-// closingBrace returns the place of the first brace that text closes but did not open, or -1.
-func closingBrace(text string) int {
-	depth := 0
-	for i, r := range text {
-		switch {
-		case r == '{':
-			depth++
-		case r == '}' && depth == 0:
-			return i
-		case r == '}':
-			depth--
-		}
-	}
-	return -1
-}
-
-// unwrap removes the marks that wrap the whole of an answer, and nothing inside it.
-func unwrap(answer string) string {
-	const deepest = 6
-	for range deepest {
-		answer = withoutFullStop(answer)
-		for _, ticks := range []string{"```", "``", "`"} {
-			if code, ok := inside(answer, ticks, ticks); ok {
-				return code // In code, no mark is decoration.
-			}
-		}
-		bare := answer
-		for _, w := range wrappers {
-			if within, ok := inside(answer, w[0], w[1]); ok {
-				bare = within
-				break
-			}
-		}
-		for _, w := range [][2]string{{"(", ")"}, {"[", "]"}, {"（", "）"}} {
-			within, _ := inside(answer, w[0], w[1])
-			if r, size := utf8.DecodeRuneInString(within); size == len(within) && unicode.IsLetter(r) {
-				bare = within
-			}
-		}
-		if bare == answer {
-			break
-		}
-		answer = bare
-	}
-	return answer
-}
-
-// inside returns what stands between open and end, if they are a pair that wraps all of text.
-func inside(text, open, end string) (string, bool) {
-	within, opened := strings.CutPrefix(text, open)
-	within, closed := strings.CutSuffix(within, end)
-	endsEarly := strings.Contains(within, end)
-	if end == "}" {
-		endsEarly = closingBrace(within) >= 0
-	}
-	within = strings.TrimSpace(within)
-	if !opened || !closed || endsEarly || within == "" {
-		return "", false
-	}
-	return within, true
-}
-
-func withoutFullStop(text string) string {
-	text = strings.TrimSpace(text)
-	last, size := utf8.DecodeLastRuneInString(text)
-	rest := text[:len(text)-size]
-	if strings.ContainsRune(".。．", last) && rest != "" && !strings.HasSuffix(rest, ".") {
-		return strings.TrimSpace(rest)
-	}
-	return text
-}
-
-// Key is equal for answers that differ only in letter case, spaces, the width
-// of their characters, or a number's thousands commas and ".00".
-func Key(answer string) string {
-	answer = strings.Map(func(r rune) rune {
-		if '！' <= r && r <= '～' {
-			r += '!' - '！'
-		}
-		return unicode.ToLower(r)
-	}, answer)
-	if groupedNumber().MatchString(answer) {
-		return strings.TrimSuffix(strings.ReplaceAll(answer, ",", ""), ".00")
-	}
-	var key []byte
-	for word := range strings.FieldsSeq(answer) {
-		if len(key) > 0 && isDigit(key[len(key)-1]) && isDigit(word[0]) {
-			key = append(key, ' ') // 1 1/2 is not 11/2.
-		}
-		key = append(key, word...)
-	}
-	return string(key)
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

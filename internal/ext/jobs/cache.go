@@ -1,39 +1,44 @@
 package jobs
 
 import (
-	"slices"
+	"container/list"
 	"sync"
 	"time"
 )
 
 const (
-	keepFor = time.Hour
-	maxKept = 256 << 20 // Bytes on one cache.
+	keepFor  = time.Hour
+	maxKept  = 256 << 20 // Bytes in one cache.
+	overhead = 512       // About the bytes that an item takes beside its text.
 )
 
-// A cache keeps values for an hour, and drops the oldest first when it is full.
+// A cache keeps each value for an hour from its last use. When it is full, it drops the least recently used.
 type cache[T any] struct {
 	mu    sync.Mutex
-	items []*cacheItem[T] // Oldest first.
+	items map[string]*cacheItem[T]
+	order list.List // The items' names, least recently used first.
 	bytes int
 }
 
 type cacheItem[T any] struct {
-	name    string
 	value   T
 	bytes   int
+	place   *list.Element // In order.
 	expires *time.Timer
 }
 
 func (c *cache[T]) put(name string, value T, bytes int) {
-	c.remove(name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.drop(name)
+	if c.items == nil {
+		c.items = map[string]*cacheItem[T]{}
+	}
 	expires := time.AfterFunc(keepFor, func() { c.remove(name) })
-	c.items = append(c.items, &cacheItem[T]{name, value, bytes, expires})
-	c.bytes += bytes
+	c.items[name] = &cacheItem[T]{value, bytes + overhead, c.order.PushBack(name), expires}
+	c.bytes += bytes + overhead
 	for c.bytes > maxKept && len(c.items) > 1 {
-		c.drop(0)
+		c.drop(c.order.Front().Value.(string))
 	}
 }
 
@@ -41,26 +46,27 @@ func (c *cache[T]) put(name string, value T, bytes int) {
 func (c *cache[T]) get(name string) (value T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := c.index(name); i >= 0 {
-		return c.items[i].value
+	item := c.items[name]
+	if item == nil {
+		return value
 	}
-	return value
+	c.order.MoveToBack(item.place)
+	item.expires.Reset(keepFor)
+	return item.value
 }
 
 func (c *cache[T]) remove(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := c.index(name); i >= 0 {
-		c.drop(i)
+	c.drop(name)
+}
+
+// drop removes an item, if it is there. The caller holds c.mu.
+func (c *cache[T]) drop(name string) {
+	if item := c.items[name]; item != nil {
+		item.expires.Stop()
+		c.bytes -= item.bytes
+		c.order.Remove(item.place)
+		delete(c.items, name)
 	}
-}
-
-func (c *cache[T]) index(name string) int {
-	return slices.IndexFunc(c.items, func(item *cacheItem[T]) bool { return item.name == name })
-}
-
-func (c *cache[T]) drop(i int) {
-	c.items[i].expires.Stop()
-	c.bytes -= c.items[i].bytes
-	c.items = slices.Delete(c.items, i, i+1)
 }

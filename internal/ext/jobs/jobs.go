@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/ext/cause"
+	"thinking-agent-mcp/internal/ext/chain"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
@@ -40,13 +41,15 @@ type job struct {
 	output   tool.Output
 	paginate sync.Once
 	pages    []string
-	working  *Working // See Keep.
+	step     *chain.Step // If not nil, this is no job but a kept step, and only id is set.
 }
 
 func newJob(cancel context.CancelCauseFunc) *job {
-	id := strings.ToLower(rand.Text()[:8]) // Random, so that a handle from before a restart leads nowhere.
-	return &job{id: id, cancel: cancel, done: make(chan struct{})}
+	return &job{id: newID(), cancel: cancel, done: make(chan struct{})}
 }
+
+// newID returns a random id, so that a handle from before a restart leads nowhere.
+func newID() string { return strings.ToLower(rand.Text()[:8]) }
 
 // String returns the job's progress.
 func (j *job) String() string {
@@ -131,37 +134,6 @@ func (s *Store) watch(j *job, began time.Time) {
 	})
 }
 
-// A Working is what a later call needs to build on an earlier one.
-type Working struct {
-	Material []string // For its prompt.
-	Private  bool     // It may have text from a file that not everyone can read.
-}
-
-// Keep stores a JSON object as the result of a finished job, and returns a handle to it. The working may be nil.
-func (s *Store) Keep(object string, working *Working) (handle string) {
-	j := newJob(func(error) {})
-	j.output.Text = object
-	j.working = working
-	close(j.done)
-	size := len(object)
-	if working != nil {
-		for _, part := range working.Material {
-			size += len(part)
-		}
-	}
-	s.finished.put(j.id, j, size)
-	return s.handle(j, 0)
-}
-
-// Working returns what was kept for a later call, or nil if the handle leads to none.
-func (s *Store) Working(handle string) *Working {
-	j, _ := s.find(handle)
-	if j == nil {
-		return nil
-	}
-	return j.working
-}
-
 // find returns the job and the page that a handle leads to. The job is nil if there is none.
 func (s *Store) find(handle string) (j *job, page int) {
 	id, rest, _ := strings.Cut(strings.TrimSpace(handle), "-")
@@ -190,7 +162,7 @@ type Wait struct {
 // If ctx ends first, the job is stopped: the user has pressed stop, or the server is shutting down.
 func (s *Store) Wait(ctx context.Context, w Wait) (output tool.Output, known bool) {
 	j, page := s.find(w.Handle)
-	if j == nil {
+	if j == nil || j.step != nil {
 		return output, false
 	}
 	w.ReportProgress(j)

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"thinking-agent-mcp/internal/ext/chain"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/tool"
@@ -61,7 +62,7 @@ func TestAJobOutlivesItsCallAndIsKeptForAnHour(t *testing.T) {
 
 		time.Sleep(59 * time.Minute)
 		rig.Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Content, "at last")
-		time.Sleep(2 * time.Minute)
+		time.Sleep(61 * time.Minute)
 		rig.Equal(t, follow(t.Context(), store, jobs.Wait{Handle: first.Next}).Text, "")
 		store.Close()
 		rig.Equal(t, released, 1)
@@ -107,12 +108,45 @@ func TestTheOldestResultsMakeRoom(t *testing.T) {
 	text := `"` + strings.Repeat("x", 60*rig.MiB) + `"`
 	var handles []string
 	for range 6 {
-		handles = append(handles, store.Keep(text, nil))
+		handles = append(handles, store.Keep(text))
 	}
 	for i, handle := range handles {
 		_, known := store.Wait(t.Context(), jobs.Wait{Handle: handle, ReportProgress: func(fmt.Stringer) {}})
 		rig.Equal(t, known, i >= 2, i)
 	}
+}
+
+func TestAStepIsKeptForAnHourFromItsLastUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := newStore(io.Discard)
+		step := &chain.Step{Task: &chain.Task{}}
+		step.Follow(nil)
+		handle := store.KeepStep(step)
+		for range 3 {
+			time.Sleep(59 * time.Minute)
+			rig.True(t, store.Step(handle) == step)
+		}
+		time.Sleep(61 * time.Minute)
+		rig.True(t, store.Step(handle) == nil)
+	})
+}
+
+func TestAProblemCountsOnceTowardTheLimit(t *testing.T) {
+	store := newStore(io.Discard)
+	text := strings.Repeat("x", 15*rig.MiB)
+	keep := func(problem *chain.Task) string {
+		return store.KeepStep(&chain.Step{Task: &chain.Task{}, Problem: problem})
+	}
+	shared := &chain.Task{Input: text}
+	first := keep(shared)
+	for range 100 {
+		keep(shared)
+	}
+	rig.True(t, store.Step(first) != nil)
+	for range 20 {
+		keep(&chain.Task{Input: text})
+	}
+	rig.True(t, store.Step(first) == nil)
 }
 
 func TestAJournalInMemoryIsKeptForAnHour(t *testing.T) {
@@ -127,7 +161,7 @@ func TestAJournalInMemoryIsKeptForAnHour(t *testing.T) {
 		journals.Append("name", []byte("b"))
 		time.Sleep(59 * time.Minute)
 		rig.Equal(t, text(), "ab")
-		time.Sleep(2 * time.Minute)
+		time.Sleep(61 * time.Minute)
 		rig.Equal(t, text(), "")
 	})
 }

@@ -17,6 +17,7 @@ import (
 type Outcome struct {
 	chat.Reply
 	Conclusion string // For a Brief task, the end of Text, if it has one.
+	LacksFact  bool   // The worker has said so, in place of an answer.
 	Rounds     int
 	Vote       *Vote
 	Missed     []string // The parts of the input that have no result.
@@ -26,8 +27,26 @@ type Outcome struct {
 // Whole reports whether the outcome can be used as it is. Saving it, forgetting
 // a map's journal and a map's exit status all follow from this.
 func (o Outcome) Whole() bool {
-	tied := o.Vote != nil && !o.Vote.Decided
-	return o.Err == nil && !o.Unfinished() && !tied && o.Missed == nil
+	return o.Err == nil && !o.Unfinished() && !o.tied() && !o.LacksFact && o.Missed == nil
+}
+
+func (o Outcome) tied() bool { return o.Vote != nil && !o.Vote.Decided }
+
+// doubts returns the reasons not to build on the outcome. Each completes the words "a step that …".
+func (o Outcome) doubts() (reasons []string) {
+	if o.Unfinished() {
+		reasons = append(reasons, "was cut")
+	}
+	if o.PromptTruncated {
+		reasons = append(reasons, "may have overfilled the worker's context")
+	}
+	if o.tied() {
+		reasons = append(reasons, "is one side of a tied vote")
+	}
+	if o.LacksFact {
+		reasons = append(reasons, "lacked a fact")
+	}
+	return reasons
 }
 
 // Answer returns the conclusion if there is one, and otherwise the whole text.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"thinking-agent-mcp/internal/ext/cause"
+	"thinking-agent-mcp/internal/ext/chain"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
@@ -12,11 +13,11 @@ import (
 )
 
 func step(id string, seed int, needs ...string) *work.Step {
-	return &work.Step{ID: id, Needs: needs, Task: worktest.Filled(worktest.Task{Request: rig.Seeded(seed)})}
+	return &work.Step{ID: id, Needs: needs, Working: &chain.Step{}, Task: worktest.Filled(worktest.Task{Request: rig.Seeded(seed)})}
 }
 
 func runPlan(t *testing.T, s rig.Script, steps ...*work.Step) work.Runner {
-	plan, problems := work.NewPlan(steps)
+	plan, problems := work.NewPlan(steps, func(string) *chain.Step { return nil })
 	rig.Equal(t, problems, nil)
 	runner := worktest.NewBench(t, s).NewRunner()
 	runner.RunPlan(t.Context(), plan)
@@ -30,7 +31,7 @@ func TestAPlanThatCannotBeLinked(t *testing.T) {
 		"b → c → b":  {step("a", 0, "b"), step("b", 0, "c"), step("c", 0, "b")},
 	} {
 		t.Run(words, func(t *testing.T) {
-			_, problems := work.NewPlan(steps)
+			_, problems := work.NewPlan(steps, func(string) *chain.Step { return nil })
 			rig.Mentions(t, []string(problems), words)
 		})
 	}
@@ -43,7 +44,7 @@ func TestATaskIsToldOfDoubtsAboutItsInput(t *testing.T) {
 	skipped := step("skipped", 5, "bad")
 	script := rig.BySeed(rig.Cut("half"), rig.Counted("ok", "stop", 4096, 1), rig.Says("1"), rig.Says("2"), rig.Refuses(401, "no"), rig.Says("ok"))
 	runner := runPlan(t, script, step("cut", 0), step("full", 1), tie, last, step("bad", 4), skipped)
-	rig.Mentions(t, last.Outcome.Notes, `cut answer, by task "cut"`, `context, by task "full"`, `not decided, by task "tie"`)
+	rig.Mentions(t, last.Outcome.Notes, `"cut", which was cut`, `"full", which may have overfilled`, `"tie", which is one side of a tied vote`)
 	rig.Equal(t, *skipped.Outcome.Err, fault.Error{Cause: fault.BadKey, Status: 401, Text: `Not run, because it needs task "bad", which failed.`})
 	rig.Mentions(t, runner.Progress.String(), "6 of 6 tasks")
 }

@@ -67,7 +67,7 @@ func (r Runner) vote(ctx context.Context, t Task) Outcome {
 		return &Unit{
 			Run: func() Outcome { return r.runJSON(ctx, draw) },
 			Done: func(o Outcome) {
-				samples[i] = newSample(o, t.JSONSchema != "")
+				samples[i] = t.newSample(o)
 				done++
 				if o.Err != nil {
 					failed++
@@ -96,13 +96,16 @@ func stopsVoting(err *fault.Error) bool {
 	return err.Cause.Permanent() || err.Cause == fault.RateLimited
 }
 
-func newSample(o Outcome, isJSON bool) sample {
+func (t *Task) newSample(o Outcome) sample {
 	if o.Err != nil {
 		return sample{Outcome: o}
 	}
-	if !isJSON {
-		stated := answer.Find(o.Text, o.Unfinished())
-		return sample{o, stated, answer.Key(stated)}
+	if t.JSONSchema == "" {
+		c := answer.Find(o.Text, o.Unfinished())
+		if t.lacksFact(o.Text, c) {
+			c.Answer = answer.Unknown // No two samples say in the same words what is missing.
+		}
+		return sample{o, c.Answer, answer.Key(c.Answer)}
 	}
 	stated := o.Text
 	if member := wire.Members([]byte(stated))["answer"]; member != nil {

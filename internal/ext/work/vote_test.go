@@ -100,7 +100,7 @@ func BenchmarkVote(b *testing.B) {
 	}
 }
 
-func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
+func TestAVotesAnswerIsAPieceOfASampleButForItsMarks(t *testing.T) {
 	bits := strings.Split("ANSWER:|Answer：|**|*|_|`|```|\n|\n|$|$$|\\[|\\]|\\boxed{|}|(|)|.|。| | |x|2|1,000|.00|é", "|")
 	sample := func(seed int) (text string) {
 		rng := rand.New(rand.NewPCG(uint64(seed), 7))
@@ -111,15 +111,16 @@ func TestAVotesAnswerIsAlwaysAPieceOfASample(t *testing.T) {
 		}
 		return text
 	}
+	bare := strings.NewReplacer("*", "", "_", "", "`", "", "$", "", "}", "", `\]`, "", "\n", "").Replace
 	c, votes := worktest.NewBench(t, func(x *rig.Exchange) { x.Answer(sample(x.Body.Seed)) }), 0
 	for seed := 0; seed < 1500; seed += 3 {
 		got := c.Run(worktest.Task{Samples: 3, Request: rig.Seeded(seed)})
 		if got.Vote == nil {
 			continue
 		}
-		rig.Mentions(t, got.Text, got.Vote.Answer)
+		rig.Mentions(t, bare(got.Text), bare(got.Vote.Answer))
 		for _, count := range got.Vote.Tally {
-			rig.Mentions(t, sample(seed)+"\x00"+sample(seed+1)+"\x00"+sample(seed+2), count.Answer)
+			rig.Mentions(t, bare(sample(seed)+"\x00"+sample(seed+1)+"\x00"+sample(seed+2)), bare(count.Answer))
 			votes++
 		}
 	}

@@ -9,9 +9,11 @@ package work
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/answer"
+	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -24,12 +26,12 @@ type Runner struct{ *tool.Worker }
 
 // A Task is one fresh conversation with the worker.
 type Task struct {
-	chat.Request // Except its Messages, which are made from the next four fields, in order.
+	chat.Request // Except its Messages, which are made from the next five fields, in order.
 	System       string
 	Context      string   // Shared by the tasks of a plan.
-	Material     []string // Files and other tasks' answers, each in its fence.
+	Earlier      []string // The steps that Input builds on, each in its fence.
+	Material     []string // Files, each in its fence.
 	Input        string
-	FollowsUp    bool // Material has an earlier task, which Input builds on.
 
 	JSONSchema string
 	MaxRounds  int  // 0 means 1.
@@ -42,7 +44,7 @@ type Task struct {
 // Size returns the size of the task's prompt, in bytes.
 func (t *Task) Size() int {
 	size := len(t.System) + len(t.Context) + len(t.Input) + len(t.JSONSchema)
-	for _, part := range t.Material {
+	for _, part := range slices.Concat(t.Earlier, t.Material) {
 		size += len(part)
 	}
 	return size
@@ -56,16 +58,42 @@ func (r Runner) Run(ctx context.Context, t Task) Outcome {
 	t.Messages = t.messages()
 	o := r.vote(ctx, t)
 	o.Notes = append(o.Notes, o.Warnings()...)
-	if !t.Brief || o.Err != nil {
-		return o
-	}
-	if !o.Unfinished() {
-		o.Conclusion = answer.Conclusion(o.Text)
-	}
-	if o.Conclusion == "" {
-		o.Note("The answer was cut or has no ANSWER line, so brief could not shorten it.")
+	if t.wantsConclusion() && o.Err == nil {
+		t.conclude(&o)
 	}
 	return o
+}
+
+// wantsConclusion reports whether the worker is asked to end with a label.
+func (t *Task) wantsConclusion() bool { return t.JSONSchema == "" && (t.Brief || t.Samples > 1) }
+
+// lacksFact reports whether the worker was told to say if it lacks a fact, and has done so.
+func (t *Task) lacksFact(text string, c answer.Conclusion) bool {
+	return t.Earlier != nil && c.IsUnknown(text)
+}
+
+// conclude finds the conclusion of an answer, and notes what that would hide.
+func (t *Task) conclude(o *Outcome) {
+	c := answer.Find(o.Text, o.Unfinished())
+	o.LacksFact = t.lacksFact(o.Text, c)
+	switch {
+	case o.LacksFact:
+		o.Note("The worker says that it lacks a fact. Take this step again, and give the fact in input_text, " +
+			"its file in files, or the step that found it in needs.")
+		return
+	case t.Brief && (c.Text == "" || o.Unfinished()):
+		o.Note("The answer was cut or has no ANSWER line, so brief could not shorten it.")
+		return
+	case t.Brief:
+		o.Conclusion = c.Text
+	}
+	var quoted []string
+	for _, earlier := range c.Earlier {
+		quoted = append(quoted, "“"+fault.Excerpt(earlier, 80)+"”")
+	}
+	if quoted != nil {
+		o.Note("Before its last answer, the worker gave others, which may be parts of it: %s.", fault.JoinFirst(quoted, 5))
+	}
 }
 
 // RunOnce gets one completion, as one of the many of a map, which judges it.
@@ -84,19 +112,21 @@ func (t *Task) messages() []chat.Message {
 	if t.Context != "" {
 		parts = []string{t.Context, "\n\n"}
 	}
-	parts = append(parts, t.Material...)
-	if t.FollowsUp { // Unless it is told so, a small model often does the earlier task again, or ignores it.
+	parts = slices.Concat(parts, t.Earlier, t.Material)
+	request := "\n\n"
+	if t.Earlier != nil { // Unless it is told so, a small model often does the earlier task again, or ignores it.
 		parts = append(parts, "The earlier task is done. The new task builds on it:\n")
+		request += answer.UnknownRequest
 	}
 	parts = append(parts, t.Input)
 	switch {
 	case t.JSONSchema != "": // Some providers ignore response_format.
-		const request = "\n\nAnswer with one JSON value and nothing else. It must fit this JSON Schema:\n"
-		parts = append(parts, request, t.JSONSchema)
+		const form = "\n\nAnswer with one JSON value and nothing else. It must fit this JSON Schema:\n"
+		parts = append(parts, form, t.JSONSchema)
 	case t.Brief:
-		parts = append(parts, "\n\n", answer.StepByStepRequest)
+		parts = append(parts, request, answer.StepByStepRequest)
 	case t.Samples > 1:
-		parts = append(parts, "\n\n", answer.Request)
+		parts = append(parts, request, answer.Request)
 	}
 	return chat.NewMessages(t.System, parts...)
 }
