@@ -14,7 +14,7 @@ import (
 	"thinking-agent-mcp/internal/ext/answer"
 )
 
-var allArms = []string{"without-tool", "with-tool", "worker", "vote", "map", "brief"}
+var allArms = []string{"without-tool", "with-tool", "worker", "vote", "map", "brief", "chain"}
 
 const (
 	right  = "right"
@@ -66,16 +66,51 @@ func (a attempt) excused() attempt {
 	return a
 }
 
-// askWorker makes one tool call, with no thinking model.
+// askWorker makes tool calls with no thinking model: one or, in the arm chain, one for each of the task's steps.
 func (c *compareCommand) askWorker(ctx context.Context, l *lab, of task, arm string) (t turn, stated string) {
-	tool, arguments := "chat_agent", members{"input_text": of.Question + "\n\n" + answer.Request}
+	inputs := []string{of.Question}
+	if arm == "chain" {
+		inputs = of.Steps
+	}
+	t.Question = of.Question
+	began := time.Now()
+	var made call
+	var r toolResult
+	for _, input := range inputs {
+		made = l.callTool(ctx, c.request(of, arm, input, r.Working), 1, observer{})
+		r = made.parsed()
+		t.Steps = append(t.Steps, step{Text: r.Content, Finish: r.Finish, Calls: []call{made}})
+		t.Worker.add(r.Usage)
+		if made.Failed {
+			break
+		}
+	}
+	t.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+
+	switch {
+	case namesTheContext(r.Error):
+		t.Steps[len(t.Steps)-1].Finish = contextFull
+	case made.Failed && !(r.Type == "api" && r.Action == "fix_input" && r.Status == 0): // An empty answer, or a vote without votes, is the model's doing.
+		t.Error = cmp.Or(r.Error, made.Result)
+	case arm == "map":
+		return t, fmt.Sprint(r.Counts[of.Count])
+	}
+	return t, cmp.Or(r.Vote.Answer, statedAnswer(r.Content, r.Finish == "length"))
+}
+
+// request returns an arm's call for one input. If working is not "", the call builds on that step.
+func (c *compareCommand) request(of task, arm, input, working string) function {
+	tool, arguments := "chat_agent", members{"input_text": input + "\n\n" + answer.Request}
 	switch arm {
 	case "vote":
-		arguments["input_text"], arguments["samples"] = of.Question, c.samples // The server asks for the ANSWER line.
-	case "brief":
-		arguments["input_text"], arguments["brief"] = of.Question, true
+		arguments["input_text"], arguments["samples"] = input, c.samples // The server asks for the ANSWER line.
+	case "brief", "chain":
+		arguments["input_text"], arguments["brief"] = input, true
 	case "map":
 		tool, arguments = "chat_agent_map", members{"input_text": "What is each line about?", "labels": of.Labels}
+	}
+	if working != "" {
+		arguments["needs"] = []string{working}
 	}
 	if of.Files != nil {
 		arguments["files"] = of.Files
@@ -84,19 +119,5 @@ func (c *compareCommand) askWorker(ctx context.Context, l *lab, of task, arm str
 		arguments["max_tokens"] = c.workerMaxTokens
 	}
 	text, _ := json.Marshal(arguments)
-	began := time.Now()
-	made := l.callTool(ctx, function{tool, string(text)}, 1, observer{})
-	r := made.parsed()
-	t = turn{Question: of.Question, Steps: []step{{Text: r.Content, Finish: r.Finish, Calls: []call{made}}},
-		Seconds: time.Since(began).Round(time.Millisecond).Seconds(), Worker: r.Usage}
-
-	switch {
-	case namesTheContext(r.Error):
-		t.Steps[0].Finish = contextFull
-	case made.Failed && !(r.Type == "api" && r.Action == "fix_input" && r.Status == 0): // An empty answer, or a vote without votes, is the model's doing.
-		t.Error = cmp.Or(r.Error, made.Result)
-	case arm == "map":
-		return t, fmt.Sprint(r.Counts[of.Count])
-	}
-	return t, cmp.Or(r.Vote.Answer, statedAnswer(r.Content, r.Finish == "length"))
+	return function{tool, string(text)}
 }

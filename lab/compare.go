@@ -19,7 +19,9 @@ import (
 	"thinking-agent-mcp/internal/console"
 )
 
-var families = map[string]func(n, length uint, seed uint64) []task{"sums": generateSums, "counting": generateCounting}
+var families = map[string]func(n, length uint, seed uint64) []task{
+	"sums": generateSums, "counting": generateCounting, "chains": generateChains,
+}
 
 type compareCommand struct {
 	armList, out, family, lengths string
@@ -48,11 +50,11 @@ func (c *compareCommand) declare(flags *flag.FlagSet) {
 	flags.StringVar(&c.armList, "arms", "", "the `LIST` of arms to run, of "+strings.Join(allArms, ",")+" (default: all that suit the tasks, except brief)")
 	flags.StringVar(&c.out, "out", "", "the `DIR` for results and the report (default: one under results/ for these settings)")
 	flags.UintVar(&c.count, "n", 0, "the number of tasks (default: 20 generated of each length, or all of the file)")
-	flags.StringVar(&c.family, "family", "sums", "the `KIND` of generated tasks: sums or counting")
+	flags.StringVar(&c.family, "family", "sums", "the `KIND` of generated tasks: sums, counting or chains")
 	flags.StringVar(&c.lengths, "length", "12", "the steps or lines of a generated task; a `LIST` makes tasks of each")
 	flags.Uint64Var(&c.seed, "seed", 1, "the seed of the generated tasks")
 	flags.UintVar(&c.samples, "samples", 9, "the most samples in the arm vote")
-	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms worker, vote, map and brief (default: the server's)")
+	flags.UintVar(&c.workerMaxTokens, "worker-max-tokens", 0, "max_tokens in the arms that have no thinking model (default: the server's)")
 	flags.UintVar(&c.parallel, "parallel", 4, "the attempts to run at once")
 	flags.Func("price", "the thinking model's price for a million tokens, as `IN,OUT`", priceFlag(&c.price))
 	flags.Func("worker-price", "the worker's, as `IN,OUT` (default: -price, if it is the same model)", priceFlag(&c.workerPrice))
@@ -91,7 +93,7 @@ func (c *compareCommand) load(p process, name string) (err error) {
 func (c *compareCommand) generate() error {
 	generate := families[c.family]
 	if generate == nil {
-		return errors.New("-family must be sums or counting")
+		return errors.New("-family must be sums, counting or chains")
 	}
 	c.count = cmp.Or(c.count, 20)
 	for word := range strings.SplitSeq(c.lengths, ",") {
@@ -109,8 +111,11 @@ func (c *compareCommand) generate() error {
 
 func (c *compareCommand) chooseArms() error {
 	mappable := !slices.ContainsFunc(c.tasks, func(t task) bool { return t.Files == nil || !slices.Contains(t.Labels, t.Count) })
+	stepwise := !slices.ContainsFunc(c.tasks, func(t task) bool { return t.Steps == nil })
 	if c.armList == "" {
-		c.arms = slices.DeleteFunc(slices.Clone(allArms), func(arm string) bool { return arm == "map" && !mappable || arm == "brief" })
+		c.arms = slices.DeleteFunc(slices.Clone(allArms), func(arm string) bool {
+			return arm == "map" && !mappable || arm == "chain" && !stepwise || arm == "brief"
+		})
 		return nil
 	}
 	for arm := range strings.SplitSeq(strings.ToLower(c.armList), ",") {
@@ -119,6 +124,8 @@ func (c *compareCommand) chooseArms() error {
 			return fmt.Errorf("-arms: there is no arm %q; choose from %s", arm, strings.Join(allArms, ","))
 		case arm == "map" && !mappable:
 			return errors.New(`the arm map needs -family counting, or tasks that each have "files", "labels", and one of those as "count"`)
+		case arm == "chain" && !stepwise:
+			return errors.New(`the arm chain needs -family chains, or tasks that each have "steps"`)
 		case !slices.Contains(c.arms, arm):
 			c.arms = append(c.arms, arm)
 		}
@@ -146,7 +153,7 @@ func (c *compareCommand) key(l *lab, i int, arm string) string {
 	if arm != "without-tool" {
 		facts = append(facts, l.workerModel)
 	}
-	if arm == "worker" || arm == "vote" || arm == "map" || arm == "brief" {
+	if arm != "without-tool" && arm != "with-tool" {
 		facts = append(facts, c.workerMaxTokens)
 	}
 	if arm == "vote" {

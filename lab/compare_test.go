@@ -62,6 +62,21 @@ func TestTheArmBriefReadsOnlyTheConclusion(t *testing.T) {
 	}
 }
 
+func TestTheArmChainTakesAStepAtATime(t *testing.T) {
+	want := generateChains(1, 5, 1)[0]
+	r := newRig(t, nil, func(x *exchange) {
+		_, own, _ := strings.Cut(x.last().Content, "builds on")
+		if strings.Contains(own, want.Steps[4]) && strings.Contains(x.last().Content, want.Steps[0]) {
+			x.say("ANSWER: " + want.Answer)
+			return
+		}
+		x.say("ANSWER: 0")
+	})
+	out := strings.Join(strings.Fields(r.run(0, "", "compare", "-family", "chains", "-length", "5", "-n", "1", "-arms", "chain")), " ")
+	has(t, out, "arm steps right", "chain 5 1 of 1", "the worker wrote 15 tokens")
+	has(t, r.run(2, "", "compare", "-arms", "chain"), "-family chains")
+}
+
 func TestCompareResumesWithoutPayingTwice(t *testing.T) {
 	var r *rig
 	var n atomic.Int32

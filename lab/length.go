@@ -12,7 +12,7 @@ import (
 // A lengthScore is one arm's on the tasks of one length, except for those that failed.
 type lengthScore struct {
 	Arm      string `json:"arm"`
-	Length   int    `json:"length"` // In lines.
+	Length   int    `json:"length"` // In lines or steps.
 	Answered int    `json:"answered"`
 	Right    int    `json:"right"`
 	Thinker  tokens `json:"thinker_tokens"`
@@ -53,8 +53,15 @@ func (s *lengthScore) add(a attempt, t task) {
 
 func (s lengthScore) perTask(t tokens) int { return (t.In + t.Out) / s.Answered }
 
+func (r *report) lengthUnit() string {
+	if first := r.Tasks[0]; first.Steps != nil && first.Files == nil {
+		return "steps"
+	}
+	return "lines"
+}
+
 func (r *report) lengthRows() [][]string {
-	rows := [][]string{{"arm", "lines", "right", "median error", "thinker tokens a task", "worker tokens a task"}}
+	rows := [][]string{{"arm", r.lengthUnit(), "right", "median error", "thinker tokens a task", "worker tokens a task"}}
 	for _, s := range r.ByLength {
 		median := "-"
 		if sorted := slices.Sorted(slices.Values(s.Errors)); sorted != nil {
@@ -94,7 +101,7 @@ func (r *report) chart(title, unit string, value func(lengthScore) float64) char
 		highest = max(highest, value(s))
 	}
 	xStep, yStep := roundStep(float64(r.ByLength[len(r.ByLength)-1].Length)/5), roundStep(highest/5)
-	c := chart{Title: title, Axis: "lines of input"}
+	c := chart{Title: title, Axis: r.lengthUnit() + " of input"}
 	c.XTicks, c.YTicks = ticks(xStep, yStep, unit)
 	for i, arm := range r.Arms {
 		line := curve{Arm: arm.Arm, KeyY: 30 + 35*i, Radius: 3 + 3*i}

@@ -98,6 +98,7 @@ func (r *report) score(arm string) {
 	s := score{Arm: arm}
 	verdicts := map[string]int{}
 	cut, full, unmetered, failedCalls := 0, 0, 0, 0
+	var typed, read int
 	for _, a := range r.Attempts {
 		if a.Arm != arm {
 			continue
@@ -110,6 +111,8 @@ func (r *report) score(arm string) {
 			s.ToolCalls += len(step.Calls)
 			for _, call := range step.Calls {
 				failedCalls += one(call.Failed)
+				typed += len(call.Arguments)
+				read += len(call.Result)
 			}
 			cut += one(i == len(a.Steps)-1 && step.Finish == "length")
 		}
@@ -129,6 +132,9 @@ func (r *report) score(arm string) {
 
 	if arm == "with-tool" && s.ToolCalls == 0 && s.Accuracy != nil {
 		r.note("with-tool: the model never called a tool, so this arm says nothing of delegating.")
+	}
+	if arm == "chain" {
+		r.note("chain: the caller typed %d bytes and read %d, while the worker wrote %d tokens.", typed, read, s.Worker.Out)
 	}
 	if failedCalls > 0 {
 		r.note("%s: %d of %d tool calls returned an error.", arm, failedCalls, s.ToolCalls)
@@ -231,7 +237,7 @@ func (r *report) Rows() [][]string {
 	return rows
 }
 
-// Tables are the scores and, for tasks with files, the same by their length.
+// Tables are the scores and, for tasks with files or generated steps, the same by their length.
 func (r *report) Tables() [][][]string {
 	if r.ByLength == nil {
 		return [][][]string{r.Rows()}

@@ -23,7 +23,7 @@ type call struct {
 
 // toolResult is what the lab reads of a result from the server.
 type toolResult struct {
-	Type, Action, Error, Content, Next string
+	Type, Action, Error, Content, Next, Working string
 
 	Status     int     `json:"status_code"`
 	Running    string  `json:"status"`
