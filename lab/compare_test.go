@@ -65,7 +65,7 @@ func TestTheArmBriefReadsOnlyTheConclusion(t *testing.T) {
 func TestTheArmChainTakesAStepAtATime(t *testing.T) {
 	want := generateChains(1, 5, 1)[0]
 	r := newRig(t, nil, func(x *exchange) {
-		_, own, _ := strings.Cut(x.last().Content, "builds on")
+		_, own, _ := strings.Cut(x.last().Content, "new task")
 		if strings.Contains(own, want.Steps[4]) && strings.Contains(x.last().Content, want.Steps[0]) {
 			x.say("ANSWER: " + want.Answer)
 			return

@@ -21,8 +21,10 @@ const StepByStepRequest = "Work it out step by step, then end with a line in thi
 const placeholder = "<the final answer alone>"
 
 // UnknownRequest goes before a request, in a prompt that may lack a fact. Without it, a model makes one up.
-const UnknownRequest = "Use only the facts given above. " +
-	"If one that you need is not there, the answer is " + Unknown + ", followed by what is missing.\n"
+// Told to use only the given facts, it also refuses to say where a famous writer was born.
+const UnknownRequest = "Use the facts given above, and common knowledge. " +
+	"If the task needs a figure or a detail of this case that is not given, do not assume one: " +
+	"the answer is then " + Unknown + ", followed by what is missing.\n"
 
 // Unknown is the answer that UnknownRequest asks for.
 const Unknown = "UNKNOWN"

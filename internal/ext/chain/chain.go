@@ -101,7 +101,7 @@ func (s *Step) show(needs []Need) (material, leftOut []string) {
 		material = append(material, fence.Block(heading, t.Input)...)
 	}
 	if !slices.ContainsFunc(needs, func(need Need) bool { return need.Task == s.Problem }) {
-		addTask("The problem, as the first task gave it", s.Problem)
+		addTask("The problem, as it stood before the steps that followed", s.Problem)
 	}
 	repeated := shortestTasks(needs)
 	for i, need := range needs {

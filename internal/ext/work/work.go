@@ -115,7 +115,7 @@ func (t *Task) messages() []chat.Message {
 	parts = slices.Concat(parts, t.Earlier, t.Material)
 	request := "\n\n"
 	if t.Earlier != nil { // Unless it is told so, a small model often does the earlier task again, or ignores it.
-		parts = append(parts, "The earlier task is done. The new task builds on it:\n")
+		parts = append(parts, "The earlier work is done, so do not do it again. The new task goes on from its last answer:\n")
 		request += answer.UnknownRequest
 	}
 	parts = append(parts, t.Input)
