@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/args"
-	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/wire"
 )
 
@@ -53,7 +53,7 @@ func namesArg(to *[]string, name, help string) args.Arg {
 	return args.New(to, name, s, "a list of strings", func(raw json.RawMessage) ([]string, bool) {
 		names, ok := args.ParseList(raw, parseID)
 		if len(names) == 1 {
-			names = records.SplitNames(names[0])
+			names = csv.SplitNames(names[0])
 		}
 		return names, ok
 	})

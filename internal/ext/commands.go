@@ -13,8 +13,8 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/files"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/tool"
@@ -50,7 +50,7 @@ func (e *extension) prepareCall(typed *console.Typed) error {
 	}
 	return typed.PrependStdin(func(piped string) string {
 		name := "stdin"
-		if records.IsTable(strings.TrimPrefix(piped, textfile.BOM)) {
+		if csv.IsTable(strings.TrimPrefix(piped, textfile.BOM)) {
 			name = "stdin.csv" // So that no mark reaches past its cell.
 		}
 		read, notes, _ := e.newFileAccess().reader.ReadPiped(context.Background(), name, []byte(piped))
@@ -84,7 +84,7 @@ func (e *extension) prepareMap(typed *console.Typed) error {
 	}
 	// A name says what kind of file it is.
 	text := bytes.TrimPrefix(e.piped.text, []byte(textfile.BOM))
-	if given["columns"] != nil || given["where"] != nil || given["header"] != nil || records.IsTable(string(text)) {
+	if given["columns"] != nil || given["where"] != nil || given["header"] != nil || csv.IsTable(string(text)) {
 		e.piped.name = "stdin.csv"
 	} else if bytes.HasPrefix(text, []byte("[")) && json.Valid(text) {
 		e.piped.name = "stdin.json"

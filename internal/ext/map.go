@@ -9,10 +9,10 @@ import (
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/mapper"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -137,7 +137,7 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 
 // readExamples reads the table of examples, within what the files have left of the limit on input.
 func (h *mapHandler) readExamples(ctx context.Context, others []textfile.File) (*textfile.File, fault.List) {
-	req := files.Request{Paths: []string{h.examples}, Limit: work.MaxInput, TopLines: records.TopLines}
+	req := files.Request{Paths: []string{h.examples}, Limit: work.MaxInput, TopLines: csv.TopLines}
 	read, notes, problems := h.files.read(ctx, req)
 	for i, problem := range problems {
 		problems[i] = strings.Replace(problem, "files:", "examples:", 1)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/args"
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/records"
@@ -65,7 +66,7 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 		return nil, fault.List{"files must name at least one file"}
 	}
 	request := files.Request{Paths: c.paths, Limit: work.MaxInput}
-	request.TopLines = valueOr(c.options.Header, 1) + records.TopLines
+	request.TopLines = valueOr(c.options.Header, 1) + csv.TopLines
 	if c.returns == "patch" { // Its context lies around a range.
 		request.TopLines = math.MaxInt
 	}

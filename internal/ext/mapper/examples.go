@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/nearest"
@@ -158,9 +159,9 @@ func (x *examples) chooseColumns(e *exampleTable) (problems fault.List) {
 	}
 	seen := map[string]bool{}
 	x.columns = slices.DeleteFunc(x.columns, func(name string) bool {
-		isRepeat := seen[records.Key(name)]
-		seen[records.Key(name)] = true
-		return isRepeat || records.Key(name) == ""
+		isRepeat := seen[csv.Key(name)]
+		seen[csv.Key(name)] = true
+		return isRepeat || csv.Key(name) == ""
 	})
 	if len(x.columns) == 0 {
 		x.columns = []string{"text"}

@@ -26,7 +26,7 @@ func (p *patch) editsOf(v verdict) []diff.Edit {
 	first := p.set.Records[v.first]
 	source := p.set.Sources[first.Source]
 	end := p.set.Records[v.first+v.count-1].End
-	ending := records.LineEnding(source.Text[end:])
+	ending := textfile.LineEnding(source.Text[end:])
 	start := ""
 	if source.BOM && first.Line == 1 {
 		start = textfile.BOM

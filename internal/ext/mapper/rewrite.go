@@ -91,7 +91,7 @@ func (rw *rewrite) parse(p piece, reply chat.Reply) parsedReply {
 		return parsedReply{}
 	}
 
-	v.text = withLineEndings(records.Indentation(old)+text, old, source.Text) // Models drop the first indentation.
+	v.text = withLineEndings(textfile.Indentation(old)+text, old, source.Text) // Models drop the first indentation.
 	damaged := !rw.spec.NewShape && rw.compare(v).Faults != nil
 	if damaged && !p.isRetry && !reply.Unfinished() {
 		rw.rejected = append(rw.rejected, v)

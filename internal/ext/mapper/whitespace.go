@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"thinking-agent-mcp/internal/ext/diff"
-	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/textfile"
 )
 
 // Putting back the white space that models lose when they copy a text.
@@ -20,14 +20,14 @@ func bareLines(text string) []string {
 // withLineEndings returns the new version of old, a part of a file, with the line endings that old has.
 // Models write LF whatever they are shown. Where old has both kinds, each line gets that of the one it stands for.
 func withLineEndings(text, old, file string) string {
-	usual := cmp.Or(records.LineEnding(old), records.LineEnding(file), "\n")
+	usual := cmp.Or(textfile.LineEnding(old), textfile.LineEnding(file), "\n")
 	lines := bareLines(text)
 	if crlfs := strings.Count(old, "\r\n"); crlfs == 0 || crlfs == strings.Count(old, "\n") {
 		return strings.Join(lines, usual)
 	}
 	var endings []string
 	for line := range strings.Lines(old) {
-		endings = append(endings, cmp.Or(records.LineEnding(line), usual))
+		endings = append(endings, cmp.Or(textfile.LineEnding(line), usual))
 	}
 	for _, e := range slices.Backward(diff.Lines(bareLines(old), lines)) {
 		replaced := make([]string, len(e.New))
@@ -46,12 +46,12 @@ func withLineEndings(text, old, file string) string {
 // they were. Models drop that of the first line, or that which all lines share, and write spaces for tabs.
 func withIndentation(lines, old []string) []string {
 	candidates := [][]string{lines}
-	if records.Indentation(lines[0]) == "" {
-		candidates[0] = slices.Concat([]string{records.Indentation(old[0]) + lines[0]}, lines[1:])
+	if textfile.Indentation(lines[0]) == "" {
+		candidates[0] = slices.Concat([]string{textfile.Indentation(old[0]) + lines[0]}, lines[1:])
 	}
-	shared := records.Indentation(old[0])
+	shared := textfile.Indentation(old[0])
 	for _, line := range old {
-		if own := records.Indentation(line); len(own) < len(shared) && own != line {
+		if own := textfile.Indentation(line); len(own) < len(shared) && own != line {
 			shared = own
 		}
 	}
@@ -78,7 +78,7 @@ func withIndentation(lines, old []string) []string {
 // reindent puts lead before each line that is not blank, and a tab for each copy of tab in its indentation.
 func reindent(lines []string, lead, tab string) (mended []string) {
 	for _, line := range lines {
-		if own := records.Indentation(line); own != line {
+		if own := textfile.Indentation(line); own != line {
 			line = lead + strings.ReplaceAll(own, tab, "\t") + line[len(own):]
 		}
 		mended = append(mended, line)

@@ -9,7 +9,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
+
+	"thinking-agent-mcp/internal/ext/textfile"
 )
 
 // BytesPerByte is about how much memory an Index takes for each byte of its texts.
@@ -88,7 +89,7 @@ func runsOf(text string) (all []run) {
 	for _, r := range " " + strings.ToLower(text) + " " { // The spaces mark the ends of the first and last words.
 		previous := syllable
 		syllable = 0
-		if IsSyllable(r) {
+		if textfile.IsSyllable(r) {
 			syllable = run(r)
 			all = append(all, syllable)
 			r = ' '
@@ -102,11 +103,6 @@ func runsOf(text string) (all []run) {
 		}
 	}
 	return all
-}
-
-// IsSyllable reports whether r is of a script in which one character is a syllable.
-func IsSyllable(r rune) bool {
-	return r >= 0x1100 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
 // Find returns up to n texts, the nearest to text first. It leaves out those that

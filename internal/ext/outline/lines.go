@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/diff"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -80,7 +80,7 @@ func isComment(line string) bool {
 	return slices.ContainsFunc([]string{"//", "/*", `"""`, "# ", "-- "}, starts)
 }
 
-func (r *Report) compareRows(oldText, newText string, t *records.Table) {
+func (r *Report) compareRows(oldText, newText string, t *csv.Table) {
 	before := t.Widths(oldText)
 	after := t.Widths(newText)
 	r.compareCounts("table rows", len(before), len(after))

@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/diff"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
@@ -38,7 +38,7 @@ const (
 // A Format is the kind of a file.
 type Format struct {
 	Syntax Syntax
-	Table  *records.Table // For CSV.
+	Table  *csv.Table // For CSV.
 }
 
 var extensions = map[Syntax]string{

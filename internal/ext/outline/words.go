@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"thinking-agent-mcp/internal/ext/nearest"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -37,7 +37,7 @@ func (r *Report) compareLengths(p pair, harm int) bool {
 func width(text string) (total float64) {
 	for _, r := range text {
 		switch {
-		case nearest.IsSyllable(r):
+		case textfile.IsSyllable(r):
 			total += 2.5
 		case r != '\r':
 			total++

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/fence"
+	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -26,7 +28,8 @@ func (s *Files) Collect(hidden [][]int) (*Set, fault.List) {
 	if c.problems == nil {
 		c.collect()
 	}
-	for _, format := range []string{headerNote, titleNote, unitsNote, totalNote, quoteNote, notJSONNote} {
+	formats := []string{csv.HeaderNote, csv.TitleNote, csv.UnitsNote, csv.TotalNote, csv.QuoteNote, notJSONNote}
+	for _, format := range formats {
 		if places := slices.Concat(s.places[format], c.noted[format]); len(places) > 0 {
 			c.Notes = append(c.Notes, fmt.Sprintf(format, fault.JoinFirst(places, 3)))
 		}
@@ -44,7 +47,7 @@ func (c collector) collect() {
 	var blank, unmatched int
 	for i, source := range c.Sources {
 		for r := range c.split(i, c.findings) {
-			matched = matched || c.pattern.MatchString(firstLine(c.Text(r)))
+			matched = matched || c.pattern.MatchString(csv.FirstLine(c.Text(r)))
 			if source.Table != nil && !c.options.Prose {
 				c.checkRow(r)
 			}
@@ -116,11 +119,11 @@ func (c collector) finishSample() {
 func (c collector) checkRow(r Record) {
 	t := c.Sources[r.Source].Table
 	row := c.Text(r)
-	if len(row) > maxColumns {
-		c.checkWidth(c.Name(r), int(r.Line), t.Cells(row))
+	if len(row) > csv.MaxColumns && len(t.Cells(row)) > csv.MaxColumns {
+		c.problems.Add(csv.TooWide, r.Line, c.Name(r), csv.MaxColumns)
 	}
-	if t.hasDoubtfulQuote(row) {
-		c.note(quoteNote, c.Place(r))
+	if t.HasDoubtfulQuote(row) {
+		c.note(csv.QuoteNote, c.Place(r))
 	}
 }
 
@@ -131,14 +134,14 @@ func (c collector) matches(r Record) bool {
 
 func (c collector) showsOnlyBlanks(r Record) bool {
 	view := c.views[r.Source]
-	return view.hidden != nil && filledWidth(view.shownCells(c.Text(r))) == 0
+	return view.HidesAny() && csv.FilledWidth(view.ShownCells(c.Text(r))) == 0
 }
 
 // appendFragments appends r to the set, in parts if it is long, until the set is over its limit. The
 // parts do not depend on the size of a piece, so a result for some of them holds at any size.
 func (c collector) appendFragments(r Record) {
 	text := c.Text(r)
-	if len(text) <= MinPiece || c.views[r.Source].hidden != nil { // Only a whole row shows its columns.
+	if len(text) <= MinPiece || c.views[r.Source].HidesAny() { // Only a whole row shows its columns.
 		c.Records = append(c.Records, r)
 		return
 	}
@@ -149,7 +152,7 @@ func (c collector) appendFragments(r Record) {
 		switch {
 		case open != "":
 			line.Boundary = InsideFence
-		case line.Line > previous+1 && len(Indentation(c.Text(line))) == memberIndentation:
+		case line.Line > previous+1 && len(textfile.Indentation(c.Text(line))) == memberIndentation:
 			line.Boundary = BetweenMembers
 		case line.Line > previous+1:
 			line.Boundary = BetweenParagraphs
@@ -179,7 +182,7 @@ func (c collector) leastIndentation(r Record) int {
 		return least
 	}
 	for line := range linesOf(c.Text(r), r) {
-		if n := len(Indentation(c.Text(line))); n > 0 && (least < 0 || n < least) {
+		if n := len(textfile.Indentation(c.Text(line))); n > 0 && (least < 0 || n < least) {
 			least = n
 		}
 	}

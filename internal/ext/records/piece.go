@@ -2,9 +2,7 @@ package records
 
 // From records to pieces.
 
-import (
-	"strings"
-)
+import "strings"
 
 // MinPiece is the size of a fragment, and so of the smallest piece of a long record.
 const MinPiece = 200
@@ -42,8 +40,8 @@ func (s *Set) Size(p Piece) (size int) {
 }
 
 func (s *Set) size(r Record) int {
-	if view := s.views[r.Source]; view.hidden != nil {
-		return len(strings.Join(view.shownCells(s.Text(r)), ",")) + 1
+	if view := s.views[r.Source]; view.HidesAny() {
+		return len(strings.Join(view.ShownCells(s.Text(r)), ",")) + 1
 	}
 	return int(r.End-r.Start) + 1
 }

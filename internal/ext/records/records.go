@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -48,7 +49,7 @@ func Compare(a, b Record) int { return int(cmp.Or(a.Source-b.Source, a.Start-b.S
 // A Source is a file, and how it was understood.
 type Source struct {
 	textfile.File
-	Table *Table // If its records are rows.
+	Table *csv.Table // If its records are rows.
 }
 
 // Files are some files as they were understood, before any of their records is taken. They do not change.
@@ -69,7 +70,7 @@ type Set struct {
 	Total   int // How many there are to draw a sample from.
 	Notes   []string
 
-	views []View // By source.
+	views []csv.View // By source.
 }
 
 // IsWhole reports whether all the records were wanted, and not only some rows or a sample.
@@ -103,10 +104,15 @@ func Parse(files []textfile.File, options Options) (*Files, fault.List) {
 		p.Sources = append(p.Sources, Source{File: f})
 		if i > 0 && files[i-1].Name == f.Name {
 			p.Sources[i].Table = p.Sources[i-1].Table
-		} else if p.options.Record == "line" && !options.Code && textfile.HasExt(f.Name, ".csv", ".tsv") {
-			finder{p, &p.Sources[i], i}.find()
+		} else if p.options.Record == "line" && !options.Code && csv.IsName(f.Name) {
+			table, problems := csv.Find(csv.File{
+				Name: f.Name, Text: f.Text, First: f.First, Top: f.Top,
+				Header: options.Header, Columns: options.Columns, AllLines: options.Prose,
+			}, p.note)
+			p.Sources[i].Table = table
+			p.problems = append(p.problems, problems...)
 		}
-		if p.Sources[i].startsInsideCell() {
+		if t := p.Sources[i].Table; t != nil && f.QuoteLine > 0 && t.StartsInsideCell(f.Text) {
 			const text = "files: “%s” starts inside a quoted cell of the row at line %d; start the range at that line"
 			p.problems.Add(text, f.Place(), f.QuoteLine)
 		}
@@ -186,13 +192,25 @@ func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 	return lines
 }
 
+// Rows returns all the rows of source i, whether or not they are wanted.
+func (s *Files) Rows(i int) iter.Seq[Record] {
+	source := s.Sources[i]
+	return func(yield func(Record) bool) {
+		for row := range source.Table.Rows(source.Text, max(source.First, 1)) {
+			if !yield(Record{Source: int32(i), Line: row.Line, Start: row.Start, End: row.End}) {
+				return
+			}
+		}
+	}
+}
+
 // Text returns a record as its file has it.
 func (s *Files) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:r.End] }
 
 // Shown returns what the worker may see of a record.
 func (s *Set) Shown(r Record) string {
 	if view := s.views[r.Source]; view.Table != nil && !s.options.Prose {
-		return view.show(s.Text(r))
+		return view.Show(s.Text(r))
 	}
 	return s.Text(r)
 }
@@ -200,7 +218,7 @@ func (s *Set) Shown(r Record) string {
 // ShownCells returns the cells that the worker may see of a row, or else the record's text as one cell.
 func (s *Set) ShownCells(r Record) []string {
 	if view := s.views[r.Source]; view.Table != nil {
-		return view.shownCells(s.Text(r))
+		return view.ShownCells(s.Text(r))
 	}
 	return []string{s.Text(r)}
 }
@@ -208,7 +226,7 @@ func (s *Set) ShownCells(r Record) []string {
 // Value returns the text that was meant by one cell of a row.
 func (s *Files) Value(row Record, column int) string {
 	cell := s.Sources[row.Source].Table.Cell(s.Text(row), column)
-	return strings.TrimSpace(UnescapeFormula(cell))
+	return strings.TrimSpace(csv.UnescapeFormula(cell))
 }
 
 // Name returns the name of a record's file.
@@ -233,24 +251,4 @@ func (s *Files) Adjacent(first, second Record) bool {
 		return false
 	}
 	return s.Sources[first.Source].isBlank(s.Sources[first.Source].Text[first.End:second.Start])
-}
-
-// LineEnding returns the ending of the first line of text, or "" if it has only one line.
-func LineEnding(text string) string {
-	end := strings.IndexByte(text, '\n')
-	switch {
-	case end < 0:
-		return ""
-	case strings.HasSuffix(text[:end], "\r"):
-		return "\r\n"
-	}
-	return "\n"
-}
-
-// Indentation returns the spaces and tabs that text starts with.
-func Indentation(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return strings.TrimSuffix(line, "\r")
 }

@@ -282,14 +282,6 @@ func TestWherePiecesEnd(t *testing.T) {
 	rig.Equal(t, place(second), "f:3-8")
 }
 
-func TestTextStaysTextInASpreadsheet(t *testing.T) {
-	for text, want := range map[string]string{" @a": "' @a", "-1+2": "'-1+2", "-inf": "'-inf", "-1.5": "-1.5", "-1,234.56": "-1,234.56", "-3,20 €": "-3,20 €", "-$5": "-$5", "=5": "'=5", "-E1": "'-E1", "a=b": "a=b", "": ""} {
-		t.Run(text, func(t *testing.T) {
-			rig.Equal(t, records.EscapeFormula(text), want)
-		})
-	}
-}
-
 // Whatever the text, records are in order, apart, and on the lines that they say.
 func FuzzRecords(f *testing.F) {
 	f.Add("a,b\n\"1\n2\",\"\"\r\n\" ,\n", uint8(0))

@@ -6,13 +6,14 @@ import (
 	"iter"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/fence"
 )
 
 // isBlank reports whether text holds no record.
 func (s Source) isBlank(text string) bool {
 	if s.Table != nil {
-		return isBlankRow(text, s.Table.Delimiter)
+		return csv.IsBlankRow(text, s.Table.Delimiter)
 	}
 	return strings.TrimSpace(text) == ""
 }
@@ -27,7 +28,7 @@ func linesOf(text string, r Record) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		r := r
 		for line := range strings.Lines(text) {
-			r.End = r.Start + int32(len(firstLine(line)))
+			r.End = r.Start + int32(len(csv.FirstLine(line)))
 			if strings.TrimSpace(line) != "" && !yield(r) {
 				return
 			}

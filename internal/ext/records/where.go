@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -23,7 +23,7 @@ type condition struct {
 	values   *label.Set // For =, any of them will do, and for != none may.
 	blank    bool       // An empty cell is among the values.
 	number   float64
-	indexes  map[*Table][]int // Of the columns that have its name.
+	indexes  map[*csv.Table][]int // Of the columns that have its name.
 }
 
 // orderings has, for each operator on numbers, the results of cmp.Compare that meet it.
@@ -37,18 +37,18 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 	}
 	for _, text := range texts {
 		column, operator, value := cutOperator(text)
-		number, isNumber := parseNumber(value)
+		number, isNumber := csv.ParseNumber(value)
 		if operator == "" || orderings[operator] != nil && !isNumber {
 			const forms = "column=text, column!=text, column<number or column>number"
 			problems.Add("where: %s is no condition; write %s", fault.Quote(text), forms)
 			continue
 		}
-		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && Key(c.column) == Key(column) })
+		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && csv.Key(c.column) == csv.Key(column) })
 		if orderings[operator] != nil || i < 0 {
 			i = len(all)
-			all = append(all, condition{strings.TrimSpace(column), operator, label.NewSet(), false, number, map[*Table][]int{}})
+			all = append(all, condition{strings.TrimSpace(column), operator, label.NewSet(), false, number, map[*csv.Table][]int{}})
 		}
-		all[i].values.Add(UnescapeFormula(strings.TrimSpace(value)))
+		all[i].values.Add(csv.UnescapeFormula(strings.TrimSpace(value)))
 		all[i].blank = all[i].blank || label.IsBlank(value)
 	}
 	return all, problems
@@ -57,7 +57,7 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 // Compared returns the values that where compares a column with, by = or !=, or nil if it has no such condition.
 func (s *Files) Compared(column, operator string) *label.Set {
 	for _, c := range s.conditions {
-		if c.operator == operator && Key(c.column) == Key(column) {
+		if c.operator == operator && csv.Key(c.column) == csv.Key(column) {
 			return c.values
 		}
 	}
@@ -76,26 +76,19 @@ func cutOperator(text string) (column, operator, value string) {
 	return "", "", ""
 }
 
-// parseNumber reads a plain number, or one that a percent sign follows.
-func parseNumber(text string) (float64, bool) {
-	text = strings.TrimSuffix(strings.TrimSpace(text), "%")
-	n, err := strconv.ParseFloat(text, 64)
-	return n, err == nil && strings.Trim(text, "+-.0123456789eE") == "" // Not "inf" or "nan".
-}
-
 // test reports whether a row meets c. Of columns with one name, any may match, and for != none may.
 // If that depends on a cell that is not a number, it returns true and that cell.
-func (c condition) test(t *Table, row string) (met bool, notNumber string) {
+func (c condition) test(t *csv.Table, row string) (met bool, notNumber string) {
 	ordering := orderings[c.operator]
 	for _, i := range c.indexes[t] {
 		cell := t.Cell(row, i)
 		if ordering == nil {
-			if c.values.Has(UnescapeFormula(cell)) || c.blank && label.IsBlank(cell) {
+			if c.values.Has(csv.UnescapeFormula(cell)) || c.blank && label.IsBlank(cell) {
 				return c.operator == "=", ""
 			}
 			continue
 		}
-		n, isNumber := parseNumber(cell)
+		n, isNumber := csv.ParseNumber(cell)
 		if isNumber && slices.Contains(ordering, cmp.Compare(n, c.number)) {
 			return true, ""
 		}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/label"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -111,7 +111,7 @@ func (in *Input) continues(i, column, users int, p Purpose) bool {
 		}
 		decided := in.files.Value(row, column)
 		for other, cell := range t.Cells(in.files.Text(row)) {
-			if other < len(repeats) && label.Equal(records.UnescapeFormula(cell), decided) {
+			if other < len(repeats) && label.Equal(csv.UnescapeFormula(cell), decided) {
 				repeats[other]++
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -62,7 +63,7 @@ func Inspect(files *records.Files) *Input {
 func (in *Input) Owns(name string) bool {
 	for i, own := range in.own {
 		for _, column := range own.all() {
-			if records.Key(in.files.Sources[i].Table.Columns[column]) == records.Key(name) {
+			if csv.Key(in.files.Sources[i].Table.Columns[column]) == csv.Key(name) {
 				return true
 			}
 		}
@@ -136,7 +137,7 @@ func namesLinesOfFiles(files *records.Files, i, column int) bool {
 
 // hasBaseName reports whether a column is called name, with or without a suffix such as _2.
 func hasBaseName(column, name string) bool {
-	column = records.Key(column)
+	column = csv.Key(column)
 	return column == name || strings.TrimRight(column, "0123456789") == name+"_"
 }
 

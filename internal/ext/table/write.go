@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -58,7 +59,7 @@ func (w *Writer) check() (problems fault.List) {
 	if !textfile.HasExt(w.layout.SaveTo, ".csv", ".tsv", ".txt", "") {
 		problems.Add("save_to: a table is saved as CSV, so give a name that ends in .csv or .tsv")
 	}
-	sameName := func(a, b string) bool { return records.Key(a) == records.Key(b) }
+	sameName := func(a, b string) bool { return csv.Key(a) == csv.Key(b) }
 	for i, source := range w.sheet.Set.Sources {
 		switch {
 		case source.InvalidLine > 0:
@@ -113,11 +114,11 @@ func (w *Writer) placeColumns() {
 // freeName returns name as a cell, with a suffix if it is taken.
 func freeName(name string, taken []string) string {
 	free := name
-	isSame := func(other string) bool { return records.Key(other) == records.Key(free) }
+	isSame := func(other string) bool { return csv.Key(other) == csv.Key(free) }
 	for n := 2; slices.ContainsFunc(taken, isSame); n++ {
 		free = fmt.Sprintf("%s_%d", name, n)
 	}
-	return records.EscapeFormula(free)
+	return csv.EscapeFormula(free)
 }
 
 // emptyColumn returns a column of this name that the call may fill, since all of its records have it empty, or none.
@@ -163,12 +164,12 @@ func (w *Writer) Notes() []string {
 // With restore, the user's own cells get their credentials back.
 func (w *Writer) Write(out io.Writer, changed iter.Seq[Row], restore bool) {
 	delimiter := w.delimiter()
-	ending := cmp.Or(records.LineEnding(w.templateFile().Text), "\n")
+	ending := cmp.Or(textfile.LineEnding(w.templateFile().Text), "\n")
 	if w.needsBOM(changed) {
 		io.WriteString(out, textfile.BOM)
 	}
 	writeRow := func(cells []string) {
-		io.WriteString(out, records.JoinRow(w.arrange(cells), delimiter))
+		io.WriteString(out, csv.JoinRow(w.arrange(cells), delimiter))
 		io.WriteString(out, ending)
 	}
 	secretsOf := func(source int) *secret.Vault {
@@ -210,7 +211,7 @@ func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
 	if t := set.Sources[r.Source].Table; t != nil {
 		own = restored(t.Cells(set.Text(r)), secrets)
 	} else {
-		own = []string{records.EscapeFormula(secrets.Restore(set.Text(r)))}
+		own = []string{csv.EscapeFormula(secrets.Restore(set.Text(r)))}
 	}
 	cells := make([]string, len(w.old)+len(w.added))
 	copied := copy(cells[:len(w.old)], own)
@@ -219,7 +220,7 @@ func (w *Writer) cells(r records.Record, secrets *secret.Vault) []string {
 	}
 	// Either the column is new, or the user has added the row.
 	if source := strings.TrimSpace(cells[w.source]); source == "" || source == missing {
-		cells[w.source] = records.EscapeFormula(w.sheet.Place(r))
+		cells[w.source] = csv.EscapeFormula(w.sheet.Place(r))
 	}
 	return cells
 }
@@ -234,12 +235,12 @@ func restored(cells []string, secrets *secret.Vault) []string {
 // fill puts what was made of a record into its cells.
 func (w *Writer) fill(cells []string, row Row) {
 	for i, value := range row.Fields {
-		cells[w.fields[i]] = records.EscapeFormula(value)
+		cells[w.fields[i]] = csv.EscapeFormula(value)
 	}
 	if !w.layout.HasLabels {
 		return
 	}
-	cells[w.label] = records.EscapeFormula(row.Label)
+	cells[w.label] = csv.EscapeFormula(row.Label)
 	cells[w.confidence] = ""
 	if row.Confidence != NoConfidence {
 		cells[w.confidence] = strconv.Itoa(row.Confidence)

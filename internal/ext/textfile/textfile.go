@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"thinking-agent-mcp/internal/ext/secret"
 )
@@ -62,4 +63,24 @@ type Output struct {
 // HasExt reports whether path has one of the extensions, in any letter case. "" stands for none.
 func HasExt(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// LineEnding returns the ending of the first line of text, or "" if it has only one line.
+func LineEnding(text string) string {
+	end := strings.IndexByte(text, '\n')
+	switch {
+	case end < 0:
+		return ""
+	case strings.HasSuffix(text[:end], "\r"):
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// Indentation returns the spaces and tabs that text starts with.
+func Indentation(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
+
+// IsSyllable reports whether r is of a script in which one character is a syllable.
+func IsSyllable(r rune) bool {
+	return r >= 0x1100 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }

@@ -1,9 +1,10 @@
-package records
+package csv
 
 // The ends of a table: a footer, which is no record, and rows of units or
 // totals, which are records that the caller should know about.
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,12 +12,16 @@ import (
 	"unicode"
 )
 
+func (f *finder) textOf(r Row) string { return f.Text[r.Start:r.End] }
+
+func (f *finder) lastLine(r Row) int32 { return r.Line + int32(strings.Count(f.textOf(r), "\n")) }
+
 // findFooter returns the last row of the table, and the rows of its
 // footer: those after a blank line that all have fewer cells than the header.
-func (f finder) findFooter() (last Record, footer []Record) {
-	t := f.source.Table
-	var tail []Record
-	for row := range f.Rows(f.index) {
+func (f *finder) findFooter() (last Row, footer []Row) {
+	t := f.table
+	var tail []Row
+	for row := range t.Rows(f.Text, max(f.First, 1)) {
 		if len(tail) > 4*maxSkipped {
 			tail = slices.Delete(tail, 0, 2*maxSkipped)
 		}
@@ -27,12 +32,12 @@ func (f finder) findFooter() (last Record, footer []Record) {
 	}
 	start := len(tail)
 	end := f.lastLine(tail[start-1])
-	copiedFromChat := f.Text(tail[start-1]) == "```" && strings.HasPrefix(f.source.Text, "```")
+	copiedFromChat := f.textOf(tail[start-1]) == "```" && strings.HasPrefix(f.Text, "```")
 	if copiedFromChat {
 		start--
 	}
 	for n := start - 1; n > 0 && end-tail[n].Line < maxSkipped; n-- {
-		if len(t.Cells(f.Text(tail[n]))) >= filledWidth(t.Columns) {
+		if len(t.Cells(f.textOf(tail[n]))) >= FilledWidth(t.Columns) {
 			break
 		}
 		if tail[n].Line > f.lastLine(tail[n-1])+1 {
@@ -43,18 +48,18 @@ func (f finder) findFooter() (last Record, footer []Record) {
 }
 
 // noteOddRows notes a first row that may be units, and a last that may be a total. The body is a sample of the rows.
-func (f finder) noteOddRows(body []sampleRow, last Record) {
+func (f *finder) noteOddRows(body []sampleRow, last Row) {
 	body = slices.DeleteFunc(slices.Clone(body), func(r sampleRow) bool { return r.line >= int(last.Line) })
 	const minRows = 2
 	if len(body) < minRows {
 		return
 	}
-	lastCells := f.source.Table.Cells(f.Text(last))
+	lastCells := f.table.Cells(f.textOf(last))
 	if mayBeUnits(body[0].cells, append(body[1:], sampleRow{cells: lastCells})) {
-		f.note(unitsNote, f.Place(Record{Source: int32(f.index), Line: int32(body[0].line)}))
+		f.note(UnitsNote, fmt.Sprint(f.Name, ":", body[0].line))
 	}
 	if mayBeTotal(lastCells, body) {
-		f.note(totalNote, f.Place(last))
+		f.note(TotalNote, fmt.Sprint(f.Name, ":", last.Line))
 	}
 }
 
@@ -122,6 +127,6 @@ func isAmount(cell string) bool {
 	isOther := func(r rune) bool {
 		return !unicode.IsDigit(r) && !unicode.Is(unicode.Sc, r) && !strings.ContainsRune(" +-.,'%()", r)
 	}
-	_, isNumber := parseNumber(cell)
+	_, isNumber := ParseNumber(cell)
 	return isNumber || strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, isOther)
 }

@@ -1,10 +1,12 @@
-package records
+package csv
 
 import (
 	"encoding/csv"
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"thinking-agent-mcp/internal/rig"
 )
 
 func TestValidCSVIsWhatEncodingCSVAccepts(t *testing.T) {
@@ -27,5 +29,13 @@ func TestValidCSVIsWhatEncodingCSVAccepts(t *testing.T) {
 	}
 	if valid < 5_000 {
 		t.Errorf("only %d texts were valid, too few to show anything", valid)
+	}
+}
+
+func TestTextStaysTextInASpreadsheet(t *testing.T) {
+	for text, want := range map[string]string{" @a": "' @a", "-1+2": "'-1+2", "-inf": "'-inf", "-1.5": "-1.5", "-1,234.56": "-1,234.56", "-3,20 €": "-3,20 €", "-$5": "-$5", "=5": "'=5", "-E1": "'-E1", "a=b": "a=b", "": ""} {
+		t.Run(text, func(t *testing.T) {
+			rig.Equal(t, EscapeFormula(text), want)
+		})
 	}
 }

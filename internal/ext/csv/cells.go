@@ -1,4 +1,4 @@
-package records
+package csv
 
 // Reading and writing the cells of a row.
 //
@@ -7,12 +7,16 @@ package records
 // and takes 30 times a row's size in memory if its cells are short.
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 )
 
-// maxColumns is the most cells in a row. Excel has as many.
-const maxColumns = 16_384
+// MaxColumns is the most cells in a row. Excel has as many.
+const MaxColumns = 16_384
+
+// TooWide is the format of the problem with a row that has more. It takes a line, a file and MaxColumns.
+const TooWide = "files: line %d of “%s” has over %d cells, so it is no table's row"
 
 // scanRow returns the cells of the first row of text, and the row's size without
 // its line ending. It stops after limit cells.
@@ -41,7 +45,7 @@ func cutCell(text, delimiter string) (cell, rest string) {
 			continue
 		}
 		rest = strings.TrimLeft(inside[end+1:], " ")
-		if firstLine(rest[:min(len(rest), 2)]) != "" && rest[0] != delimiter[0] {
+		if FirstLine(rest[:min(len(rest), 2)]) != "" && rest[0] != delimiter[0] {
 			break
 		}
 		cell = strings.ReplaceAll(inside[:end], `""`, `"`)
@@ -55,7 +59,7 @@ func cutCell(text, delimiter string) (cell, rest string) {
 		end++
 	}
 	if !strings.HasPrefix(text[end:], delimiter) {
-		end = len(firstLine(text[:end]))
+		end = len(FirstLine(text[:end]))
 	}
 	return text[:end], text[end:]
 }
@@ -64,7 +68,7 @@ func cutCell(text, delimiter string) (cell, rest string) {
 func isEvenCSV(text, delimiter string) bool {
 	width := 0
 	for text != "" {
-		if firstLine(text) != "" {
+		if FirstLine(text) != "" {
 			var cells int
 			cells, text = countValidCells(text, delimiter)
 			if cells < 2 || width > 0 && cells != width {
@@ -92,23 +96,23 @@ func countValidCells(text, delimiter string) (count int, after string) {
 	return count, text
 }
 
-// isBlankRow reports whether text has no cell that is filled. Spreadsheets save an empty row as delimiters.
-func isBlankRow(text, delimiter string) bool {
+// IsBlankRow reports whether text has no cell that is filled. Spreadsheets save an empty row as delimiters.
+func IsBlankRow(text, delimiter string) bool {
 	for _, b := range []byte(text) {
 		if b != delimiter[0] && b != '"' && b != ' ' && b != '\t' && b != '\r' && b != '\n' {
 			return false
 		}
 	}
 	for line := range strings.Lines(text) { // A quote may be a cell's text.
-		if cells, _ := scanRow(line, delimiter, maxColumns); filledWidth(cells) > 0 {
+		if cells, _ := scanRow(line, delimiter, MaxColumns); FilledWidth(cells) > 0 {
 			return false
 		}
 	}
 	return true
 }
 
-// filledWidth returns the number of cells, not counting empty ones at the end.
-func filledWidth(cells []string) int {
+// FilledWidth returns the number of cells, not counting empty ones at the end.
+func FilledWidth(cells []string) int {
 	n := len(cells)
 	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
 		n--
@@ -157,6 +161,19 @@ func isFormula(text string) bool {
 	}
 	isUnit := func(r rune) bool { return r == ' ' || r == '%' || unicode.Is(unicode.Sc, r) }
 	digits := strings.ReplaceAll(strings.TrimFunc(text[1:], isUnit), ",", "")
-	_, isNumber := parseNumber(text[:1] + strings.ReplaceAll(digits, ".", ""))
+	_, isNumber := ParseNumber(text[:1] + strings.ReplaceAll(digits, ".", ""))
 	return !isNumber
+}
+
+// ParseNumber reads a plain number, or one that a percent sign follows.
+func ParseNumber(text string) (float64, bool) {
+	text = strings.TrimSuffix(strings.TrimSpace(text), "%")
+	n, err := strconv.ParseFloat(text, 64)
+	return n, err == nil && strings.Trim(text, "+-.0123456789eE") == "" // Not "inf" or "nan".
+}
+
+// FirstLine returns the first line of text, without its ending.
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "\r")
 }

@@ -1,4 +1,4 @@
-package records
+package csv
 
 // Finding a table's header. A wrong guess drops records, so a guess may skip
 // only a little, and only above rows that are clearly a table.
@@ -15,10 +15,10 @@ const maxSkipped = 30
 func (s shape) guessHeader() int {
 	median := max(medianWidth(s.rows), medianWidth(laterHalf(s.rows)))
 	header := max(0, slices.IndexFunc(s.rows, func(r sampleRow) bool {
-		return 2*filledWidth(r.cells) > median && !s.isComment(r, median)
+		return 2*FilledWidth(r.cells) > median && !s.isComment(r, median)
 	}))
 	// Narrower rows that a blank line sets apart are still the preamble.
-	full := slices.IndexFunc(s.rows, func(r sampleRow) bool { return filledWidth(r.cells) >= median })
+	full := slices.IndexFunc(s.rows, func(r sampleRow) bool { return FilledWidth(r.cells) >= median })
 	if full > header && s.rows[full].afterBlank {
 		return full
 	}
@@ -29,7 +29,7 @@ func (s shape) guessHeader() int {
 func medianWidth(rows []sampleRow) int {
 	var widths []int
 	for _, r := range rows {
-		widths = append(widths, filledWidth(r.cells))
+		widths = append(widths, FilledWidth(r.cells))
 	}
 	slices.Sort(widths)
 	return widths[len(widths)/2]
@@ -86,7 +86,7 @@ func (s shape) checkGuess(guess, endLine int) (header int, sound bool) {
 
 // fits reports whether a row has the width of a header, but for empty cells at the end of either.
 func fits(cells, header []string) bool {
-	return len(cells) >= filledWidth(header) && filledWidth(cells) <= len(header)
+	return len(cells) >= FilledWidth(header) && FilledWidth(cells) <= len(header)
 }
 
 // headerWith returns the index of the row that has all the names, or -1.

@@ -1,20 +1,18 @@
-package records
-
-// Tables, as spreadsheets save them, services export them and people type them.
+// Package csv is the one reader of rows, cells and headers, for tables as spreadsheets save them, services export
+// them and people type them. Valid CSV is read by its rules, and only the rest by a guess that may cost little.
+package csv
 
 import (
 	"iter"
+	"path"
 	"slices"
 	"strings"
 )
 
-const (
-	headerNote = "Taken for the header, and not judged: %s. If that is wrong, give header."
-	titleNote  = "Taken for a title or a footer, and not judged: %s."
-	unitsNote  = "Judged as a record, but it may be units or a second header: %s. To leave it out, give a range of lines."
-	totalNote  = "Judged as a record, but it may be a total: %s. To leave it out, give a range of lines."
-	quoteNote  = "A quote may be unpaired at %s, so rows there may be split or joined wrongly."
-)
+// IsName reports whether a file with this name is a table.
+func IsName(name string) bool { return slices.Contains([]string{".csv", ".tsv"}, extension(name)) }
+
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }
 
 // A Table is the shape of a .csv or .tsv.
 type Table struct {
@@ -35,12 +33,6 @@ func newTable(delimiter string, columns []string) *Table {
 	return &Table{Delimiter: delimiter, Columns: columns, splitAt: delimiter}
 }
 
-func (s *findings) checkWidth(name string, line int, cells []string) {
-	if len(cells) > maxColumns {
-		s.problems.Add("files: line %d of “%s” has over %d cells, so it is no table's row", line, name, maxColumns)
-	}
-}
-
 // Key returns what the names of columns are compared by: it ignores letter case, and the spaces around them.
 func Key(text string) string { return strings.ToLower(strings.TrimSpace(UnescapeFormula(text))) }
 
@@ -58,25 +50,26 @@ func indexesOf(cells []string, name string) (indexes []int) {
 // ColumnsNamed returns the index of each column of this name, in any letter case.
 func (t *Table) ColumnsNamed(name string) []int { return indexesOf(t.Columns, name) }
 
-// Rows returns all the rows of source i, whether or not they are wanted.
-func (s *Files) Rows(i int) iter.Seq[Record] {
-	source := s.Sources[i]
-	t := source.Table
+// A Row is the place of one in a text, without its line ending.
+type Row struct{ Line, Start, End int32 }
+
+// Rows returns the rows in text that are not blank. The text is the table's file from a line on.
+func (t *Table) Rows(text string, line int) iter.Seq[Row] {
 	endLine := t.endLine
-	return func(yield func(Record) bool) {
-		r := Record{Source: int32(i), Line: int32(max(source.First, 1))}
-		for rest := source.Text; rest != "" && int(r.Line) != endLine; {
-			row := firstLine(rest)
+	return func(yield func(Row) bool) {
+		r := Row{Line: int32(line)}
+		for rest := text; rest != "" && int(r.Line) != endLine; {
+			row := FirstLine(rest)
 			isData := int(r.Line) >= t.firstLine
 			if isData && strings.Contains(row, `"`) {
 				row = t.firstRow(rest)
 			}
 			r.End = r.Start + int32(len(row))
-			if isData && !source.isBlank(row) && !yield(r) {
+			if isData && !IsBlankRow(row, t.Delimiter) && !yield(r) {
 				return
 			}
 			_, rest, _ = strings.Cut(rest[len(row):], "\n")
-			r.Start = int32(len(source.Text) - len(rest))
+			r.Start = int32(len(text) - len(rest))
 			r.Line += int32(1 + strings.Count(row, "\n"))
 		}
 	}
@@ -90,38 +83,35 @@ func (t *Table) firstRow(text string) string {
 	if len(cells) < limit && fits(cells, t.Columns) {
 		return text[:size]
 	}
-	return firstLine(text)
+	return FirstLine(text)
 }
 
-// hasDoubtfulQuote reports whether a row opens a quote that it does not close,
+// HasDoubtfulQuote reports whether a row opens a quote that it does not close,
 // or has several lines of which each could be a whole row.
-func (t *Table) hasDoubtfulQuote(row string) bool {
+func (t *Table) HasDoubtfulQuote(row string) bool {
 	if !strings.Contains(row, "\n") {
 		opensQuote := func(cell string) bool { return strings.HasPrefix(cell, `"`) }
 		return strings.Count(row, `"`)%2 == 1 && slices.ContainsFunc(t.Cells(row), opensQuote)
 	}
 	for line := range strings.Lines(row) {
-		if len(t.Cells(firstLine(line))) != len(t.Columns) {
+		if len(t.Cells(FirstLine(line))) != len(t.Columns) {
 			return false
 		}
 	}
 	return len(t.Columns) > 1 // Any line could be a row of one column.
 }
 
-// startsInsideCell reports whether the source is a range of a table that starts with lines which are no rows.
-// A quote above it may be a stray one. It is taken to be, if the range does not close it and starts like a row.
-func (s Source) startsInsideCell() bool {
-	if s.Table == nil || s.QuoteLine == 0 {
-		return false
-	}
-	cells, size := scanRow(`"`+s.Text, s.Table.splitAt, 1)
+// StartsInsideCell reports whether text, which follows an open quote, starts with lines that are no rows.
+// The quote may be a stray one. It is taken to be, if text does not close it and starts like a row.
+func (t *Table) StartsInsideCell(text string) bool {
+	cells, size := scanRow(`"`+text, t.splitAt, 1)
 	isClosed := len(cells[0]) < size
-	return isClosed || !fits(s.Table.Cells(firstLine(s.Text)), s.Table.Columns)
+	return isClosed || !fits(t.Cells(FirstLine(text)), t.Columns)
 }
 
 // Cells splits row into cells.
 func (t *Table) Cells(row string) []string {
-	cells, _ := scanRow(row, t.splitAt, maxColumns+1)
+	cells, _ := scanRow(row, t.splitAt, MaxColumns+1)
 	return cells
 }
 
@@ -140,7 +130,7 @@ func (t *Table) Widths(text string) (widths []int) {
 		row := t.firstRow(text)
 		_, text, _ = strings.Cut(text[len(row):], "\n")
 		if strings.TrimSpace(row) != "" {
-			cells, _ := scanRow(row, t.Delimiter, maxColumns+1)
+			cells, _ := scanRow(row, t.Delimiter, MaxColumns+1)
 			widths = append(widths, len(cells))
 		}
 	}

@@ -1,4 +1,4 @@
-package records
+package csv
 
 // Finding a table's delimiter. A table that is valid CSV and of one width leaves
 // no doubt. In any other, the delimiter is the one that makes the rows most even.
@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"thinking-agent-mcp/internal/ext/textfile"
 )
 
 // TopLines is how many lines at the top of a file are searched for a table's header.
@@ -33,10 +31,9 @@ type shape struct {
 }
 
 // findShapes returns the shapes of a file from a line on, the likeliest first.
-func findShapes(file textfile.File, fromLine int) (shapes []shape) {
-	text := cmp.Or(file.Top, file.Text)
+func findShapes(name, text string, fromLine int) (shapes []shape) {
 	delimiters := []string{",", ";", "\t", "|"}
-	if textfile.HasExt(file.Name, ".tsv") {
+	if extension(name) == ".tsv" {
 		delimiters = []string{"\t", ",", ";", "|"}
 	}
 	if declared := declaredDelimiter(text); declared != "" {
@@ -69,7 +66,7 @@ func findShapes(file textfile.File, fromLine int) (shapes []shape) {
 
 // declaredDelimiter returns the delimiter of Excel's first line, sep=;, or "".
 func declaredDelimiter(text string) string {
-	rest, declared := strings.CutPrefix(strings.TrimLeft(firstLine(text), `"`), "sep=")
+	rest, declared := strings.CutPrefix(strings.TrimLeft(FirstLine(text), `"`), "sep=")
 	if !declared || rest == "" || rest[0] >= 0x80 || strings.Trim(rest, rest[:1]+`," `) != "" {
 		return ""
 	}
@@ -78,7 +75,7 @@ func declaredDelimiter(text string) string {
 
 // IsTable reports whether a text that has no name is plainly a table: valid, even, and not sentences with commas.
 func IsTable(text string) bool {
-	best := findShapes(textfile.File{Text: text}, 1)[0]
+	best := findShapes("", text, 1)[0]
 	return len(best.rows) > 1 && !best.rows[0].isProse() && isEvenCSV(text, best.delimiter)
 }
 
@@ -86,10 +83,10 @@ func IsTable(text string) bool {
 func sampleRows(text, delimiter string, fromLine int) (rows []sampleRow) {
 	r := sampleRow{line: fromLine}
 	for text != "" && (r.line < fromLine+TopLines || rows == nil) {
-		r.text = firstLine(text)
-		blank := isBlankRow(r.text, delimiter)
+		r.text = FirstLine(text)
+		blank := IsBlankRow(r.text, delimiter)
 		if !blank {
-			cells, size := scanRow(text, delimiter, maxColumns+1)
+			cells, size := scanRow(text, delimiter, MaxColumns+1)
 			r.cells = cells
 			r.text = text[:size]
 			rows = append(rows, r)
