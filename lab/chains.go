@@ -15,7 +15,7 @@ type story struct{ stock, rate, gain, loss, count, total string }
 var stories = []story{
 	{"A shop has %d mugs.", "Each mug sells for %d dollars.", "A delivery brings %d more mugs.", "%d mugs break.",
 		"How many mugs does the shop have now?", "How many dollars are all of the shop's mugs now worth?"},
-	{"A warehouse holds %d crates.", "A crate weighs %d kilograms.", "A lorry unloads %d more crates.", "%d crates are shipped out.",
+	{"A warehouse holds %d crates.", "A crate weighs %d kilograms.", "A lorry brings %d more crates.", "%d crates are shipped out.",
 		"How many crates does it hold now?", "How many kilograms do all the crates in the warehouse now weigh?"},
 	{"A club has %d members.", "The yearly fee is %d euros a member.", "%d people join.", "%d members leave.",
 		"How many members does the club have now?", "How many euros will the present members pay in fees for one year?"},
