@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"thinking-agent-mcp/internal/ext/table"
+	results "thinking-agent-mcp/internal/ext/report"
 )
 
 // audit makes both calls of an audit. The strong model has labelled every row without
@@ -30,7 +30,7 @@ func (c *reviewCommand) audit(ctx context.Context, l *lab, r *reviewReport) erro
 	arguments := members{"files": []string{name}, "labels": c.labels, "audit": c.auditRows}
 	var result struct {
 		Content, Error string
-		Audit          *table.Audit
+		Audit          *results.Audit
 	}
 	call := func() error {
 		encoded, _ := json.Marshal(arguments)

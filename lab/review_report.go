@@ -7,22 +7,22 @@ import (
 	"fmt"
 	"strconv"
 
-	"thinking-agent-mcp/internal/ext/table"
+	results "thinking-agent-mcp/internal/ext/report"
 )
 
 type reviewReport struct {
-	Format      int           `json:"format"`
-	Source      string        `json:"source"`
-	Question    string        `json:"question"`
-	Model       string        `json:"model,omitempty"`
-	UpperBound  bool          `json:"upper_bound"` // The key stood in for the strong model.
-	WorkerModel string        `json:"worker_model"`
-	Price       *price        `json:"price,omitempty"`
-	WorkerPrice *price        `json:"worker_price,omitempty"`
-	Arms        []reviewScore `json:"arms"`
-	Audit       *table.Audit  `json:"audit,omitempty"` // Of the corrected table.
-	Notes       []string      `json:"notes"`
-	Judgements  []judgement   `json:"rows"` // The least sure first.
+	Format      int            `json:"format"`
+	Source      string         `json:"source"`
+	Question    string         `json:"question"`
+	Model       string         `json:"model,omitempty"`
+	UpperBound  bool           `json:"upper_bound"` // The key stood in for the strong model.
+	WorkerModel string         `json:"worker_model"`
+	Price       *price         `json:"price,omitempty"`
+	WorkerPrice *price         `json:"worker_price,omitempty"`
+	Arms        []reviewScore  `json:"arms"`
+	Audit       *results.Audit `json:"audit,omitempty"` // Of the corrected table.
+	Notes       []string       `json:"notes"`
+	Judgements  []judgement    `json:"rows"` // The least sure first.
 
 	worker tokens
 }

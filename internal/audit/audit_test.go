@@ -210,7 +210,7 @@ func TestOnlyTheNamedPackagesTouchTheOutside(t *testing.T) {
 func TestTheMapCannotReachTheDiskOrTheNetwork(t *testing.T) {
 	checked := 0
 	for name, source := range server(t) {
-		if dir := path.Dir(name); dir == "internal/ext/mapper" || dir == "internal/ext/records" || dir == "internal/ext/table" {
+		if dir := path.Dir(name); strings.HasPrefix(dir, "internal/ext/mapper") || dir == "internal/ext/csv" || dir == "internal/ext/records" || dir == "internal/ext/table" {
 			checked++
 			rig.Equal(t, allowed[name], nil)
 			rig.Lacks(t, source, `"os"`, `"net/http"`, module+"internal/ext/files")

@@ -15,6 +15,7 @@ import (
 	"thinking-agent-mcp/internal/ext/chain"
 	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -138,10 +139,9 @@ func checkLimits(worker *tool.Worker, steps ...*work.Step) fault.List {
 
 // taskDetails are the members that the extension adds to a task's result.
 type taskDetails struct {
-	Rounds  int        `json:"rounds,omitempty"`
-	Vote    *work.Vote `json:"vote,omitempty"`
-	Saved   *saved     `json:"saved,omitempty"`
-	Working string     `json:"working,omitempty"` // A handle to the step. For a person, the text that content leaves out.
+	Rounds int        `json:"rounds,omitempty"`
+	Vote   *work.Vote `json:"vote,omitempty"`
+	report.Summary
 }
 
 // finish saves the task's answer, if that is asked for, and returns its result with the whole text.

@@ -8,12 +8,14 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/console"
 	"thinking-agent-mcp/internal/ext/csv"
+	"thinking-agent-mcp/internal/ext/display"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -34,10 +36,11 @@ func (e *extension) declare(flags *flag.FlagSet, taskArgs func(*tool.Task) args.
 		return nil
 	})
 	callArgs := without(e.newAgentHandler().Args(), "needs") // No handle outlives its process.
+	watch := func(words fmt.Stringer, terminal io.Writer) func() { return display.Watch(words, &e.watched, terminal) }
 	return map[string]console.Command{
-		"call": {Tool: agentTool, Args: callArgs, Prepare: e.prepareCall, Describe: describeCall},
+		"call": {Tool: agentTool, Args: callArgs, Prepare: e.prepareCall, Describe: display.Call},
 		"map": {
-			Tool: mapTool, Args: e.newMapHandler().Args(), Prepare: e.prepareMap, Describe: describeMap, Watch: e.watch,
+			Tool: mapTool, Args: e.newMapHandler().Args(), Prepare: e.prepareMap, Describe: display.Map, Watch: watch,
 		},
 	}
 }

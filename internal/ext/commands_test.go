@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 )
@@ -47,7 +48,7 @@ func TestAMapReadsAPipe(t *testing.T) {
 
 func TestThePrintedCommandsWorkFromAnyFolder(t *testing.T) {
 	for _, saveTo := range []string{"new.csv", "sub/new.csv", "../new.csv"} {
-		top := rig.Folder(t, "here/t.csv", halfLabelled())
+		top := rig.Folder(t, "here/t.csv", maptest.HalfLabelled())
 		s := rig.Setup{Script: worktest.Worker(worktest.Labeller), WorkDir: filepath.Join(top, "here")}
 		words := strings.Fields("map x -files t.csv -columns what -labels sharp,soft -returns table -save-to " + saveTo)
 		var stdout string

@@ -12,7 +12,6 @@
 //	journals.go  where a map keeps its results
 //	wait.go      chat_agent_wait
 //	commands.go  the flags, and the commands for people
-//	describe.go  results and progress, for people
 //	files.go     reading and saving for one call
 package ext
 

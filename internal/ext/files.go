@@ -10,6 +10,7 @@ import (
 
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -104,21 +105,10 @@ func (f *fileAccess) close() {
 
 const beginsLength = 120
 
-// A saved stands in for the content of an answer that went to the disk.
-type saved struct {
-	Path   string `json:"path"`
-	Files  int    `json:"files,omitempty"` // In a folder.
-	Bytes  int    `json:"bytes"`
-	Lines  int    `json:"lines"`
-	Begins string `json:"begins"`
-
-	start string // More of what Begins has.
-}
-
 // save writes the outputs of an outcome, which save_to called path, but only if it is whole.
 func (f *fileAccess) save(
 	ctx context.Context, o work.Outcome, path string, outputs ...textfile.Output,
-) (*saved, *fault.Error) {
+) (*report.Saved, *fault.Error) {
 	ended := fault.FromContext(ctx)
 	switch {
 	case o.Err != nil:
@@ -135,9 +125,8 @@ func (f *fileAccess) save(
 	if err != nil {
 		return nil, fault.New(cause.NotWritten, "Nothing was saved: %v.", err)
 	}
-	s := &saved{Path: f.ext.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
+	s := &report.Saved{Path: f.ext.out.Locate(path), Bytes: receipt.Bytes, Lines: receipt.Lines}
 	s.Begins = fault.Shorten(receipt.Start, beginsLength)
-	s.start = receipt.Start
 	if files.IsFolder(path) {
 		s.Files = len(outputs)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 )
@@ -35,7 +36,7 @@ func TestASavedFileHasEveryCredentialBack(t *testing.T) {
 		}
 		var text strings.Builder
 		csv.NewWriter(&text).WriteAll(rows)
-		c, out := project(t, worker, "t.csv", text.String(), "a.md", prose, "b.md", "hay "+secrets[1]+"1\n")
+		c, out := maptest.Project(t, worker, "t.csv", text.String(), "a.md", prose, "b.md", "hay "+secrets[1]+"1\n")
 
 		results := c.OK(rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table", "save_to": "1.csv"}).Text
 		results += c.Look(rig.Args{"files": "1.csv", "known": "t.csv:" + fmt.Sprint(2+strings.Count(rows[0][2], "\n")) + ": sharp", "labels": worktest.Kinds, "save_to": "2.csv"}).Text
@@ -46,7 +47,7 @@ func TestASavedFileHasEveryCredentialBack(t *testing.T) {
 		for _, x := range c.Requests() {
 			rig.Lacks(t, x.Prompt(), trace, rig.Key)
 		}
-		for i, row := range readTable(t, filepath.Join(out, "2.csv")) {
+		for i, row := range maptest.ReadTable(t, filepath.Join(out, "2.csv")) {
 			rig.Equal(t, row[:3], rows[i], seed)
 		}
 		rig.Equal(t, rig.Visible(t, out)["new/a.md"], strings.ReplaceAll(prose, "hay", "HAY"), seed)
@@ -82,7 +83,7 @@ func TestWhatLiesAboveARoot(t *testing.T) {
 }
 
 func TestASlipInANameOpensNothing(t *testing.T) {
-	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", "mail,what\na@x,hay\n")
+	c, _ := maptest.Project(t, worktest.Worker(worktest.Labeller), "t.csv", "mail,what\na@x,hay\n")
 	for slip, meant := range map[string]string{"colums": "columns", "wehre": "where", "samplee": "sample", "knawn": "known", "json_shema": "json_schema"} {
 		c.Fails(rig.Args{"files": "t.csv", "labels": worktest.Kinds, slip: "what"}, "validation/fix_input", meant)
 	}
@@ -112,7 +113,7 @@ func TestARepositorysKeyServesOnlyItsOwnFiles(t *testing.T) {
 }
 
 func TestAGlobTakesIgnoredFilesOnlyIfItIsIgnoredItself(t *testing.T) {
-	c, _ := project(t, nil, ".gitignore", "local.yml\n*.log\n/build/\n", "local.yml", "mine", "logs/a.log", "a", "build/b", "b",
+	c, _ := maptest.Project(t, nil, ".gitignore", "local.yml\n*.log\n/build/\n", "local.yml", "mine", "logs/a.log", "a", "build/b", "b",
 		"src/.gitignore", "*\n!*.go\n", "src/c.go", "c", "src/d.txt", "mine")
 	c.Fails(rig.Args{"files": "*.yml"}, "validation/fix_input", "ignored by git")
 	for glob, want := range map[string]string{"logs/*.log": "a.log", "build/*": "build/b", "{*.yml,logs/*.log}": "a.log", "src/*": "c.go"} {
@@ -123,7 +124,7 @@ func TestAGlobTakesIgnoredFilesOnlyIfItIsIgnoredItself(t *testing.T) {
 }
 
 func TestARangeMayBeOpenAtEitherEnd(t *testing.T) {
-	c, _ := project(t, nil, "log", "a\nb\nc\nd\n")
+	c, _ := maptest.Project(t, nil, "log", "a\nb\nc\nd\n")
 	for path, want := range map[string]string{"log:3-": "log:3-4\":\n```\nc\nd\n", "log:-1": "log:4-4\":\n```\nd\n", "log:-9": "a\nb\nc\nd\n"} {
 		c.OK(rig.Args{"files": path})
 		rig.Mentions(t, c.Last().Prompt(), want)
@@ -133,7 +134,7 @@ func TestARangeMayBeOpenAtEitherEnd(t *testing.T) {
 }
 
 func TestARangeOfATableCannotStartInsideACell(t *testing.T) {
-	c, _ := project(t, worktest.Worker(worktest.Labeller),
+	c, _ := maptest.Project(t, worktest.Worker(worktest.Labeller),
 		"t.csv", "who,what,notes\nAnn,5\" hay,x\nBob,hay,\"one \"\"\ntwo, three, four\nfive, six, seven\"\nCy,needle,x\n",
 		"stray.csv", "who,what\nAnn,\"hay\nBob,needle\n")
 	call := func(path string) rig.Args {
@@ -149,7 +150,7 @@ func TestARangeOfATableCannotStartInsideACell(t *testing.T) {
 }
 
 func TestFoundLinesHaveOnlyTheNamedColumns(t *testing.T) {
-	c, _ := project(t, rig.Says(`{"lines":[2]}`), "t.csv", "mail,what\na@x,hay\n")
+	c, _ := maptest.Project(t, rig.Says(`{"lines":[2]}`), "t.csv", "mail,what\na@x,hay\n")
 	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines", "columns": "what"}).Content, "t.csv:2:hay\n")
 	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines"}).Content, "t.csv:2:a@x,hay\n")
 }

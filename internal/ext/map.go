@@ -13,8 +13,9 @@ import (
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/mapper/kinds"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/secret"
-	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -118,11 +119,11 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 		return problems
 	}
 
-	h.prepared, problems = mapper.New(s, read)
+	h.prepared, problems = kinds.New(s, read)
 	if problems != nil {
 		return problems
 	}
-	memory.Reserve(ctx, h.prepared.Memory())
+	memory.Reserve(ctx, h.prepared.Memory+h.prepared.Set.Memory())
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -130,7 +131,11 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	h.journal = h.prepared.OpenJournal(h.store, worker.Config(), h.paths)
 	if s.SaveTo != "" {
 		h.files.resuming = files.IsFolder(s.SaveTo) && h.prepared.IsFinished()
-		problems = h.files.claim(h.prepared.Paths()...)
+		paths := h.prepared.Paths
+		if paths == nil {
+			paths = []string{s.SaveTo}
+		}
+		problems = h.files.claim(paths...)
 	}
 	return append(problems, h.prepared.CheckSize(worker)...)
 }
@@ -184,13 +189,8 @@ func (h *mapHandler) spec() mapper.Spec {
 
 // mapDetails are the members that a map adds to its result.
 type mapDetails struct {
-	Files  int `json:"files,omitempty"`
-	Pieces int `json:"pieces,omitempty"`
-	table.Summary
-	Changed []string `json:"changed,omitzero"`
-	Saved   *saved   `json:"saved,omitempty"`
-	Working string   `json:"working,omitempty"` // A handle to a long text that could not be saved.
-	Missed  []string `json:"missed,omitempty"`
+	report.Summary
+	Missed []string `json:"missed,omitempty"`
 }
 
 // Run carries out the map, and saves its result if that is asked for.
@@ -199,15 +199,15 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		h.ext.watched.Store(h.prepared)
 	}
 	m := h.prepared.Run(ctx, work.Runner{Worker: worker}, h.journal)
-	details := mapDetails{Files: m.Files, Pieces: m.Pieces, Summary: m.Summary, Changed: m.Changed, Missed: m.Missed}
+	details := mapDetails{Summary: m.Summary, Missed: m.Missed}
 	if h.saveTo != "" && m.Content.Outputs != nil {
 		details.Saved, m.Err = h.save(ctx, m.Outcome, m.Content)
 	}
 	content := ""
 	switch {
 	case details.Saved != nil:
-	case h.saveTo != "" && m.Content.IsTable && h.store.hasKeptAll():
-		// It is mostly the user's own rows, which the caller must not pay to read. The same call makes it again.
+	case h.saveTo != "" && m.Content.HasOwnRows && h.store.hasKeptAll():
+		// The caller must not pay to read it. The same call makes it again.
 	case h.saveTo != "" && m.Content.IsLong && m.Content.Outputs != nil && !h.ext.host.ForPerson:
 		whole := h.ext.host.EncodeResult(tool.Result{Content: textOf(m.Content, worker)})
 		details.Working = h.ext.jobs.Keep(whole)
@@ -215,11 +215,11 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		content = textOf(m.Content, worker)
 	}
 
-	if details.Saved != nil && m.Content.IsTable {
+	if details.Saved != nil {
 		m.Notes = append(m.Notes, h.nextCalls(details.Saved, m.Summary, m.Reference)...)
 	}
-	if m.Content.IsPatch && m.Err == nil && len(m.Changed) > 0 {
-		m.Note("%s", howToApply(m.Root, details.Saved, h.hasSecrets && worker.Echo == nil && secret.HasMark(content)))
+	if m.Content.Advise != nil && m.Err == nil {
+		m.Note("%s", m.Content.Advise(details.Saved, h.hasSecrets && worker.Echo == nil && secret.HasMark(content)))
 	}
 	if m.Whole() {
 		h.journal.Delete()

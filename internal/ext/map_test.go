@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 )
@@ -232,7 +233,7 @@ func TestNoPlantedCredentialReachesTheProvider(t *testing.T) {
 }
 
 func TestARewriteThatCannotBeSavedComesAsAHandle(t *testing.T) {
-	c, _ := project(t, rig.Says("Eins."), "a.md", "One {name}.\n")
+	c, _ := maptest.Project(t, rig.Says("Eins."), "a.md", "One {name}.\n")
 	got := c.Fails(rig.Args{"files": "a.md", "returns": "text", "save_to": "de.md"}, "api/retry", "keep_shape", "patch")
 	rig.Equal(t, got.Content, "")
 	rig.Equal(t, c.OK(rig.Args{"next": got.Working}).Content, "Eins.\n")
@@ -242,7 +243,7 @@ func TestASavedFileIsAsPrivateAsItsSource(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no such modes.")
 	}
-	c, out := project(t, worktest.Worker(worktest.Shouter), "run", "hay\n", "conf", "hay\n", "group", "hay\n", "closed/a", "hay\n")
+	c, out := maptest.Project(t, worktest.Worker(worktest.Shouter), "run", "hay\n", "conf", "hay\n", "group", "hay\n", "closed/a", "hay\n")
 	for name, mode := range map[string]os.FileMode{"run": 0o755, "conf": 0o600, "group": 0o640, "closed": 0o700} {
 		rig.Equal(t, os.Chmod(filepath.Join(out, "..", name), mode), nil)
 	}
@@ -262,14 +263,14 @@ func TestASavedFileIsAsPrivateAsItsSource(t *testing.T) {
 }
 
 func TestOfSeveralBlocksOnlyTheFilesOwnIsSaved(t *testing.T) {
-	c, out := project(t, rig.Says("Here:\n```python\nx = 1\n```\nRun:\n```sh\npytest\n```\n"))
+	c, out := maptest.Project(t, rig.Says("Here:\n```python\nx = 1\n```\nRun:\n```sh\npytest\n```\n"))
 	rig.Mentions(t, c.OK(rig.Args{"save_to": "a.py"}).Notes, "pytest")
 	rig.Mentions(t, c.Fails(rig.Args{"save_to": "a.go"}, "api/fix_input", "which of").Content, "x = 1")
 	rig.Equal(t, rig.Visible(t, out), map[string]string{"a.py": "x = 1\n"})
 }
 
 func TestMatchPicksTheRecordsOfAnyMap(t *testing.T) {
-	c, _ := project(t, worktest.Worker(worktest.Labeller), "t.csv", "id,what\r\nneedle,hay\r\n2,a needle\r\n")
+	c, _ := maptest.Project(t, worktest.Worker(worktest.Labeller), "t.csv", "id,what\r\nneedle,hay\r\n2,a needle\r\n")
 	got := c.OK(rig.Args{"files": "t.csv", "columns": "what", "labels": worktest.Kinds, "match": "needle$", "returns": "table"})
 	rig.Equal(t, got.Content, "id,what,label,confidence,source\r\nneedle,hay,,,t.csv:2\r\n2,a needle,sharp,99,t.csv:3\r\n")
 	rig.Mentions(t, got.Notes, "The other 1 were not sent")

@@ -9,8 +9,9 @@ import (
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/files"
-	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/mapper/kinds"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -46,7 +47,7 @@ func (c *mapCall) commonArgs() args.Set {
 	return args.Set{
 		required(args.Strings(&c.paths, "files", "Paths, globs (docs/**/*.md), ranges (a.log:10-90); !*.tmp leaves out.")),
 		namesArg(&c.labels, "labels", "Every kind that a record can be, in plain words."),
-		enumArg(&c.returns, "returns", mapper.Returns(), returnsHelp),
+		enumArg(&c.returns, "returns", kinds.Taking(""), returnsHelp),
 		unbounded(args.Int(&o.Header, "header", 0, math.MaxInt32, "A CSV header's line; 0 for none.")),
 		listArg(&o.Columns, "columns", "The only CSV columns that the worker sees.", parseID),
 		listArg(&o.Where, "where", "Only the CSV rows with, say, label=bug or confidence<80.", wire.String),
@@ -76,8 +77,8 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 }
 
 // save saves the content of an outcome, or returns why it cannot.
-func (c *mapCall) save(ctx context.Context, o work.Outcome, content mapper.Content) (*saved, *fault.Error) {
-	if content.IsTable || content.IsPatch {
+func (c *mapCall) save(ctx context.Context, o work.Outcome, content report.Content) (*report.Saved, *fault.Error) {
+	if content.AllowsGaps {
 		o.Missed = nil
 	}
 	s, err := c.files.save(ctx, o, c.saveTo, content.Outputs...)
@@ -87,18 +88,17 @@ func (c *mapCall) save(ctx context.Context, o work.Outcome, content mapper.Conte
 	if c.hasSecrets { // The file has them back, and the caller must not see them.
 		var marked files.Receipt
 		content.Write(&marked, false)
-		s.start = marked.Start
-		s.Begins = fault.Shorten(s.start, beginsLength)
+		s.Begins = fault.Shorten(marked.Start, beginsLength)
 	}
-	if content.IsTable { // Its rows may have columns that the caller is not to see.
-		header, _, _ := strings.Cut(strings.TrimPrefix(s.start, textfile.BOM), "\n")
+	if content.HasOwnRows {
+		header, _, _ := strings.Cut(strings.TrimPrefix(s.Begins, textfile.BOM), "\n")
 		s.Begins = fault.Excerpt(header, beginsLength)
 	}
 	return s, nil
 }
 
 // textOf returns content for a result. What is printed for a person may well become a file, so it has its credentials.
-func textOf(content mapper.Content, worker *tool.Worker) string {
+func textOf(content report.Content, worker *tool.Worker) string {
 	var text strings.Builder
 	content.Write(&text, worker.Echo != nil)
 	return text.String()

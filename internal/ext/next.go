@@ -1,6 +1,6 @@
 package ext
 
-// The calls that a saved table or a patch leads on to. A note prints each, and it must work as printed.
+// The calls that a saved table leads on to. A note prints each, and it must work as printed.
 
 import (
 	"fmt"
@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"thinking-agent-mcp/internal/args"
 	"thinking-agent-mcp/internal/ext/files"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -33,7 +33,7 @@ type tableCall struct {
 }
 
 // newTableCall returns a call that counts a table, of which a call has just returned a summary.
-func newTableCall(paths []string, s table.Summary, ref table.Reference) tableCall {
+func newTableCall(paths []string, s report.Summary, ref report.Reference) tableCall {
 	call := tableCall{Files: paths, Columns: ref.Columns, LabelColumn: ref.LabelColumn}
 	if slices.Contains(slices.Collect(maps.Values(s.Counts)), 0) { // The table may not have every label.
 		call.Labels = slices.Sorted(maps.Keys(s.Counts))
@@ -42,7 +42,7 @@ func newTableCall(paths []string, s table.Summary, ref table.Reference) tableCal
 }
 
 // nextCalls returns the notes for a table that has just been saved.
-func (c *mapCall) nextCalls(file *saved, s table.Summary, ref table.Reference) (notes []string) {
+func (c *mapCall) nextCalls(file *report.Saved, s report.Summary, ref report.Reference) (notes []string) {
 	e := c.ext
 	if ref.Place == "" {
 		return nil
@@ -92,18 +92,6 @@ func (c *mapCall) refuseCorrections() string {
 		"give that in files, and all your entries in known, as in " + c.ext.printCall(call)
 }
 
-// howToApply returns the note for a patch of the files in root. Unless file is nil, it has been saved.
-func howToApply(root string, file *saved, hasMarks bool) string {
-	const lead = "The worker can be wrong, so read the diff. "
-	switch {
-	case file != nil: // Without -p1, git guesses wrongly in a folder such as pkg that has another of that name.
-		return fmt.Sprintf(lead+"Apply it in %s with: git apply -p1 %s", root, shellQuote(file.Path))
-	case hasMarks:
-		return lead + "It has marks in place of credentials, so it will not apply. With save_to, it gets them back."
-	}
-	return fmt.Sprintf(lead+"Apply it in %s with git apply -p1.", root)
-}
-
 // nameOfSaved returns the name by which the argument files finds a saved file, and not one of a root's.
 func (e *extension) nameOfSaved(path string) string {
 	shadows := func(root files.Folder) bool { return root.Has(path) && !root.Is(e.out.Path) }
@@ -138,29 +126,19 @@ func (e *extension) printCall(call tableCall) string {
 	}
 	words := []string{"thinking-agent-mcp"}
 	if config := e.flags.Lookup("config").Value.String(); config != "" {
-		words = append(words, "-config", shellQuote(config))
+		words = append(words, "-config", report.ShellQuote(config))
 	}
 	for _, root := range e.rootFlags {
-		words = append(words, "-root", shellQuote(root))
+		words = append(words, "-root", report.ShellQuote(root))
 	}
 	if e.outFlag != "" {
-		words = append(words, "-out", shellQuote(e.outFlag))
+		words = append(words, "-out", report.ShellQuote(e.outFlag))
 	}
 	words = append(words, "map")
 	for member := range wire.Elements(object) {
 		for _, item := range args.Items(member.Value) {
-			words = append(words, "-"+member.Name, shellQuote(wire.Text(item)))
+			words = append(words, "-"+member.Name, report.ShellQuote(wire.Text(item)))
 		}
 	}
 	return "this command:\n  " + strings.Join(words, " ")
-}
-
-func shellQuote(word string) string {
-	isSpecial := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
-	}
-	if !strings.ContainsFunc(word, isSpecial) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
@@ -58,7 +59,7 @@ func (u *sheetUser) save(call rig.Args) {
 	call["save_to"] = u.name()
 	u.c.Look(call)
 	before := u.rows
-	u.rows = readTable(u.t, filepath.Join(u.out, u.name()))
+	u.rows = maptest.ReadTable(u.t, filepath.Join(u.out, u.name()))
 	rig.Equal(u.t, u.rows[0], []string{"what", "kind", "label", "confidence", "source"})
 	sources := map[string]bool{}
 	for i, row := range u.rows[1:] {
@@ -118,7 +119,7 @@ func TestALabelAgreesWithWhatTheUserLastWrote(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			u := &sheetUser{t: t, rng: rand.New(rand.NewPCG(seed, 37)), wrote: map[int]int{}, rows: [][]string{{"what", "kind"}}}
-			u.c, u.out = project(t, guesser)
+			u.c, u.out = maptest.Project(t, guesser)
 			rig.Equal(t, os.MkdirAll(u.out, 0o755), nil)
 			u.openMark = []string{"", "NA", "TODO"}[seed%3]
 			for i := 1; i <= 130; i++ {

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"thinking-agent-mcp/internal/args"
-	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -24,8 +24,8 @@ type tableHandler struct {
 	mapCall
 
 	// The answer. It costs nothing, so Validate works it out.
-	report  table.Report
-	content mapper.Content
+	found   table.Report
+	content report.Content
 }
 
 func (e *extension) newTableHandler() tool.Handler {
@@ -98,10 +98,10 @@ func (h *tableHandler) beginAudit(t *table.Table) fault.List {
 	if problems != nil {
 		return problems
 	}
-	report, problems := t.Count(h.by, 0)
+	found, problems := t.Count(h.by, 0)
 	drawn := fmt.Sprintf("These are %d of the %d rows that the worker labelled.", len(draw.Rows), draw.Of)
-	report.Notes = slices.Concat(t.Notes, []string{drawn, h.finishAudit(t.Name(), draw.Places(), report)})
-	h.report = report
+	found.Notes = slices.Concat(t.Notes, []string{drawn, h.finishAudit(t.Name(), draw.Places(), found)})
+	h.found = found
 	h.content.Write = func(w io.Writer, _ bool) { t.WriteTexts(w, draw.Rows) }
 	return problems
 }
@@ -112,15 +112,15 @@ func (h *tableHandler) answer(t *table.Table) fault.List {
 	if problems != nil {
 		return problems
 	}
-	h.report, problems = corrected.Count(h.by, valueOr(h.review, defaultReview))
+	h.found, problems = corrected.Count(h.by, valueOr(h.review, defaultReview))
 	if problems != nil {
 		return problems
 	}
-	h.report.Notes = slices.Concat(corrected.Notes, h.report.Notes)
+	h.found.Notes = slices.Concat(corrected.Notes, h.found.Notes)
 	if h.audit != nil {
 		draw, problems := t.Audit(*h.audit)
 		if problems == nil {
-			h.report.Audit, h.report.Estimate, problems = draw.Score(corrected)
+			h.found.Audit, h.found.Estimate, problems = draw.Score(corrected)
 		}
 		if problems != nil {
 			return problems
@@ -135,7 +135,7 @@ func (h *tableHandler) chooseContent(t *table.Table) (problems fault.List) {
 	var write func(w io.Writer, restore bool)
 	switch h.returns {
 	case "counts":
-		write = func(w io.Writer, _ bool) { t.WriteSome(w, slices.Sorted(maps.Keys(h.report.Counts))) }
+		write = func(w io.Writer, _ bool) { t.WriteSome(w, slices.Sorted(maps.Keys(h.found.Counts))) }
 	case "lines":
 		write = func(w io.Writer, _ bool) { t.WriteTexts(w, t.Sample(sample)) }
 	case "labels":
@@ -143,38 +143,32 @@ func (h *tableHandler) chooseContent(t *table.Table) (problems fault.List) {
 	case "table":
 		write, problems = t.Write(h.saveTo)
 	}
-	h.content = mapper.OneFile(h.saveTo, write)
-	h.content.IsTable = h.returns == "table"
+	h.content = report.OneFile(h.saveTo, write)
+	h.content.HasOwnRows = h.returns == "table"
 
-	notes := &h.report.Notes
-	if h.content.IsTable && h.saveTo == "" && h.options.Columns != nil {
+	notes := &h.found.Notes
+	if h.content.HasOwnRows && h.saveTo == "" && h.options.Columns != nil {
 		*notes = append(*notes, "content has only the columns that were named. Give save_to for the whole table.")
 	}
-	if !h.content.IsTable && h.known != nil {
+	if !h.content.HasOwnRows && h.known != nil {
 		*notes = append(*notes, "The corrections are not saved. Give save_to for a corrected table.")
 	}
 	return problems
 }
 
-// tableDetails are the members that such a call adds to its result.
-type tableDetails struct {
-	table.Summary
-	Saved *saved `json:"saved,omitempty"`
-}
-
 // Run returns the answer, or saves it.
 func (h *tableHandler) Run(ctx context.Context, worker *tool.Worker) (result tool.Result) {
-	details := tableDetails{Summary: h.report.Summary}
+	details := h.found.Summary
 	var next []string
 	if h.saveTo == "" {
 		result.Content = textOf(h.content, worker)
 	} else {
 		details.Saved, result.Err = h.save(ctx, work.Outcome{}, h.content)
 	}
-	if details.Saved != nil && h.content.IsTable {
-		next = h.nextCalls(details.Saved, h.report.Summary, h.report.Reference)
+	if details.Saved != nil && h.content.HasOwnRows {
+		next = h.nextCalls(details.Saved, h.found.Summary, h.found.Reference)
 	}
-	result.Notes = slices.Concat(h.report.Notes, next, h.fileNotes)
+	result.Notes = slices.Concat(h.found.Notes, next, h.fileNotes)
 	result.Details = details
 	return result
 }

@@ -2,58 +2,31 @@ package ext_test
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 )
 
-// project starts a server whose -out lies inside its -root, and returns that folder.
-func project(t *testing.T, script rig.Script, files ...string) (*rig.Client, string) {
-	root := rig.Folder(t, files...)
-	out := filepath.Join(root, "out")
-	return rig.Setup{Script: script, Args: []string{"-root", root, "-out", out}}.Start(t), out
-}
-
-// printed returns the call in a note that has the argument name, with a label filled in.
-func printed(t *testing.T, o rig.Outcome, name, label string) (a rig.Args) {
-	t.Helper()
-	for _, note := range o.Notes {
-		if object := regexp.MustCompile(`\{".*"` + name + `".*\}`).FindString(note); object != "" {
-			rig.Equal(t, json.Unmarshal([]byte(strings.ReplaceAll(object, "LABEL", label)), &a), nil)
-			return a
-		}
-	}
-	t.Fatalf("no note has a call with %s: %q", name, o.Notes)
-	return nil
-}
-
-func readTable(t *testing.T, path string) [][]string {
-	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(rig.ReadFile(t, path), rig.BOM))).ReadAll()
-	rig.Equal(t, err, nil)
-	return rows
-}
-
 var doubtful = worktest.Doubter(func(text string) (string, float64) { return worktest.Kind(text), 0.5 })
 
 func TestEachPrintedCallWorksAndShowsNoHiddenColumn(t *testing.T) {
-	c, _ := project(t, doubtful, "t.csv", "mail,what\na@x,hay\nb@x,straw\nc@x,grass\n")
+	c, _ := maptest.Project(t, doubtful, "t.csv", "mail,what\na@x,hay\nb@x,straw\nc@x,grass\n")
 	got := c.OK(rig.Args{"files": "t.csv", "columns": "what", "labels": worktest.Kinds, "returns": "table", "save_to": "t.csv"})
 	paid := len(c.Requests())
 	for corrected := range 4 {
 		rig.Equal(t, got.Counts["sharp"], corrected)
 		rig.Equal(t, len(got.Unsure), 3-corrected)
 		rig.Lacks(t, got.Text, "@x")
-		got = c.Look(printed(t, got, "known", "sharp"))
+		got = c.Look(maptest.Printed(t, got, "known", "sharp"))
 	}
 	rig.Equal(t, filepath.Base(got.Saved.Path), "t-5.csv")
 	rig.Equal(t, c.Look(rig.Args{"files": "t-2.csv", "by": "what"}).By["hay"], map[string]int{"sharp": 1})
@@ -75,14 +48,14 @@ func TestNoStepsChangeAUsersCellOrACorrection(t *testing.T) {
 		}
 		var text strings.Builder
 		csv.NewWriter(&text).WriteAll(own)
-		c, out := project(t, worker, "t.csv", text.String())
+		c, out := maptest.Project(t, worker, "t.csv", text.String())
 		call := rig.Args{"files": "t.csv", "labels": worktest.Kinds, "returns": "table"}
 		corrections := map[int]string{}
 		for step := range 8 {
 			name := fmt.Sprint(step, ".csv")
 			call["save_to"] = name
 			c.OK(call)
-			rows := readTable(t, filepath.Join(out, name))
+			rows := maptest.ReadTable(t, filepath.Join(out, name))
 			label := 4 + slices.IndexFunc(rows[0][4:], func(name string) bool { return strings.HasPrefix(name, "label") })
 			for i, row := range rows {
 				rig.Equal(t, row[:4], own[i], seed)
@@ -154,7 +127,7 @@ func TestResultsAreKeptInMemoryIfTheDiskWillNotTakeThem(t *testing.T) {
 func TestAFolderThatWasHalfSavedIsFinished(t *testing.T) {
 	var c *rig.Client
 	var out string
-	c, out = project(t, func(x *rig.Exchange) {
+	c, out = maptest.Project(t, func(x *rig.Exchange) {
 		os.MkdirAll(filepath.Join(out, "de"), 0o755)
 		os.WriteFile(filepath.Join(out, "de", "c.md"), []byte("mine"), 0o644) // It stops the saving, as a kill would.
 		worktest.Worker(worktest.Shouter)(x)
@@ -174,10 +147,10 @@ func TestAFolderThatWasHalfSavedIsFinished(t *testing.T) {
 }
 
 func TestCorrectionsBesideAQuestionAreRefusedWithTheCallThatWorks(t *testing.T) {
-	c, _ := project(t, nil, "t.csv", "text,label,confidence,source\nhay,sharp,40,a:1\nstraw,soft,90,a:2\n")
+	c, _ := maptest.Project(t, nil, "t.csv", "text,label,confidence,source\nhay,sharp,40,a:1\nstraw,soft,90,a:2\n")
 	got := c.Fails(rig.Args{"files": "t.csv", "labels": "new,old", "known": "a:1: soft"}, "validation/fix_input", "input_text")
 	got.Notes = got.Errors
-	rig.Equal(t, c.Look(printed(t, got, "known", "")).Counts["soft"], 2)
+	rig.Equal(t, c.Look(maptest.Printed(t, got, "known", "")).Counts["soft"], 2)
 	rig.Equal(t, len(c.Requests()), 0)
 }
 
@@ -186,9 +159,9 @@ func TestThePrintedCallOfAnAuditPicksTheSameRows(t *testing.T) {
 	for n := range 100 {
 		text += fmt.Sprintf("%s,row %d,soft,90,a:%d\n", []string{"pro", "free"}[n%2], n, n+1)
 	}
-	c, _ := project(t, nil, "t.csv", text)
+	c, _ := maptest.Project(t, nil, "t.csv", text)
 	first := c.Look(rig.Args{"files": "t.csv", "where": "plan=pro", "audit": 20})
-	got := c.Look(printed(t, first, "known", "soft"))
+	got := c.Look(maptest.Printed(t, first, "known", "soft"))
 	rig.Equal(t, [2]int{got.Audit.Of, got.Audit.Agreed}, [2]int{50, 20})
 }
 
@@ -201,8 +174,18 @@ func TestALookNeedsNoKeyButItsFolder(t *testing.T) {
 }
 
 func TestASpreadsheetsRefusalSaysHowToSaveIt(t *testing.T) {
-	c, _ := project(t, nil, "t.xlsx", "PK\x03\x04\x00", "t.csv", "\xff\xfea\x00,\x00b\x00")
+	c, _ := maptest.Project(t, nil, "t.xlsx", "PK\x03\x04\x00", "t.csv", "\xff\xfea\x00,\x00b\x00")
 	for _, name := range []string{"t.xlsx", "t.csv"} {
 		c.Fails(rig.Args{"files": name, "labels": worktest.Kinds}, "validation/fix_input", "CSV UTF-8")
 	}
+}
+
+// Release 3.0.0 left the files in testdata/release3. They must never be changed.
+func TestWhatRelease300SavedStillOpens(t *testing.T) {
+	root, _ := filepath.Abs("testdata/release3")
+	c, provider := startWithJournals(t, root)
+	rig.Equal(t, c.Look(rig.Args{"files": "whole.csv", "returns": "table"}).Content, rig.ReadFile(t, filepath.Join(root, "whole.csv")))
+	got := c.OK(rig.Args{"files": "t.csv", "examples": "t.csv", "label_column": "kind", "where": "kind=", "returns": "table"})
+	rig.Equal(t, got.Counts, map[string]int{"sharp": 2, "soft": 4})
+	rig.Equal(t, len(provider.Requests()), 2)
 }

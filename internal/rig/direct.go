@@ -26,7 +26,11 @@ func Connect(t testing.TB, s Script, cfg ...chat.Config) *Direct {
 		s = Says("ok")
 	}
 	p := &Provider{Script: s}
-	c := append(cfg, chat.Config{})[0]
+	return &Direct{p, t, NewClient(p, append(cfg, chat.Config{})[0])}
+}
+
+// NewClient returns a client of p with the server's default settings, except those in c.
+func NewClient(p *Provider, c chat.Config) *chat.Client {
 	c.Endpoint = cmp.Or(c.Endpoint, &url.URL{Scheme: "http", Host: "127.0.0.1:1", Path: "/v1/chat/completions"})
 	c.Provider = cmp.Or(c.Provider, "generic")
 	c.Concurrency = cmp.Or(c.Concurrency, 16)
@@ -35,7 +39,7 @@ func Connect(t testing.TB, s Script, cfg ...chat.Config) *Direct {
 	c.Key = Key
 	c.Model = "asked"
 	c.Log = slog.New(slog.DiscardHandler)
-	return &Direct{p, t, chat.New(c)}
+	return chat.New(c)
 }
 
 func Ptr[T any](value T) *T { return &value }

@@ -40,8 +40,9 @@ func Remedies() map[fault.Cause]tool.Remedy {
 		Incomplete:     remedy("api", "fix_input", "The text is in content or working. The notes say how to get the rest."),
 		SeveralBlocks:  remedy("api", "fix_input", "Nothing was saved. Ask for one code block."),
 		NotWritten:     remedy("validation", "fix_input", "Nothing is lost: see content or working, and the notes."),
-		NoCodeBlock:    remedy("api", "fix_input", "Name the change plainly, with one example of before and after."),
-		LostCode:       remedy("api", "retry", "Call again or, if you want just that, add keep_shape: false."),
+		NoCodeBlock: remedy("api", "fix_input",
+			"A reply must have just one whole code block. Name the change plainly, with one example of before and after."),
+		LostCode: remedy("api", "retry", "Call again or, if you want just that, add keep_shape: false."),
 		BrokenJSON: remedy("api", "fix_input",
 			"Nothing was saved. Fix the text yourself, or call again with another piece_size."),
 		Damaged: remedy("api", "retry", "Nothing was saved. The same call asks again about only those places. "+

@@ -42,14 +42,10 @@ type entry struct {
 	Format int `json:"format,omitzero"`
 	Tokens int `json:"tokens,omitzero"` // Beside Format: what was spent since the last write.
 
-	Key         string   `json:"key,omitzero"`     // The digest of the first record.
-	Records     int32    `json:"records,omitzero"` // How many there are, if more than one,
-	All         string   `json:"all,omitzero"`     // and the digest of them all.
-	Label       string   `json:"label,omitzero"`
-	Probability *float32 `json:"chance,omitzero"`
-	Alone       bool     `json:"alone,omitzero"`
-	Compared    bool     `json:"compared,omitzero"`
-	Text        string   `json:"text,omitzero"`
+	Key     string `json:"key,omitzero"`     // The digest of the first record.
+	Records int32  `json:"records,omitzero"` // How many there are, if more than one,
+	All     string `json:"all,omitzero"`     // and the digest of them all.
+	Finding
 }
 
 // An identity is all that makes two calls the same.
@@ -80,30 +76,28 @@ func (id identity) name() string {
 // OpenJournal returns the journal of calls that put this map's question about the same paths to
 // the same worker, and takes over the verdicts in it.
 func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Journal {
-	s := m.spec
+	s := m.Spec
 	id := identity{
 		Worker:      provider.Model + " " + string(wire.Encode(provider.Extra)),
 		Files:       paths,
-		Returns:     m.format.name,
+		Returns:     s.Returns,
 		System:      s.Task.System,
 		Input:       s.Task.Input,
 		Temperature: s.Task.Sampling().Temperature,
-		Labels:      m.labels,
+		Labels:      s.Labels,
 		Fields:      s.Fields,
 		Record:      s.Records.Record,
 		Header:      s.Records.Header,
-		Columns:     m.set.Columns(),
+		Columns:     m.Set.Columns(),
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
 		Match:       s.Records.Match,
-	}
-	if m.examples != nil {
-		id.Examples = m.examples.digest
+		Examples:    m.Digest,
 	}
 	withoutProvider := id.name() // Release 1.2.0 named its journals so.
 	id.Provider = provider.URL()
 	j := &Journal{store: store, names: []string{withoutProvider, id.name()}}
-	m.reused = m.kind.resume(m.matching(j.read()))
+	m.reused = m.Kind.Resume(m.matching(j.read()))
 	return j
 }
 
@@ -117,16 +111,16 @@ func (j *Journal) Delete() {
 // digest stands for the text of some records, with all else that the worker is told about them.
 func (m *Map) digest(first, count int32) string {
 	hash := sha256.New()
-	for _, r := range m.set.Records[first : first+count] {
+	for _, r := range m.Set.Records[first : first+count] {
 		line := r.Line
-		if m.format.perRecord { // The worker never sees it, so the record may move.
+		if m.PerRecord { // The worker never sees it, so the record may move.
 			line = 0
 		}
 		var columns []string
-		if table := m.set.Sources[r.Source].Table; table != nil {
+		if table := m.Set.Sources[r.Source].Table; table != nil {
 			columns = table.Columns
 		}
-		for _, text := range append([]string{m.set.Name(r), fmt.Sprint(line), m.set.Text(r)}, columns...) {
+		for _, text := range append([]string{m.Set.Name(r), fmt.Sprint(line), m.Set.Text(r)}, columns...) {
 			io.WriteString(hash, text)
 			hash.Write([]byte{0})
 		}
@@ -135,22 +129,16 @@ func (m *Map) digest(first, count int32) string {
 }
 
 // add appends verdicts to the journal, in one write. The call has spent so many tokens by now.
-func (j *Journal) add(m *Map, verdicts []verdict, spent int) {
+func (j *Journal) add(m *Map, verdicts []Verdict, spent int) {
 	// Each write names the format, after a line break of its own: another process may
 	// have removed the journal since the last, or been killed in the middle of a line.
 	lines := fmt.Appendf(nil, "\n%s\n", wire.Encode(entry{Format: journalFormat, Tokens: spent - j.tokens}))
 	j.tokens = spent
 	for _, v := range verdicts {
-		e := entry{Key: m.digest(v.first, 1), Alone: v.alone, Compared: v.compared, Text: v.text}
-		if v.count > 1 {
-			e.Records = v.count
-			e.All = m.digest(v.first, v.count)
-		}
-		if v.label > 0 {
-			e.Label = m.labels[v.label-1]
-		}
-		if v.probability != unknown {
-			e.Probability = &v.probability
+		e := entry{Key: m.digest(v.First, 1), Finding: v.Finding}
+		if v.Count > 1 {
+			e.Records = v.Count
+			e.All = m.digest(v.First, v.Count)
 		}
 		lines = append(lines, wire.Encode(e)...)
 		lines = append(lines, '\n')
@@ -185,35 +173,29 @@ func (j *Journal) read() map[string][]entry {
 }
 
 // matching yields the verdicts of earlier calls that are about the same text, in order.
-func (m *Map) matching(entries map[string][]entry) iter.Seq[verdict] {
-	return func(yield func(verdict) bool) {
-		for id := int32(0); len(entries) > 0 && int(id) < len(m.set.Records); {
+func (m *Map) matching(entries map[string][]entry) iter.Seq[Verdict] {
+	return func(yield func(Verdict) bool) {
+		for id := int32(0); len(entries) > 0 && int(id) < len(m.Set.Records); {
 			v := m.lookUp(id, entries[m.digest(id, 1)])
-			if v.count > 0 && !yield(v) {
+			if v.Count > 0 && !yield(v) {
 				return
 			}
-			id += max(v.count, 1)
+			id += max(v.Count, 1)
 		}
 	}
 }
 
 // lookUp returns the latest of some entries that is about just the text that starts at id, if there is one.
-func (m *Map) lookUp(id int32, entries []entry) verdict {
+func (m *Map) lookUp(id int32, entries []entry) Verdict {
 	for _, e := range slices.Backward(entries) {
-		v := verdict{first: id, count: max(e.Records, 1), probability: unknown, text: e.Text}
-		v.label = uint8(slices.Index(m.labels, e.Label) + 1)
-		v.alone = e.Alone
-		v.compared = e.Compared
-		if e.Probability != nil {
-			v.probability = *e.Probability
-		}
-		fits := int(v.count) <= len(m.set.Records)-int(id) && (v.label > 0) == (m.labels != nil)
-		if fits && (v.count == 1 || e.All == m.digest(id, v.count)) {
-			return v
+		count := max(e.Records, 1)
+		fits := int(count) <= len(m.Set.Records)-int(id)
+		if fits && (count == 1 || e.All == m.digest(id, count)) {
+			return Verdict{First: id, Count: count, Finding: e.Finding}
 		}
 	}
-	return verdict{}
+	return Verdict{}
 }
 
 // IsFinished reports whether an earlier call got every result of the map, and was stopped before it could end.
-func (m *Map) IsFinished() bool { return m.reused > 0 && len(m.kind.pending(firstPass)) == 0 }
+func (m *Map) IsFinished() bool { return m.reused > 0 && len(m.Kind.Pending()) == 0 }

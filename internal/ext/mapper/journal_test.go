@@ -13,6 +13,9 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/mapper/kinds"
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
+	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/settings"
@@ -36,10 +39,10 @@ func asked(requests []*rig.Exchange) map[string]bool {
 // again ends with what an undisturbed one gives, and never asks about what it had kept.
 func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 	for seed := range 70 {
-		returns := mapper.Returns()[seed%7]
+		returns := kinds.Taking("")[seed%7]
 		rig.Bubble(t, fmt.Sprint(returns, seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 18))
-			spec := Spec{Returns: returns, PieceSize: 200 + rng.IntN(400)}
+			spec := mapper.Spec{Returns: returns, PieceSize: 200 + rng.IntN(400)}
 			honest := map[string]rig.Script{"answers": worktest.Worker(worktest.Finder), "lines": worktest.Worker(worktest.Finder), "text": worktest.Worker(worktest.Shouter)}[returns]
 			if honest == nil {
 				spec.Labels = worktest.Kinds
@@ -49,13 +52,13 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				spec.Fields = []string{"first"}
 				honest = worktest.Worker(worktest.Clerk)
 			}
-			honest = unless(shows(fmt.Sprintf("entry %d ", rng.IntN(300))), filter, honest)
+			honest = maptest.Unless(maptest.Shows(fmt.Sprintf("entry %d ", rng.IntN(300))), maptest.Filter, honest)
 			text := strings.ReplaceAll(worktest.Haystack(200, 7), "needle", "needle in hay")
-			want := newFixture(t, honest, "f", text).ok(spec)
+			want := maptest.New(t, honest, "f", text).OK(spec)
 
 			var mu sync.Mutex
 			var outUntil time.Time
-			b := newFixture(t, func(x *rig.Exchange) {
+			b := maptest.New(t, func(x *rig.Exchange) {
 				mu.Lock()
 				fate, takes := rng.IntN(60), time.Duration(rng.IntN(2000))*time.Millisecond
 				if fate == 0 && time.Now().After(outUntil) {
@@ -75,17 +78,17 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				}
 			}, "f", text)
 			b.Bench = worktest.NewBench(t, b.Script, chat.Config{Concurrency: 4})
-			b.journal = &memoryStore{}
+			b.Journal = &maptest.Store{}
 			caller := rand.New(rand.NewPCG(uint64(seed), 19))
 
 			for calls := 1; ; calls++ {
 				// An undisturbed run on a copy shows what the journal lacks.
-				lacking := newFixture(t, honest, "f", text)
-				lacking.journal = &memoryStore{b.journal.name, bytes.Clone(b.journal.text)}
-				lacking.run(spec)
+				lacking := maptest.New(t, honest, "f", text)
+				lacking.Journal = &maptest.Store{Name: b.Journal.Name, Text: bytes.Clone(b.Journal.Text)}
+				lacking.Run(spec)
 				open := asked(lacking.Requests())
 				kept := 0
-				for line := range bytes.Lines(b.journal.text) {
+				for line := range bytes.Lines(b.Journal.Text) {
 					if e, _ := wire.Decode[struct {
 						Key     string
 						Records int
@@ -96,26 +99,26 @@ func TestTheSameCallAgainFinishesAnyMap(t *testing.T) {
 				rig.Equal(t, len(open), 200-kept)
 
 				ctx, stop := context.WithTimeout(t.Context(), time.Duration(caller.IntN(10*calls*calls)+1)*time.Second)
-				b.ctx = ctx
+				b.Ctx = ctx
 				before := len(b.Requests())
-				got := b.run(spec)
+				got := b.Run(spec)
 				stop()
 				time.Sleep(3 * time.Second) // For requests that were on their way.
 				for entry := range asked(b.Requests()[before:]) {
 					rig.True(t, open[entry], entry)
 				}
 				if got.Err == nil {
-					got.text = strings.ReplaceAll(got.text, "half[", "[") // Paid for, before the filter came.
+					got.Text = strings.ReplaceAll(got.Text, "half[", "[") // Paid for, before the filter came.
 					if returns == "answers" {                             // Where its pieces end may differ, and with that its headings.
-						got.text, want.text = withoutHeadings(got.Result), withoutHeadings(want.Result)
+						got.Text, want.Text = withoutHeadings(got.Result), withoutHeadings(want.Result)
 					}
-					rig.Equal(t, got.text, want.text)
+					rig.Equal(t, got.Text, want.Text)
 					rig.Equal(t, got.Counts, want.Counts)
 					rig.Equal(t, got.Missed, want.Missed)
 					rig.Equal(t, got.Unsure, want.Unsure)
 					return
 				}
-				b.journal.text = b.journal.text[:len(b.journal.text)-caller.IntN(min(len(b.journal.text), 300)+1)]
+				b.Journal.Text = b.Journal.Text[:len(b.Journal.Text)-caller.IntN(min(len(b.Journal.Text), 300)+1)]
 			}
 		})
 	}
@@ -128,64 +131,64 @@ func withoutHeadings(r *mapper.Result) string {
 }
 
 func TestWhatWasKeptHoldsOnlyForTheSameText(t *testing.T) {
-	for spec, want := range map[*Spec]int{&labelling: 1, &searching: 30} {
-		b := newFixture(t, unless(shows("labels"), worktest.Worker(worktest.Labeller), worktest.Worker(worktest.Finder)), "f", worktest.Haystack(30, 9))
-		b.journal = &memoryStore{}
-		b.ok(*spec)
-		changed := newFixture(t, b.Script, "f", strings.Replace(worktest.Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
-		changed.journal = b.journal
-		got := changed.ok(*spec)
+	for spec, want := range map[*mapper.Spec]int{&maptest.Labelling: 1, &maptest.Searching: 30} {
+		b := maptest.New(t, maptest.Unless(maptest.Shows("labels"), worktest.Worker(worktest.Labeller), worktest.Worker(worktest.Finder)), "f", worktest.Haystack(30, 9))
+		b.Journal = &maptest.Store{}
+		b.OK(*spec)
+		changed := maptest.New(t, b.Script, "f", strings.Replace(worktest.Haystack(30, 9), "entry 5 is only hay", "entry 5 is a needle", 1))
+		changed.Journal = b.Journal
+		got := changed.OK(*spec)
 		rig.Equal(t, len(asked(changed.Requests())), want)
-		rig.Equal(t, got.text, newFixture(t, b.Script, "f", rig.Visible(t, changed.root.Path)["f"]).ok(*spec).text)
+		rig.Equal(t, got.Text, maptest.New(t, b.Script, "f", rig.Visible(t, changed.Root.Path)["f"]).OK(*spec).Text)
 	}
 }
 
 func TestWhatWasKeptHoldsAtAnySizeOfPiece(t *testing.T) {
-	b := newFixture(t, worktest.Worker(worktest.Shouter), "f", strings.ReplaceAll(worktest.Haystack(100, 9), "\n", " "))
-	b.journal = &memoryStore{}
-	first := b.ok(Spec{Returns: "text", PieceSize: 700})
+	b := maptest.New(t, worktest.Worker(worktest.Shouter), "f", strings.ReplaceAll(worktest.Haystack(100, 9), "\n", " "))
+	b.Journal = &maptest.Store{}
+	first := b.OK(mapper.Spec{Returns: "text", PieceSize: 700})
 	before := len(b.Requests())
-	again := b.ok(Spec{Returns: "text", PieceSize: 300})
-	rig.Equal(t, again.text, first.text)
+	again := b.OK(mapper.Spec{Returns: "text", PieceSize: 300})
+	rig.Equal(t, again.Text, first.Text)
 	rig.Equal(t, len(b.Requests()), before)
 	rig.Mentions(t, again.Notes, fmt.Sprintf("again: %d results", before))
 }
 
 func TestTheJournalHoldsNoKey(t *testing.T) {
-	b := newFixture(t, rig.Says("it is "+rig.Key), "f", "a\n")
-	b.journal = &memoryStore{}
-	b.ok(Spec{})
-	rig.Mentions(t, string(b.journal.text), "it is [redacted]")
-	rig.Lacks(t, string(b.journal.text), rig.Key)
+	b := maptest.New(t, rig.Says("it is "+rig.Key), "f", "a\n")
+	b.Journal = &maptest.Store{}
+	b.OK(mapper.Spec{})
+	rig.Mentions(t, string(b.Journal.Text), "it is [redacted]")
+	rig.Lacks(t, string(b.Journal.Text), rig.Key)
 }
 
 func TestAJournalOfALaterFormatIsPassedOver(t *testing.T) {
-	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", "a\n")
-	b.journal = &memoryStore{}
-	b.ok(counting)
-	b.journal.text = bytes.Replace(b.journal.text, []byte(`"format":1`), []byte(`"format":2`), 1)
-	b.ok(counting)
-	b.ok(counting)
+	b := maptest.New(t, worktest.Worker(worktest.Labeller), "f", "a\n")
+	b.Journal = &maptest.Store{}
+	b.OK(maptest.Counting)
+	b.Journal.Text = bytes.Replace(b.Journal.Text, []byte(`"format":1`), []byte(`"format":2`), 1)
+	b.OK(maptest.Counting)
+	b.OK(maptest.Counting)
 	rig.Equal(t, len(b.Requests()), 2)
 }
 
 func TestWhichCallsAreTheSame(t *testing.T) {
-	name := func(s Spec, cfg ...chat.Config) string {
-		b := newFixture(t, nil, "t.csv", "id,what\n1,a\n")
-		b.Bench = worktest.NewBench(t, unless(shows("numbered record"), rig.Says(`{"1":{"sharp":"","soft":"","label":"soft"}}`), rig.Says("1")), cfg...)
-		b.journal = &memoryStore{}
-		b.ok(s)
-		return b.journal.name
+	name := func(s mapper.Spec, cfg ...chat.Config) string {
+		b := maptest.New(t, nil, "t.csv", "id,what\n1,a\n")
+		b.Bench = worktest.NewBench(t, maptest.Unless(maptest.Shows("numbered record"), rig.Says(`{"1":{"sharp":"","soft":"","label":"soft"}}`), rig.Says("1")), cfg...)
+		b.Journal = &maptest.Store{}
+		b.OK(s)
+		return b.Journal.Name
 	}
-	same := Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(9)})}}
-	rig.Equal(t, name(same), name(Spec{}))
+	same := mapper.Spec{SaveTo: "x", Review: 3, Combine: "x", PieceSize: 999, Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(9)})}}
+	rig.Equal(t, name(same), name(mapper.Spec{}))
 
 	elsewhere, _ := settings.Endpoint("http://127.0.0.1:2/v1")
-	names := map[string]bool{name(Spec{}, chat.Config{Endpoint: elsewhere}): true}
-	others := []Spec{{}, searching, counting, {Labels: []string{"soft", "b"}}, {Fields: worktest.Kinds}, {Fields: worktest.Kinds[:1]},
+	names := map[string]bool{name(mapper.Spec{}, chat.Config{Endpoint: elsewhere}): true}
+	others := []mapper.Spec{{}, maptest.Searching, maptest.Counting, {Labels: []string{"soft", "b"}}, {Fields: worktest.Kinds}, {Fields: worktest.Kinds[:1]},
 		{Task: worktest.Task{Input: "other"}}, {Task: worktest.Task{System: "role"}}, {Task: worktest.Task{Request: rig.Giving(chat.Sampling{Temperature: rig.Ptr(1.0)})}},
-		{Records: Options{Record: "file"}}, {Records: Options{Header: rig.Ptr(0)}}, {Records: Options{Columns: []string{"id"}}},
-		{Records: Options{Where: []string{"id=1"}}}, {Records: Options{Sample: 1}}}
+		{Records: records.Options{Record: "file"}}, {Records: records.Options{Header: rig.Ptr(0)}}, {Records: records.Options{Columns: []string{"id"}}},
+		{Records: records.Options{Where: []string{"id=1"}}}, {Records: records.Options{Sample: 1}}}
 	for _, s := range others {
 		names[name(s)] = true
 	}
@@ -193,8 +196,8 @@ func TestWhichCallsAreTheSame(t *testing.T) {
 }
 
 func TestAVerdictFromATruncatedPromptIsNotKept(t *testing.T) {
-	b := newFixture(t, rig.Counted("1: soft", "stop", 2048, 2), "f", "hay\n")
-	b.journal = &memoryStore{}
-	rig.Equal(t, b.ok(labelling).text, "f:1:soft\n")
-	rig.Lacks(t, string(b.journal.text), "soft")
+	b := maptest.New(t, rig.Counted("1: soft", "stop", 2048, 2), "f", "hay\n")
+	b.Journal = &maptest.Store{}
+	rig.Equal(t, b.OK(maptest.Labelling).Text, "f:1:soft\n")
+	rig.Lacks(t, string(b.Journal.Text), "soft")
 }

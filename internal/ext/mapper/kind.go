@@ -1,130 +1,110 @@
 package mapper
 
-// The kinds of asking, as the loop in run.go knows them.
+// What passes between the loop and a kind.
 
 import (
 	"context"
 	"iter"
-	"math"
-	"slices"
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/work"
-	"thinking-agent-mcp/internal/fault"
 )
 
-// A kind is one way to ask the worker about records: answers, search, judge, rewrite or patch.
-// It keeps its own verdicts. Only prompt is called from several goroutines.
-type kind interface {
-	resume(iter.Seq[verdict]) (kept int) // Takes over the verdicts of an earlier call that are sound.
-	passes() []pass
-	pending(pass) records.Piece // The records that a pass has to ask about, in order.
-	prompt(piece) work.Task
-	replyTokens(records.Piece) int       // The most that a reply should need.
-	parse(piece, chat.Reply) parsedReply // It never guesses.
-	store(verdict)
-	endPass(pass)                          // Is called after each pass that had no error.
-	review(*run)                           // Ends the asking, and says what is missed or doubtful.
-	content(context.Context, *run) Content // Is called after review.
+// A Kind is one way to ask the worker about records. It keeps its own verdicts.
+// Only Prompt is called from several goroutines.
+type Kind interface {
+	// Resume takes over those verdicts of an earlier call that are sound, and returns how many they are.
+	Resume(iter.Seq[Verdict]) int
+	// Pending returns the records that have no verdict yet, in order.
+	Pending() records.Piece
+	Prompt(Piece) work.Task
+	// Parse returns what a reply says. It never guesses.
+	Parse(Piece, chat.Reply) Reading
+	Store(Verdict)
+	// Finish says what the verdicts come to.
+	Finish(context.Context, Ending) Result
 }
 
-// newPieceKind returns the kind for a map in which a whole piece gets one verdict.
-func newPieceKind(spec Spec, set *records.Set) (kind, fault.List) {
-	switch spec.Returns {
-	case "answers":
-		return &answers{pieceVerdicts{set: set}, spec.Task}, nil
-	case "lines":
-		return &search{pieceVerdicts{set: set}, spec.Task}, nil
-	case "patch":
-		p := &patch{pieceVerdicts: pieceVerdicts{set: set}, spec: spec}
-		return p, p.checkSources()
-	}
-	rw := newRewrite(spec, set)
-	return rw, rw.checkSources()
+// A Pass is one round of asking. What it has to do follows from the verdicts so far,
+// so a map that was interrupted in any pass carries on where it stopped.
+type Pass struct {
+	Unit    string // For the progress, such as "pieces".
+	Alone   bool   // Each record gets a request of its own.
+	Pending func() records.Piece
+	End     func() // If not nil, is called once the pass has ended without an error.
 }
 
-// A verdict is what the worker made of one record, or of all the records of a piece.
-type verdict struct {
-	first, count int32   // The records' ids. With a count of 0, there is no verdict.
-	probability  float32 // Of the label, or unknown.
-	label        uint8   // Its place among the labels, from 1.
-	alone        bool    // The record was the only one in its request.
-	compared     bool    // A second pass gave the probability.
-	partial      bool    // The text is only the start of an answer, so the records are missed.
-	text         string
+// A Piece is records that are waiting to be asked about, or are being.
+type Piece struct {
+	IDs      records.Piece
+	Pass     int  // 0 for the first, and then each of Map.Checks.
+	IsRetry  bool // This is their second chance.
+	Halvings int  // See Map.Halvings.
 }
 
-const unknown = -1
-
-// pieceVerdict returns the verdict on a whole piece, whose ids must be consecutive.
-func pieceVerdict(p records.Piece, text string) verdict {
-	return verdict{first: p[0], count: int32(len(p)), probability: unknown, text: text}
+// A Verdict is what the worker made of one record, or of all the records of a piece.
+type Verdict struct {
+	First, Count int32 // The records' ids.
+	Partial      bool  // It has only the start of a reply, so the records are missed.
+	Finding
 }
 
-// A parsedReply is what one reply says.
-type parsedReply struct {
-	verdicts []verdict
-	note     string
-	slipped  bool // Its numbers are off, so a verdict could be a neighbour's.
-	damaged  bool // Its text is not shaped like the original.
+// A Finding is the part of a verdict that the journal keeps. The loop does not look into it.
+type Finding struct {
+	Label       string   `json:"label,omitzero"`
+	Probability *float32 `json:"chance,omitzero"`   // Of the label.
+	Alone       bool     `json:"alone,omitzero"`    // The record was the only one in its request.
+	Compared    bool     `json:"compared,omitzero"` // The probability comes from comparing two answers.
+	Text        string   `json:"text,omitzero"`     // What the records bring into the result's content.
 }
 
-// lines names the lines of the verdict's records.
-func (v verdict) lines(set *records.Set) string {
-	return set.Range(set.Records[v.first], set.Records[v.first+v.count-1])
+// Verdict returns a verdict on all the records of the piece, whose ids must be consecutive.
+func (p Piece) Verdict(text string) Verdict {
+	return Verdict{First: p.IDs[0], Count: int32(len(p.IDs)), Finding: Finding{Text: text}}
 }
 
-// pieceVerdicts is the common part of the kinds that give one verdict to a whole piece.
-type pieceVerdicts struct {
-	set      *records.Set
-	verdicts []verdict // In the order of their arrival, and after the review in the files' order.
+// A Reading is what one reply says. Without verdicts, it could not be read.
+type Reading struct {
+	Verdicts []Verdict
+	Note     string
+	Slipped  bool // Its numbers are off, so a verdict could be a neighbour's.
+
+	Damaged  bool             // The piece should be asked about once more,
+	WorstCut records.Boundary // and in halves, if it can be cut at a boundary that is no worse than this.
 }
 
-func (p *pieceVerdicts) resume(earlier iter.Seq[verdict]) int {
-	p.verdicts = slices.Collect(earlier)
-	return len(p.verdicts)
+// An Ending is what a kind is given once the loop has asked all that it will.
+type Ending struct {
+	work.Outcome
+	Rejected []Verdict // Those of damaged replies, whose pieces were asked about again.
+
+	// For a kind that has more to ask. Ask makes one request, with what has been learned about the worker.
+	Runner    work.Runner
+	Ask       func(context.Context, work.Task) work.Outcome
+	PieceSize int
 }
 
-func (p *pieceVerdicts) passes() []pass { return []pass{firstPass} }
+// A Result is how a map went. Its Outcome has no Text, which is in Content.
+type Result struct {
+	work.Outcome
+	report.Summary
+	Reference report.Reference
+	Content   report.Content
+	Restored  []Verdict // Those of Ending.Rejected that the kind has taken after all.
+}
 
-func (p *pieceVerdicts) endPass(pass) {}
-
-// pending returns the records that no whole verdict covers. The verdicts must be in order.
-func (p *pieceVerdicts) pending(pass) (ids records.Piece) {
-	if len(p.verdicts) == 0 {
-		ids = make(records.Piece, 0, len(p.set.Records))
-	}
-	next := int32(0)
-	addUpTo := func(end int32) {
-		for ; next < end; next++ {
-			ids = append(ids, next)
+// Ranges names some records. Those with no other record between them make one range.
+func Ranges(set *records.Set, ids records.Piece) (named []string) {
+	all := set.Records
+	for len(ids) > 0 {
+		n := 1
+		for n < len(ids) && ids[n] == ids[n-1]+1 && set.Adjacent(all[ids[n-1]], all[ids[n]]) {
+			n++
 		}
+		named = append(named, set.Range(all[ids[0]], all[ids[n-1]]))
+		ids = ids[n:]
 	}
-	for _, v := range p.verdicts {
-		if !v.partial {
-			addUpTo(v.first)
-			next = v.first + v.count
-		}
-	}
-	addUpTo(int32(len(p.set.Records)))
-	return ids
-}
-
-func (p *pieceVerdicts) replyTokens(records.Piece) int { return math.MaxInt }
-
-func (p *pieceVerdicts) store(v verdict) { p.verdicts = append(p.verdicts, v) }
-
-func (p *pieceVerdicts) sort() {
-	slices.SortFunc(p.verdicts, func(a, b verdict) int { return int(a.first - b.first) })
-}
-
-func (p *pieceVerdicts) review(run *run) {
-	r := run.result
-	p.sort()
-	r.Missed = ranges(p.set, p.pending(firstPass))
-	found := slices.ContainsFunc(p.verdicts, func(v verdict) bool { return v.text != "" })
-	if r.Whole() && len(p.set.Records) > 0 && !found {
-		r.Note("The worker found nothing in any piece.")
-	}
+	return named
 }

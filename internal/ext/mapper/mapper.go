@@ -1,9 +1,9 @@
-// Package mapper runs one instruction over every piece of some files:
+// Package mapper is the loop of a map: it cuts records into pieces, asks the worker about each, asks again about
+// less where a reply will not do, and keeps a journal. What to ask and what the replies come to is up to a Kind.
 //
 //	files → records → pieces → replies → verdicts → result
 //
-// The worker only judges. Whatever can be counted or copied is counted and copied
-// here. The package touches neither the disk nor the network.
+// The kinds are in the packages below this one. None of them touches the disk or the network.
 package mapper
 
 import (
@@ -14,29 +14,55 @@ import (
 
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
+	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/tool"
 )
 
-// Limits on a map's size. Each record or line takes memory, however short it is.
-const (
-	maxVerdicts     = 1_000_000 // Records that each get a verdict, or else pieces.
-	maxRewriteLines = 2_000_000
-	maxRecords      = 8_000_000
-)
+// MaxVerdicts is the most pieces in a map, or the most records where each gets a verdict.
+const MaxVerdicts = 1_000_000
 
-// A Map is a valid Spec, with its records and the verdicts so far. It can be run once.
+// A Spec is what the caller asks for.
+type Spec struct {
+	Task      work.Task // Its Input is the instruction.
+	Records   records.Options
+	Returns   string
+	PieceSize int
+	Review    int    // The most entries in Unsure.
+	SaveTo    string // A file, or with a slash at the end a folder, or "".
+
+	// Each of these is for some kinds only.
+	Labels      []string
+	Fields      []string
+	Examples    *textfile.File // A table that is labelled already, or nil.
+	LabelColumn string         // That of Examples or, without them, of a saved table.
+	PerRequest  int            // Or 0 for the default.
+	Combine     string
+	NewShape    bool // The new text may differ from the old in any way.
+}
+
+// A Map is what a kind declares to the loop. It can be run once.
 type Map struct {
-	spec   Spec
-	format format
-	set    *records.Set
-	kind   kind
+	Kind    Kind
+	Spec    Spec
+	Set     *records.Set
+	Packing records.Packing
 
-	labels   []string  // The caller's, or else the examples'. Nil for a map without labels.
-	examples *examples // Or nil.
+	PerRecord bool   // Each record gets a verdict, which holds wherever the record moves. Otherwise a piece gets one.
+	KeepsCut  bool   // The start of a reply is of use, even if the rest never comes.
+	Checks    []Pass // The passes after the first.
+	Halvings  int    // How often the kind can halve what it adds to a prompt, if the worker's context is full.
 
-	reused int // How many verdicts came from a journal.
+	// ReplyTokens, if not nil, returns the most that a reply about some records should need.
+	ReplyTokens func(records.Piece) int
 
+	Memory     int         // The bytes that the kind will need.
+	Paths      []string    // The files that it will save, if that is not just Spec.SaveTo.
+	Digest     string      // It stands for all that shapes the question, and is not in Spec.
+	SendLess   string      // How the caller can make the map smaller.
+	Unreadable fault.Cause // The cause if no reply can be read. It may be left empty.
+
+	reused   int // How many verdicts came from a journal.
 	progress atomic.Pointer[Progress]
 }
 
@@ -52,41 +78,11 @@ func (p Progress) String() string { return fmt.Sprintf("%d of %d %s", p.Done, p.
 // Progress returns how far the map has come, or nil if it has not begun. It may be called while the map runs.
 func (m *Map) Progress() *Progress { return m.progress.Load() }
 
-// New returns a map of files, or every reason that there can be none.
-func New(spec Spec, files []textfile.File) (*Map, fault.List) {
-	spec.Returns = cmp.Or(spec.Returns, spec.defaultReturns())
-	problems := spec.check()
-	if problems != nil {
-		return nil, problems
-	}
-	parsed, problems := records.Parse(files, spec.recordOptions())
-	if problems != nil {
-		return nil, problems
-	}
-	m := &Map{spec: spec, format: spec.format()}
-	if !m.format.perRecord {
-		m.set, problems = parsed.Collect(nil)
-		if problems == nil {
-			m.kind, problems = newPieceKind(spec, m.set)
-		}
-		return m, problems
-	}
-	j, problems := newJudge(spec, parsed)
-	if problems != nil {
-		return nil, problems
-	}
-	m.set = j.set
-	m.kind = j
-	m.labels = j.labels
-	m.examples = j.examples
-	return m, nil
-}
-
 // split groups records into pieces of at most size bytes.
 func (m *Map) split(ids records.Piece, size int) (pieces []records.Piece) {
 	for len(ids) > 0 {
 		var first records.Piece
-		first, ids = m.set.Cut(ids, m.spec.packing(size))
+		first, ids = m.Set.Cut(ids, size, m.Packing)
 		pieces = append(pieces, first)
 	}
 	return pieces
@@ -94,45 +90,22 @@ func (m *Map) split(ids records.Piece, size int) (pieces []records.Piece) {
 
 // CheckSize refuses a map whose remaining prompts would pass a limit, or the worker's budget.
 func (m *Map) CheckSize(worker *tool.Worker) fault.List {
-	ids := m.kind.pending(firstPass)
-	pieces := m.split(ids, m.spec.PieceSize)
-	if len(pieces) > maxVerdicts {
+	ids := m.Kind.Pending()
+	pieces := m.split(ids, m.Spec.PieceSize)
+	if len(pieces) > MaxVerdicts {
 		return fault.List{"the files make over a million pieces: raise piece_size, or give sample"}
 	}
 	if pieces == nil {
 		return nil
 	}
 	// Every request repeats the instruction, so the smallest record shows what that adds.
-	bySize := func(a, b int32) int { return len(m.set.Text(m.set.Records[a])) - len(m.set.Text(m.set.Records[b])) }
+	bySize := func(a, b int32) int { return len(m.Set.Text(m.Set.Records[a])) - len(m.Set.Text(m.Set.Records[b])) }
 	smallest := records.Piece{slices.MinFunc(ids, bySize)}
-	overhead := m.spec.Task.Size()
-	if size := m.set.Size(smallest); size <= tool.MaxPrompt {
-		task := m.kind.prompt(piece{ids: smallest})
+	overhead := m.Spec.Task.Size()
+	if size := m.Set.Size(smallest); size <= tool.MaxPrompt {
+		task := m.Kind.Prompt(Piece{IDs: smallest})
 		overhead = task.Size() - size
 	}
-	advice := "give sample for an estimate, name fewer files"
-	if m.spec.isRewrite() {
-		advice = "name fewer files"
-	} else if m.spec.isPatch() {
-		advice = "give a narrower match, name fewer files"
-	}
-	return worker.CheckSize(overhead+len(m.spec.Combine), m.set.Size(ids)+overhead*len(pieces), advice)
-}
-
-// Memory returns the bytes that the map will need, beside those of its files.
-func (m *Map) Memory() int {
-	const perRecord, perVerdict = 24, 36
-	size := perRecord * len(m.set.Records)
-	if m.format.perRecord {
-		size += perVerdict * len(m.set.Records)
-	}
-	if m.examples != nil {
-		size += m.examples.memory()
-	}
-	if m.spec.isRewrite() || m.spec.isPatch() { // The new text is often a little longer.
-		for _, r := range m.set.Records {
-			size += (len(m.set.Text(r)) + 1) * 5 / 4
-		}
-	}
-	return size
+	advice := cmp.Or(m.SendLess, "give sample for an estimate, name fewer files")
+	return worker.CheckSize(overhead+len(m.Spec.Combine), m.Set.Size(ids)+overhead*len(pieces), advice)
 }

@@ -13,37 +13,16 @@ import (
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/cause"
+	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
+	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/rig"
 	"thinking-agent-mcp/internal/wire"
 )
 
-// unless answers as honest does, but where it applies as trouble does.
-func unless(applies func(*rig.Exchange) bool, trouble, honest rig.Script) rig.Script {
-	return func(x *rig.Exchange) {
-		if applies(x) {
-			trouble(x)
-		} else {
-			honest(x)
-		}
-	}
-}
-
-func longer(size int) func(*rig.Exchange) bool {
-	return func(x *rig.Exchange) bool { return len(x.Prompt()) > size }
-}
-
-func shows(text string) func(*rig.Exchange) bool {
-	return func(x *rig.Exchange) bool { return strings.Contains(x.Prompt(), text) }
-}
-
 const ollamaEvent = `data: {"system_fingerprint":"fp_ollama"}` + "\n\n"
-
-var (
-	tooLong = rig.Refuses(400, "over the context length")
-	filter  = rig.Refuses(400, "content_filter")
-)
 
 // randomRecords writes some files of one kind of record, and says what starts on which line.
 func randomRecords(rng *rand.Rand, kind string) (files []string, record string, texts map[string]string) {
@@ -94,16 +73,16 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 9))
 			kind := []string{"line", "paragraph", "file", "^", "row", "item"}[seed%6]
 			files, record, texts := randomRecords(rng, kind)
-			spec := Spec{Returns: "labels", Labels: worktest.Kinds, PieceSize: 1 + rng.IntN(3000)}
+			spec := mapper.Spec{Returns: "labels", Labels: worktest.Kinds, PieceSize: 1 + rng.IntN(3000)}
 			honest := worktest.Labeller
 			if kind != "item" && rng.IntN(2) == 0 {
-				spec = Spec{Returns: "lines", PieceSize: 200 + rng.IntN(5000)}
+				spec = mapper.Spec{Returns: "lines", PieceSize: 200 + rng.IntN(5000)}
 				honest = worktest.Finder
 			}
 			spec.Records.Record = record
 			context, silent, flaky := 900+rng.IntN(4000), rng.IntN(2) == 0, rng.IntN(3)
 			var fixed atomic.Bool
-			b := newFixture(t, func(x *rig.Exchange) {
+			b := maptest.New(t, func(x *rig.Exchange) {
 				switch fate := crc32.ChecksumIEEE([]byte(x.Prompt())) % 24; {
 				case fixed.Load():
 					worktest.Worker(honest)(x)
@@ -111,9 +90,9 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 					x.Raw(ollamaEvent)
 					rig.Counted("NONE", "stop", 2048, 1)(x)
 				case len(x.Prompt()) > context:
-					tooLong(x)
+					maptest.TooLong(x)
 				case flaky > 0 && fate < 4:
-					[]rig.Script{rig.Refuses(400, "no"), filter, rig.Says("Hmm."), rig.Says("")}[fate](x)
+					[]rig.Script{rig.Refuses(400, "no"), maptest.Filter, rig.Says("Hmm."), rig.Says("")}[fate](x)
 				case flaky > 1 && fate < 7:
 					rig.Cut(honest(x)[:len(honest(x))/2])(x)
 				default:
@@ -121,12 +100,12 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 				}
 			}, files...)
 
-			got := b.run(spec)
-			content := got.text
+			got := b.Run(spec)
+			content := got.Text
 			fixed.Store(true)
 			if got.Missed != nil {
-				again := b.ok(spec, got.Missed...)
-				content += again.text
+				again := b.OK(spec, got.Missed...)
+				content += again.Text
 				rig.Equal(t, again.Missed, nil)
 			}
 			var want []string
@@ -150,8 +129,8 @@ func TestEachRecordIsJudgedOnceOrMissed(t *testing.T) {
 
 func TestALongRecordIsSpreadOverPieces(t *testing.T) {
 	text := strings.Repeat("слово ", 500) + "\n" + strings.Repeat("字", 900)
-	b := newFixture(t, rig.Says("NONE"), "f", text).narrow()
-	b.ok(Spec{PieceSize: 500})
+	b := maptest.New(t, rig.Says("NONE"), "f", text).Narrow()
+	b.OK(mapper.Spec{PieceSize: 500})
 	size := 0
 	for _, x := range b.Requests() {
 		rig.True(t, len(worktest.Piece(x)) < 520)
@@ -163,8 +142,8 @@ func TestALongRecordIsSpreadOverPieces(t *testing.T) {
 }
 
 func TestARecordTooLargeForOnePromptIsNotSent(t *testing.T) {
-	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", "hay\n"+strings.Repeat("x", 17*rig.MiB)+"\nstraw\n")
-	got := b.ok(counting)
+	b := maptest.New(t, worktest.Worker(worktest.Labeller), "f", "hay\n"+strings.Repeat("x", 17*rig.MiB)+"\nstraw\n")
+	got := b.OK(maptest.Counting)
 	rig.Equal(t, got.Missed, []string{"f:2-2"})
 	rig.Equal(t, got.Counts["soft"], 2)
 	rig.Equal(t, len(b.Requests()), 2)
@@ -172,48 +151,46 @@ func TestARecordTooLargeForOnePromptIsNotSent(t *testing.T) {
 }
 
 func TestLaterPiecesStartSmaller(t *testing.T) {
-	b := newFixture(t, unless(longer(5000), tooLong, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(40_000, 1000))
-	got := b.ok(Spec{})
-	rig.Equal(t, strings.Count(got.text, "##"), 40)
+	b := maptest.New(t, maptest.Unless(maptest.Longer(5000), maptest.TooLong, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(40_000, 1000))
+	got := b.OK(mapper.Spec{})
+	rig.Equal(t, strings.Count(got.Text, "##"), 40)
 	rig.True(t, got.Pieces > 300)
 	rig.True(t, len(b.Requests())-got.Pieces < 80)
 }
 
 func TestAContextThatCountsMaxTokensToo(t *testing.T) {
-	vllm := unless(func(x *rig.Exchange) bool {
+	vllm := maptest.Unless(func(x *rig.Exchange) bool {
 		maxTokens, _ := wire.Decode[int](x.Fields["max_tokens"])
 		return len(x.Prompt())/4+maxTokens > 4096
-	}, tooLong, worktest.Worker(worktest.Finder))
-	b := newFixture(t, vllm, "f", worktest.Haystack(20_000, 500))
-	rig.Equal(t, b.ok(Spec{}, "f:1-1000").Missed, nil)
-	rig.Equal(t, b.ok(Spec{}, "f:1-1").Missed, nil)
+	}, maptest.TooLong, worktest.Worker(worktest.Finder))
+	b := maptest.New(t, vllm, "f", worktest.Haystack(20_000, 500))
+	rig.Equal(t, b.OK(mapper.Spec{}, "f:1-1000").Missed, nil)
+	rig.Equal(t, b.OK(mapper.Spec{}, "f:1-1").Missed, nil)
 
 	before := len(b.Requests())
-	got := b.run(Spec{Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(4096)})}}) // The caller's is never changed.
+	got := b.Run(mapper.Spec{Task: worktest.Task{Request: rig.Giving(chat.Sampling{MaxTokens: rig.Ptr(4096)})}}) // The caller's is never changed.
 	rig.Equal(t, got.Err.Cause, fault.ContextFull)
 	rig.True(t, len(b.Requests())-before < 80)
 	rig.Mentions(t, got.Notes, "max_tokens")
 }
 
-func slowly(s rig.Script) rig.Script { return func(x *rig.Exchange) { time.Sleep(time.Second); s(x) } }
-
 func TestAWorkerThatNeverStopsDoesNotMultiplyTheBill(t *testing.T) {
 	rig.Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, slowly(rig.Counted("words and words", "length", 0, 2)), "f", worktest.Haystack(3500, 9))
-		b.journal = &memoryStore{}
-		got := b.ok(Spec{})
+		b := maptest.New(t, maptest.Slowly(rig.Counted("words and words", "length", 0, 2)), "f", worktest.Haystack(3500, 9))
+		b.Journal = &maptest.Store{}
+		got := b.OK(mapper.Spec{})
 		rig.True(t, len(b.Requests()) < 60)
 		rig.Equal(t, got.Finish, "length")
 		rig.Equal(t, got.Missed, nil)
-		rig.Equal(t, len(b.journal.text), 0)
+		rig.Equal(t, len(b.Journal.Text), 0)
 		rig.Mentions(t, got.Notes, "halving was stopped", "max_tokens")
 	})
 }
 
 func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
 	rig.Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, slowly(unless(shows("entry 2000 "), tooLong, worktest.Worker(worktest.Finder))), "f", worktest.Haystack(20_000, 9)).narrow()
-		got := b.ok(searching)
+		b := maptest.New(t, maptest.Slowly(maptest.Unless(maptest.Shows("entry 2000 "), maptest.TooLong, worktest.Worker(worktest.Finder))), "f", worktest.Haystack(20_000, 9)).Narrow()
+		got := b.OK(maptest.Searching)
 		rig.Equal(t, got.Missed, []string{"f:2000-2000"})
 		rig.True(t, len(b.Requests()) < 200)
 	})
@@ -221,42 +198,42 @@ func TestOneOddPieceDoesNotShrinkTheRestFar(t *testing.T) {
 
 func TestAFewLongRecordsAreMissedAndStopNothing(t *testing.T) {
 	text := strings.Repeat(strings.Repeat("long ", 3000)+"\n", 40) + worktest.Haystack(10, 9)
-	got := newFixture(t, unless(longer(4000), tooLong, worktest.Worker(worktest.Labeller)), "f", text).narrow().ok(counting)
+	got := maptest.New(t, maptest.Unless(maptest.Longer(4000), maptest.TooLong, worktest.Worker(worktest.Labeller)), "f", text).Narrow().OK(maptest.Counting)
 	rig.Equal(t, got.Missed, []string{"f:1-40"})
 	rig.Equal(t, got.Counts["soft"], 9)
 }
 
 func TestAnAnswerToAPromptThatOllamaCutIsNotShown(t *testing.T) {
 	suspicious := rig.Counted("a guess", "stop", 2048, 2)
-	got := newFixture(t, func(x *rig.Exchange) { x.Raw(ollamaEvent); suspicious(x) }, "f", "a\n").run(Spec{})
-	rig.Equal(t, got.text, "")
+	got := maptest.New(t, func(x *rig.Exchange) { x.Raw(ollamaEvent); suspicious(x) }, "f", "a\n").Run(mapper.Spec{})
+	rig.Equal(t, got.Text, "")
 	rig.WantError(t, got.Err, fault.ContextFull)
 
-	got = newFixture(t, suspicious, "f", "a\n").ok(Spec{}) // Elsewhere it may be chance.
-	rig.Equal(t, got.text, "## f:1-1\na guess")
+	got = maptest.New(t, suspicious, "f", "a\n").OK(mapper.Spec{}) // Elsewhere it may be chance.
+	rig.Equal(t, got.Text, "## f:1-1\na guess")
 	rig.Mentions(t, got.Notes, "context")
 }
 
 func TestWhenAMapStopsEarly(t *testing.T) {
 	rig.Bubble(t, "not for failures with successes between them", func(t *testing.T) {
-		b := newFixture(t, slowly(unless(shows("needle"), rig.Refuses(400, "no"), worktest.Worker(worktest.Labeller))), "f", worktest.Haystack(1000, 20)).narrow()
-		rig.Equal(t, b.run(counting).Counts["soft"], 750)
+		b := maptest.New(t, maptest.Slowly(maptest.Unless(maptest.Shows("needle"), rig.Refuses(400, "no"), worktest.Worker(worktest.Labeller))), "f", worktest.Haystack(1000, 20)).Narrow()
+		rig.Equal(t, b.Run(maptest.Counting).Counts["soft"], 750)
 	})
 	rig.Bubble(t, "at once for a wait that is too long", func(t *testing.T) {
-		b := newFixture(t, slowly(rig.Refuses(429, "tomorrow", "Retry-After", "3600")), "f", worktest.Haystack(1000, 20)).narrow()
-		rig.Equal(t, b.run(counting).Err.RetryAfter, 3600.0)
+		b := maptest.New(t, maptest.Slowly(rig.Refuses(429, "tomorrow", "Retry-After", "3600")), "f", worktest.Haystack(1000, 20)).Narrow()
+		rig.Equal(t, b.Run(maptest.Counting).Err.RetryAfter, 3600.0)
 		rig.Equal(t, len(b.Requests()), 1)
 	})
 }
 
 func TestMissedHasNoRecordThatWasNotAskedFor(t *testing.T) {
-	b := newFixture(t, rig.Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
-	rig.Equal(t, b.run(Spec{Labels: worktest.Kinds, Records: Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
+	b := maptest.New(t, rig.Says("Hmm."), "t.csv", "id,kind\n1,a\n\n2,a\n3,b\n4,a\n")
+	rig.Equal(t, b.Run(mapper.Spec{Labels: worktest.Kinds, Records: records.Options{Where: []string{"kind=a"}}}).Missed, []string{"t.csv:2-4", "t.csv:6-6"})
 }
 
 func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
 	rig.Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, func(x *rig.Exchange) {
+		b := maptest.New(t, func(x *rig.Exchange) {
 			switch lines := worktest.Shown(x); {
 			case len(lines) < 250:
 				worktest.Worker(worktest.Finder)(x)
@@ -268,31 +245,31 @@ func TestAReplyThatIsEndedBeforeItsUsageIsNotBelieved(t *testing.T) {
 				x.Hang()
 			}
 		}, "f", worktest.Haystack(650, 50))
-		got := b.ok(searching)
-		rig.Equal(t, strings.Count(got.text, "needle"), 13)
+		got := b.OK(maptest.Searching)
+		rig.Equal(t, strings.Count(got.Text, "needle"), 13)
 		rig.Equal(t, got.Missed, nil)
 	})
 }
 
 func TestAFilterCostsOneRecord(t *testing.T) {
-	b := newFixture(t, unless(shows("entry 123 "), filter, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(2000, 100))
-	got := b.ok(searching)
+	b := maptest.New(t, maptest.Unless(maptest.Shows("entry 123 "), maptest.Filter, worktest.Worker(worktest.Finder)), "f", worktest.Haystack(2000, 100))
+	got := b.OK(maptest.Searching)
 	rig.Equal(t, got.Missed, []string{"f:123-123"})
-	rig.Equal(t, strings.Count(got.text, "needle"), 20)
+	rig.Equal(t, strings.Count(got.Text, "needle"), 20)
 	rig.True(t, len(b.Requests()) < 30)
 	rig.Mentions(t, got.Notes, "filter")
 
-	b = newFixture(t, filter, "f", worktest.Haystack(2000, 100))
-	rig.Equal(t, b.run(counting).Err.Cause, fault.Filtered)
+	b = maptest.New(t, maptest.Filter, "f", worktest.Haystack(2000, 100))
+	rig.Equal(t, b.Run(maptest.Counting).Err.Cause, fault.Filtered)
 	rig.True(t, len(b.Requests()) < 220)
-	b = newFixture(t, unless(shows("needle"), filter, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(2000, 5)) // Some pass, so it goes on.
-	rig.Equal(t, len(b.ok(counting).Missed), 400)
+	b = maptest.New(t, maptest.Unless(maptest.Shows("needle"), maptest.Filter, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(2000, 5)) // Some pass, so it goes on.
+	rig.Equal(t, len(b.OK(maptest.Counting).Missed), 400)
 }
 
 func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
 	hasSchema := func(x *rig.Exchange) bool { return x.Fields["response_format"] != nil }
-	b := newFixture(t, unless(hasSchema, rig.Refuses(400, "Failed to initialize samplers"), worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(500, 9))
-	rig.Mentions(t, b.narrow().ok(counting).Notes, "response_format")
+	b := maptest.New(t, maptest.Unless(hasSchema, rig.Refuses(400, "Failed to initialize samplers"), worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(500, 9))
+	rig.Mentions(t, b.Narrow().OK(maptest.Counting).Notes, "response_format")
 	refused := slices.DeleteFunc(b.Requests(), func(x *rig.Exchange) bool { return !hasSchema(x) })
 	rig.Equal(t, len(refused), 2) // A map has two pieces under way at least.
 	rig.Equal(t, len(b.Requests()), 100+2)
@@ -300,10 +277,10 @@ func TestARefusedSchemaIsNotSentWithEveryPiece(t *testing.T) {
 
 func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {
 	rig.Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, func(x *rig.Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
-		for want, spec := range map[string]Spec{"## f:1-1\npaid for": {}, "paid for[missed: f:1-1]\n": rewriting} {
-			got := b.run(spec)
-			rig.Equal(t, got.text, want)
+		b := maptest.New(t, func(x *rig.Exchange) { x.Say("paid for"); x.Reset() }, "f", "a\n")
+		for want, spec := range map[string]mapper.Spec{"## f:1-1\npaid for": {}, "paid for[missed: f:1-1]\n": maptest.Rewriting} {
+			got := b.Run(spec)
+			rig.Equal(t, got.Text, want)
 			rig.Equal(t, got.Missed, []string{"f:1-1"})
 			rig.Equal(t, got.Err.Cause, fault.ConnectionLost)
 		}
@@ -312,12 +289,12 @@ func TestTheStartOfAnAnswerIsKeptAndStillMissed(t *testing.T) {
 
 func TestPastTheBudgetRunningRequestsStillCount(t *testing.T) {
 	rig.Bubble(t, "", func(t *testing.T) {
-		b := newFixture(t, nil, "f", worktest.Haystack(500, 9))
+		b := maptest.New(t, nil, "f", worktest.Haystack(500, 9))
 		b.Bench = worktest.NewBench(t, func(x *rig.Exchange) {
 			time.Sleep(time.Duration(x.N) * time.Second)
 			x.Answer(worktest.Labeller(x))
 		}, chat.Config{Budget: 10})
-		got := b.run(counting)
+		got := b.Run(maptest.Counting)
 		rig.Equal(t, got.Err.Cause, fault.OverBudget)
 		rig.Equal(t, got.Counts["sharp"]+got.Counts["soft"], 5*len(b.Requests()))
 	})
@@ -325,8 +302,8 @@ func TestPastTheBudgetRunningRequestsStillCount(t *testing.T) {
 
 func TestAWorkerThatIsNeverUnderstoodFailsTheMapEarly(t *testing.T) {
 	for _, lines := range []int{3, 2500} {
-		b := newFixture(t, rig.Says("I'm sorry, I can't help with that."), "f", worktest.Haystack(lines, 9))
-		rig.WantError(t, b.run(counting).Err, cause.Unreadable, "I'm sorry")
+		b := maptest.New(t, rig.Says("I'm sorry, I can't help with that."), "f", worktest.Haystack(lines, 9))
+		rig.WantError(t, b.Run(maptest.Counting).Err, cause.Unreadable, "I'm sorry")
 		rig.True(t, len(b.Requests()) < 100)
 	}
 }
@@ -335,8 +312,8 @@ func TestNoRecordGetsItsNeighboursLabel(t *testing.T) {
 	for name, reply := range map[string]string{"numbered from 0": "0: soft\n1: sharp\n2: soft", "one skipped": "1: soft\n2: soft"} {
 		t.Run(name, func(t *testing.T) {
 			isShared := func(x *rig.Exchange) bool { return len(worktest.Shown(x)) > 1 }
-			b := newFixture(t, unless(isShared, rig.Says(reply), worktest.Worker(worktest.Labeller)), "f", "hay\nneedle\nstraw\n")
-			rig.Equal(t, b.ok(labelling).text, "f:1:soft\nf:2:sharp\nf:3:soft\n", name)
+			b := maptest.New(t, maptest.Unless(isShared, rig.Says(reply), worktest.Worker(worktest.Labeller)), "f", "hay\nneedle\nstraw\n")
+			rig.Equal(t, b.OK(maptest.Labelling).Text, "f:1:soft\nf:2:sharp\nf:3:soft\n", name)
 			rig.Equal(t, len(b.Requests()), 4)
 		})
 	}
@@ -347,13 +324,13 @@ func TestMaxTokensIsWhatTheReplyNeeds(t *testing.T) {
 		n, _ := wire.Decode[int](x.Fields["max_tokens"])
 		return n
 	}
-	b := newFixture(t, worktest.Worker(worktest.Labeller), "f", worktest.Haystack(50, 9))
-	b.ok(counting)
+	b := maptest.New(t, worktest.Worker(worktest.Labeller), "f", worktest.Haystack(50, 9))
+	b.OK(maptest.Counting)
 	rig.True(t, maxTokens(b.Last()) < 300)
 
-	wordy := unless(func(x *rig.Exchange) bool { return maxTokens(x) < 1000 }, rig.Cut("Let me see"), worktest.Worker(worktest.Labeller))
-	b = newFixture(t, wordy, "f", worktest.Haystack(50, 9)).narrow()
-	rig.Equal(t, b.ok(counting).Missed, nil)
+	wordy := maptest.Unless(func(x *rig.Exchange) bool { return maxTokens(x) < 1000 }, rig.Cut("Let me see"), worktest.Worker(worktest.Labeller))
+	b = maptest.New(t, wordy, "f", worktest.Haystack(50, 9)).Narrow()
+	rig.Equal(t, b.OK(maptest.Counting).Missed, nil)
 	rig.True(t, len(b.Requests()) <= 12)
 }
 
@@ -369,29 +346,48 @@ func TestAMapMakesRoomForThinking(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			isSmall := func(x *rig.Exchange) bool { n, _ := strconv.Atoi(string(x.Fields["max_tokens"])); return n < 5000 }
-			b := newFixture(t, unless(isSmall, runsOut, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(50, 10)).narrow()
-			rig.Equal(t, b.ok(counting).Counts["sharp"], 5)
+			b := maptest.New(t, maptest.Unless(isSmall, runsOut, worktest.Worker(worktest.Labeller)), "f", worktest.Haystack(50, 10)).Narrow()
+			rig.Equal(t, b.OK(maptest.Counting).Counts["sharp"], 5)
 			rig.True(t, len(b.Requests()) <= 10+4, len(b.Requests()))
-			b = newFixture(t, runsOut, "f", "hay\n")
-			rig.True(t, b.run(counting).Err != nil && len(b.Requests()) <= 6, len(b.Requests()))
+			b = maptest.New(t, runsOut, "f", "hay\n")
+			rig.True(t, b.Run(maptest.Counting).Err != nil && len(b.Requests()) <= 6, len(b.Requests()))
 		})
 	}
 }
 
 func TestARecordThatNeverStopsThinkingCostsOnlyItself(t *testing.T) {
-	b := newFixture(t, func(x *rig.Exchange) {
+	b := maptest.New(t, func(x *rig.Exchange) {
 		limit, _ := wire.Decode[int](x.Fields["max_tokens"])
 		switch {
 		case limit > 8192:
 			rig.Refuses(400, "Range of max_tokens should be [1, 8192]")(x)
-		case shows("entry 7 ")(x):
+		case maptest.Shows("entry 7 ")(x):
 			x.Raw(rig.Event(rig.Args{"reasoning_content": "hm"}, ""))
 			x.End("length")
 		default:
 			worktest.Worker(worktest.Labeller)(x)
 		}
-	}, "f", worktest.Haystack(200, 9)).narrow()
-	got := b.ok(counting)
+	}, "f", worktest.Haystack(200, 9)).Narrow()
+	got := b.OK(maptest.Counting)
 	rig.Equal(t, got.Missed, []string{"f:7-7"})
 	rig.Mentions(t, got.Notes, "thought until")
+}
+
+func TestRecordsWithoutAVerdictAreAskedAboutOnceMore(t *testing.T) {
+	b := maptest.New(t, rig.InTurn(rig.Says("1: sharp\n2: blunt\n4: blunt"), rig.Says(`{"1":"soft","3":"soft"}`)), "f", "a\nb\nc\nd\n")
+	got := b.OK(mapper.Spec{Labels: worktest.Kinds, Returns: "labels", Review: maptest.NoReview})
+	rig.Equal(t, got.Text, "f:1:sharp\nf:2:soft\nf:4:soft\n")
+	rig.Equal(t, got.Missed, []string{"f:3-3"})
+	rig.Equal(t, len(b.Requests()), 2)
+	rig.Equal(t, worktest.Shown(b.Last()), []worktest.Line{{N: 1, Text: "b"}, {N: 2, Text: "c"}, {N: 3, Text: "d"}})
+}
+
+func TestASampleGivesARangeAndAPrice(t *testing.T) {
+	b := maptest.New(t, func(x *rig.Exchange) { rig.Counted(worktest.Labeller(x), "stop", 90, 10)(x) }, "f", worktest.Haystack(5000, 4))
+	got := b.OK(mapper.Spec{Labels: worktest.Kinds, Records: records.Options{Sample: 100}, Review: maptest.NoReview})
+	rig.True(t, got.Estimate["sharp"][0] < 1250)
+	rig.True(t, got.Estimate["sharp"][1] > 1250)
+	rig.True(t, got.Missed == nil)
+	rig.Mentions(t, got.Notes, "100 of the 5000", "about 100000 tokens")
+	rig.Equal(t, b.OK(mapper.Spec{Labels: worktest.Kinds, Records: records.Options{Sample: 99}}, "f:1-40").Estimate["sharp"], [2]int{10, 10})
 }

@@ -48,7 +48,7 @@ func (c collector) collect() {
 	for i, source := range c.Sources {
 		for r := range c.split(i, c.findings) {
 			matched = matched || c.pattern.MatchString(csv.FirstLine(c.Text(r)))
-			if source.Table != nil && !c.options.Prose {
+			if source.Table != nil && !c.options.RawRows {
 				c.checkRow(r)
 			}
 			switch {
@@ -163,7 +163,7 @@ func (c collector) appendFragments(r Record) {
 		previous = line.Line
 		for line.Start < line.End && len(c.Records) <= c.options.Limit {
 			part := line
-			if !c.options.Code {
+			if !c.options.KeepLines {
 				part.End = line.Start + int32(wordEnd(c.Text(line)))
 			}
 			if strings.TrimSpace(c.Text(part)) != "" {
@@ -178,7 +178,7 @@ func (c collector) appendFragments(r Record) {
 // leastIndentation returns the least that an indented line of a record of code has, or -1.
 func (c collector) leastIndentation(r Record) int {
 	least := -1
-	if !c.options.Code {
+	if !c.options.KeepLines {
 		return least
 	}
 	for line := range linesOf(c.Text(r), r) {

@@ -25,10 +25,9 @@ type Piece []int32
 
 // Packing says which records may share a piece.
 type Packing struct {
-	Bytes       int
 	Records     int  // The most, or 0 for any number.
 	Consecutive bool // Their ids must follow one another.
-	JoinFiles   bool // Records that are whole files may share a piece.
+	MayShare    func(a, b Record) bool
 }
 
 // Size returns the bytes of a piece's records, with a line ending for each.
@@ -46,38 +45,41 @@ func (s *Set) size(r Record) int {
 	return int(r.End-r.Start) + 1
 }
 
-// Cut splits off the first piece of p, which has at least one record. It ends at the best boundary in reach.
-func (s *Set) Cut(p Piece, how Packing) (first, rest Piece) {
+// Cut splits off the first piece of p, with up to so many bytes but at least one record.
+// It ends at the best boundary in reach.
+func (s *Set) Cut(p Piece, bytes int, how Packing) (first, rest Piece) {
 	end := 1
 	size := 0
 	for n := 1; n < len(p); n++ {
 		size += s.size(s.Records[p[n-1]])
-		if size > how.Bytes && n > 1 {
+		if size > bytes && n > 1 {
 			return p[:end], p[end:]
 		}
 		next := s.Records[p[n]]
-		if n == how.Records || !s.MayShare(p[n-1], p[n], how) || how.Consecutive && p[n] != p[n-1]+1 {
+		if n == how.Records || !how.MayShare(s.Records[p[n-1]], next) || how.Consecutive && p[n] != p[n-1]+1 {
 			return p[:n], p[n:]
 		}
 		if next.Boundary <= s.Records[p[end]].Boundary {
 			end = n
 		}
 	}
-	if size+s.size(s.Records[p[len(p)-1]]) > how.Bytes {
+	if size+s.size(s.Records[p[len(p)-1]]) > bytes {
 		return p[:end], p[end:]
 	}
 	return p, nil
 }
 
-// MayShare reports whether two records may be in one piece, as far as their files go.
-func (s *Set) MayShare(a, b int32, how Packing) bool {
-	if s.options.Code { // The worker copies the text from one to the other.
-		return s.Adjacent(s.Records[a], s.Records[b])
-	}
-	if s.options.Prose {
-		return s.Records[a].Source == s.Records[b].Source
-	}
-	return s.Name(s.Records[a]) == s.Name(s.Records[b]) || how.JoinFiles && s.options.Record == "file"
+// InOneFile reports whether two records are from the same file.
+func (s *Set) InOneFile(a, b Record) bool { return s.Name(a) == s.Name(b) }
+
+// InOneFileOrWhole reports whether two records are from the same file, or are whole files.
+func (s *Set) InOneFileOrWhole(a, b Record) bool {
+	return s.InOneFile(a, b) || s.options.Record == "file"
+}
+
+// IsSmallest reports whether a piece cannot usefully be made smaller.
+func (s *Set) IsSmallest(p Piece) bool {
+	return len(p) == 1 || s.options.Fragments && s.Size(p) <= MinPiece
 }
 
 // Halve splits a piece of two or more records at its best boundary, and as near its middle as can be.

@@ -31,8 +31,13 @@ type Options struct {
 	KeepBlank bool // Take the rows of which only blanks are shown too.
 	Items     bool // The records of a JSON array are its items.
 	Fragments bool // A long record may be spread over pieces.
-	Prose     bool // All the text is wanted, in paragraphs and whole code blocks.
-	Code      bool // The records are declarations, unless Record says otherwise. No file is a table, and no line is cut.
+	KeepLines bool // But none of its lines may.
+	NoTables  bool // A .csv is text like any other.
+	RawRows   bool // Every line of a table belongs to a row, which is shown as it stands.
+
+	// Split, if not nil, finds the records of a source that is no table from its lines,
+	// unless Record is a pattern or "file".
+	Split func(Source, iter.Seq[Record]) iter.Seq[Record]
 }
 
 // A Record is a stretch of one source. There can be millions, so it is small.
@@ -73,6 +78,9 @@ type Set struct {
 	views []csv.View // By source.
 }
 
+// Memory returns about how many bytes the set holds, beside those of its files.
+func (s *Set) Memory() int { return 24 * len(s.Records) }
+
 // IsWhole reports whether all the records were wanted, and not only some rows or a sample.
 func (s *Set) IsWhole() bool { return s.conditions == nil && s.match == nil && s.options.Sample == 0 }
 
@@ -104,10 +112,10 @@ func Parse(files []textfile.File, options Options) (*Files, fault.List) {
 		p.Sources = append(p.Sources, Source{File: f})
 		if i > 0 && files[i-1].Name == f.Name {
 			p.Sources[i].Table = p.Sources[i-1].Table
-		} else if p.options.Record == "line" && !options.Code && csv.IsName(f.Name) {
+		} else if p.options.Record == "line" && !options.NoTables && csv.IsName(f.Name) {
 			table, problems := csv.Find(csv.File{
 				Name: f.Name, Text: f.Text, First: f.First, Top: f.Top,
-				Header: options.Header, Columns: options.Columns, AllLines: options.Prose,
+				Header: options.Header, Columns: options.Columns, AllLines: options.RawRows,
 			}, p.note)
 			p.Sources[i].Table = table
 			p.problems = append(p.problems, problems...)
@@ -139,10 +147,6 @@ func (s *Files) All(yield func(Record) bool) {
 // parseRecordOption settles what a record is.
 func (s parser) parseRecordOption() {
 	given := s.options.Record
-	if s.options.Code && strings.TrimSpace(given) == "" {
-		s.options.Record = declaration
-		return
-	}
 	s.options.Record = cmp.Or(strings.ToLower(strings.TrimSpace(given)), "line")
 	switch s.options.Record {
 	case "line", "paragraph", "file":
@@ -177,15 +181,13 @@ func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 	case source.Table != nil:
 		return s.Rows(i)
 	case s.pattern != nil:
-		return group(lines, func(r Record, _ bool) bool { return s.pattern.MatchString(s.Text(r)) })
+		return Group(lines, func(r Record, _ bool) bool { return s.pattern.MatchString(s.Text(r)) })
 	case s.options.Record == "file":
-		return group(lines, func(Record, bool) bool { return false })
-	case s.options.Prose:
-		return s.blocks(lines)
-	case s.options.Record == declaration:
-		return s.declarations(lines)
+		return Group(lines, func(Record, bool) bool { return false })
+	case s.options.Split != nil:
+		return s.options.Split(source, lines)
 	case s.options.Record == "paragraph":
-		return group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
+		return Group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
 	case s.options.Items && textfile.HasExt(source.Name, ".json"):
 		return parser{s, found}.items(i)
 	}
@@ -209,7 +211,7 @@ func (s *Files) Text(r Record) string { return s.Sources[r.Source].Text[r.Start:
 
 // Shown returns what the worker may see of a record.
 func (s *Set) Shown(r Record) string {
-	if view := s.views[r.Source]; view.Table != nil && !s.options.Prose {
+	if view := s.views[r.Source]; view.Table != nil && !s.options.RawRows {
 		return view.Show(s.Text(r))
 	}
 	return s.Text(r)

@@ -59,8 +59,7 @@ func TestWhatARecordIs(t *testing.T) {
 		{Options{Record: " Paragraph"}, File{Text: "a\nb\r\n\r\n \nc", First: 7}, "7:a\nb|11:c", ""},
 		{Options{Record: "file"}, File{Name: "t.csv", Text: "\na\n\nb\n\n"}, "2:a\n\nb", ""},
 		{Options{Record: `^\d+$`}, File{Text: "lead\n1\r\n at\n\n at\n2\n"}, "1:lead|2:1\r\n at\n\n at|6:2", ""},
-		{Options{Prose: true}, File{Text: "a\n\n```\nb\n\nc\n```\n\nd"}, "1:a|3:```\nb\n\nc\n```|9:d", ""},
-		{Options{Prose: true}, File{Name: "t.csv", Text: "a,b\n1,\"x\ny\"\n"}, "1:a,b|2:1,\"x\ny\"", ""},
+		{Options{RawRows: true}, File{Name: "t.csv", Text: "a,b\n1,\"x\ny\"\n"}, "1:a,b|2:1,\"x\ny\"", ""},
 		{items, File{Name: "t.JSON", Text: "[\n {\"a\":\n\"],\"},\n 2\n]"}, "2:{\"a\":\n\"],\"}|4:2", ""},
 		{items, File{Name: "t.json", Text: " [1],\n 2\n", First: 4, Top: "[\n"}, "4:[1]|5:2", ""},
 		{items, File{Name: "t.json", Text: "[1]\n[2]\n"}, "1:[1]|2:[2]", "no array of records"},
@@ -262,7 +261,7 @@ func TestASamplesRangeHoldsTheTruthAbout95TimesIn100(t *testing.T) {
 func TestWherePiecesEnd(t *testing.T) {
 	line := strings.Repeat("word ", 30) + "\n"
 	text := line + "\n" + line + line + "```\n" + line + line + "```\n" + strings.Repeat("字", 150)
-	s := split(t, Options{Prose: true, Fragments: true}, File{Name: "f", Text: text})
+	s := split(t, Options{Record: "paragraph", Fragments: true}, File{Name: "f", Text: text})
 	var all records.Piece
 	for id := range s.Records {
 		all = append(all, int32(id))
@@ -271,7 +270,7 @@ func TestWherePiecesEnd(t *testing.T) {
 	var places []string
 	for rest := all; len(rest) > 0; {
 		var first records.Piece
-		first, rest = s.Cut(rest, records.Packing{Bytes: 470})
+		first, rest = s.Cut(rest, 470, records.Packing{MayShare: s.InOneFile})
 		rig.True(t, s.Size(first) <= 470)
 		places = append(places, place(first))
 	}
@@ -289,7 +288,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, kind uint8) {
 		text = strings.ToValidUTF8(text, "?")
 		name := []string{"t.csv", "t.json", "t.tsv", "t"}[kind%4]
-		s, problems := collect([]File{{Name: name, Text: text}}, Options{Items: true, Fragments: kind&4 > 0, Prose: kind&8 > 0, Limit: 1 << 30})
+		s, problems := collect([]File{{Name: name, Text: text}}, Options{Items: true, Fragments: kind&4 > 0, RawRows: kind&8 > 0, Limit: 1 << 30})
 		if problems != nil {
 			return
 		}

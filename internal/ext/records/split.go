@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/csv"
-	"thinking-agent-mcp/internal/ext/fence"
 )
 
 // isBlank reports whether text holds no record.
@@ -38,8 +37,8 @@ func linesOf(text string, r Record) iter.Seq[Record] {
 	}
 }
 
-// group joins lines into records, of which a new one begins wherever starts says.
-func group(lines iter.Seq[Record], starts func(line Record, afterBlank bool) bool) iter.Seq[Record] {
+// Group joins lines into records, of which a new one begins wherever starts says.
+func Group(lines iter.Seq[Record], starts func(line Record, afterBlank bool) bool) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		var open Record
 		var previous int32 // The number of the line before.
@@ -59,25 +58,3 @@ func group(lines iter.Seq[Record], starts func(line Record, afterBlank bool) boo
 		}
 	}
 }
-
-// blocks groups lines into paragraphs, but never ends one inside a code block.
-func (s *Files) blocks(lines iter.Seq[Record]) iter.Seq[Record] {
-	open := ""
-	return group(lines, func(line Record, afterBlank bool) bool {
-		outside := open == ""
-		open = fence.After(open, s.Text(line))
-		return afterBlank && outside
-	})
-}
-
-// declaration is the kind of record that code has by default.
-const declaration = "declaration"
-
-// declarations groups lines of code.
-func (s *Files) declarations(lines iter.Seq[Record]) iter.Seq[Record] {
-	return group(lines, func(line Record, afterBlank bool) bool { return afterBlank && StartsDeclaration(s.Text(line)) })
-}
-
-// StartsDeclaration reports whether a line of code that follows a blank one starts a declaration:
-// it is not indented, and closes no bracket. The line must not be blank itself.
-func StartsDeclaration(line string) bool { return strings.IndexByte(" \t)]}", line[0]) < 0 }

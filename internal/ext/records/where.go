@@ -43,10 +43,11 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 			problems.Add("where: %s is no condition; write %s", fault.Quote(text), forms)
 			continue
 		}
-		i := slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && csv.Key(c.column) == csv.Key(column) })
+		i := indexOf(all, column, operator)
 		if orderings[operator] != nil || i < 0 {
 			i = len(all)
-			all = append(all, condition{strings.TrimSpace(column), operator, label.NewSet(), false, number, map[*csv.Table][]int{}})
+			column = strings.TrimSpace(column)
+			all = append(all, condition{column, operator, label.NewSet(), false, number, map[*csv.Table][]int{}})
 		}
 		all[i].values.Add(csv.UnescapeFormula(strings.TrimSpace(value)))
 		all[i].blank = all[i].blank || label.IsBlank(value)
@@ -56,12 +57,15 @@ func parseConditions(texts []string) (all []condition, problems fault.List) {
 
 // Compared returns the values that where compares a column with, by = or !=, or nil if it has no such condition.
 func (s *Files) Compared(column, operator string) *label.Set {
-	for _, c := range s.conditions {
-		if c.operator == operator && csv.Key(c.column) == csv.Key(column) {
-			return c.values
-		}
+	if i := indexOf(s.conditions, column, operator); i >= 0 {
+		return s.conditions[i].values
 	}
 	return nil
+}
+
+func indexOf(all []condition, column, operator string) int {
+	key := csv.Key(column)
+	return slices.IndexFunc(all, func(c condition) bool { return c.operator == operator && csv.Key(c.column) == key })
 }
 
 // cutOperator splits a condition at its first operator, and returns == as =.

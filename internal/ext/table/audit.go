@@ -14,6 +14,7 @@ import (
 
 	"thinking-agent-mcp/internal/ext/label"
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -22,15 +23,6 @@ const (
 	MinAudit = 20
 	MaxAudit = 500
 )
-
-// An Audit says how right the worker's labels were, before the audit's own corrections.
-type Audit struct {
-	Of         int      `json:"of"` // The rows that the worker labelled.
-	Checked    int      `json:"checked"`
-	Agreed     int      `json:"agreed"`
-	Accuracy   [2]int   `json:"accuracy"`   // The 95% range, in percent.
-	Confusions []string `json:"confusions"` // The commonest first.
-}
 
 // A confusion is a row's true label, and the one that it had.
 type confusion struct{ truth, given string }
@@ -78,7 +70,7 @@ func (d *Draw) Places() (places []string) {
 
 // Score compares the labels of the rows with those that they have in the corrected table.
 // It returns how right the worker was, and the 95% range of each label's true count.
-func (d *Draw) Score(corrected *Table) (a *Audit, estimates map[string][2]int, problems fault.List) {
+func (d *Draw) Score(corrected *Table) (a *report.Audit, estimates map[string][2]int, problems fault.List) {
 	var leftOut []string
 	sample := map[confusion]int{}
 	for _, r := range d.Rows {
@@ -118,8 +110,8 @@ func (t *Table) checksum() uint64 {
 }
 
 // score sums up a sample of checked rows, out of total.
-func score(sample map[confusion]int, checked, total int) *Audit {
-	a := &Audit{Of: total, Checked: checked, Confusions: []string{}}
+func score(sample map[confusion]int, checked, total int) *report.Audit {
+	a := &report.Audit{Of: total, Checked: checked, Confusions: []string{}}
 	commonestFirst := func(a, b confusion) int {
 		return cmp.Or(sample[b]-sample[a], strings.Compare(a.truth, b.truth), strings.Compare(a.given, b.given))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/rig"
@@ -25,7 +26,7 @@ func graded(given []string) string {
 }
 
 // audit draws an audit, and scores it by the true labels.
-func audit(t *testing.T, size int, given, truth []string) (*table.Audit, map[string][2]int) {
+func audit(t *testing.T, size int, given, truth []string) (*report.Audit, map[string][2]int) {
 	files := []textfile.File{{Name: "t.csv", Text: graded(given)}}
 	before, _ := table.Open(files, table.Options{Labels: []string{"common", "usual", "other", "rare"}})
 	draw, _ := before.Audit(size)
@@ -60,7 +61,7 @@ func TestAnAuditIsBlindAndWhole(t *testing.T) {
 
 func TestAnAuditOfEveryRowIsExact(t *testing.T) {
 	a, estimates := audit(t, 20, []string{"usual", "usual", "usual", "rare"}, []string{"usual", "rare", "rare", "usual"})
-	want := table.Audit{Of: 4, Checked: 4, Agreed: 1, Accuracy: [2]int{25, 25}, Confusions: []string{"rare, taken for usual: 2", "usual, taken for rare: 1"}}
+	want := report.Audit{Of: 4, Checked: 4, Agreed: 1, Accuracy: [2]int{25, 25}, Confusions: []string{"rare, taken for usual: 2", "usual, taken for rare: 1"}}
 	rig.Equal(t, *a, want)
 	rig.Equal(t, estimates["rare"], [2]int{2, 2})
 }

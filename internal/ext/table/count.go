@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"thinking-agent-mcp/internal/ext/label"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -16,7 +17,7 @@ const maxValues = 200 // Of the column to count by.
 // Count counts the labels of the picked rows and, unless by is "", those for each value of that
 // column. It lists up to review of the doubtful rows.
 func (t *Table) Count(by string, review int) (r Report, problems fault.List) {
-	r.Reference = Reference{Columns: t.sheet.Set.Columns(), LabelColumn: t.labelColumn()}
+	r.Reference = report.Reference{Columns: t.sheet.Set.Columns(), LabelColumn: t.labelColumn()}
 	r.Counts = map[string]int{}
 	for _, name := range t.labels.Names() {
 		r.Counts[name] = 0
@@ -41,7 +42,7 @@ func (t *Table) Count(by string, review int) (r Report, problems fault.List) {
 	if len(doubts) > 0 {
 		r.Reference.Place = t.sheet.Place(doubts[0].Record)
 	}
-	r.ListUnsure(all, review, func(i int) string { return t.sheet.Doubt(doubts[i], "") })
+	r.Notes = append(r.Notes, r.ListUnsure(all, review, func(i int) string { return t.sheet.Doubt(doubts[i], "") })...)
 	if by != "" {
 		r.By, problems = t.countBy(by)
 	}

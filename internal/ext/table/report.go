@@ -9,44 +9,15 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/records"
+	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/fault"
 )
 
-// A Summary has the members that a call adds to its result.
-type Summary struct {
-	Counts   map[string]int    `json:"counts,omitempty"`
-	Estimate map[string][2]int `json:"estimate,omitempty"` // For each label, the 95% range of its true count.
-
-	By    map[string]map[string]int `json:"by,omitempty"` // The counts for each value of a column.
-	Audit *Audit                    `json:"audit,omitempty"`
-
-	Unsure []string `json:"unsure,omitempty"` // What the caller should check, the most doubtful first.
-}
-
 // A Report is a Summary, with what the notes of its call need.
 type Report struct {
-	Summary
-	Reference Reference
+	report.Summary
+	Reference report.Reference
 	Notes     []string
-}
-
-// ListUnsure lists the first limit of some doubts, and adds a note if there are more.
-func (r *Report) ListUnsure(doubts, limit int, entry func(i int) string) {
-	for i := range min(doubts, limit) {
-		r.Unsure = append(r.Unsure, entry(i))
-	}
-	if doubts > limit {
-		const text = "unsure has %d of %d in all. The argument review sets how many, up to 200."
-		r.Notes = append(r.Notes, fmt.Sprintf(text, limit, doubts))
-	}
-}
-
-// A Reference has what a later call needs to work on a table with labels.
-type Reference struct {
-	Columns     []string // The only ones to show, or nil.
-	LabelColumn string   // If the table has several.
-	Place       string   // Of the row that most needs checking.
-	Guesses     int      // How many of the labels are the worker's.
 }
 
 // Doubt returns a row's entry in unsure. Unless reason is "", it says why the label is doubted.

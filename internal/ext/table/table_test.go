@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
@@ -22,7 +23,7 @@ free,d@x,hello,,,t.csv:8
 ,e@x,lost,shipping,99.0,t.csv:9
 `
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { maptest.Main(m) }
 
 // call makes a call without input_text, on a table called t.csv.
 func call(t *testing.T, a rig.Args, text string) rig.Outcome {

@@ -60,6 +60,13 @@ func (o *Outcome) Note(format string, args ...any) {
 	}
 }
 
+// NoteWarnings notes what is doubtful about one reply of many. What holds for all of them is noted once, at the end.
+func (o *Outcome) NoteWarnings(one chat.Reply) {
+	for _, warning := range (chat.Reply{Finish: one.Finish, PromptTruncated: one.PromptTruncated}).Warnings() {
+		o.Note("%s", warning)
+	}
+}
+
 // AddCost adds the cost of another request, and what that showed of the provider.
 func (o *Outcome) AddCost(other chat.Reply) {
 	o.Usage = o.Usage.Plus(other.Usage)
