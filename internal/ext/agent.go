@@ -215,6 +215,9 @@ func (h *agentHandler) Validate(ctx context.Context, worker *tool.Worker) fault.
 
 // Run carries out the task.
 func (h *agentHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
+	if h.files.refusal != nil {
+		return tool.Result{Err: h.files.refusal}
+	}
 	t := &h.task
 	if t.saveTo != "" {
 		worker.Echo = nil // The answer is for the file.

@@ -108,6 +108,9 @@ func (h *batchHandler) prepareTask(ctx context.Context, t *batchTask, raw json.R
 
 // Run carries out the plan. The batch has the error of its first failed task.
 func (h *batchHandler) Run(ctx context.Context, worker *tool.Worker) (batch tool.Result) {
+	if h.files.refusal != nil {
+		return tool.Result{Err: h.files.refusal}
+	}
 	work.Runner{Worker: worker}.RunPlan(ctx, h.plan)
 	results := make([]tool.Result, len(h.tasks))
 	details := make([]*taskDetails, len(h.tasks))

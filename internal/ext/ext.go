@@ -17,12 +17,12 @@ package ext
 
 import (
 	"cmp"
-	"context"
 	"flag"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,7 +59,8 @@ type extension struct {
 	out           *files.Out // Nil without -out.
 	hasItsFolders bool       // No -root or -out was refused.
 	jobs          jobs.Store
-	journals      jobs.Journals // Used where -out will not do.
+	journals      jobs.Cache[[]byte] // Used where -out will not do.
+	appending     sync.Mutex         // Held while a journal there grows.
 
 	watched atomic.Pointer[mapper.Map] // On the command line, the map whose progress is drawn.
 }
@@ -111,12 +112,6 @@ func (e *extension) start(host tool.Host) tool.Service {
 func (e *extension) newTool(name, title, description string, newHandler func() tool.Handler) tool.Tool {
 	t := e.host.NewTool(name, title, description, newHandler)
 	t.Annotations.ReadOnlyHint = e.out == nil
-	run := t.Run
-	t.Run = func(ctx context.Context, call tool.Call) tool.Output {
-		ctx, refuse := context.WithCancelCause(ctx)
-		defer refuse(nil)
-		return run(context.WithValue(ctx, refuseKey{}, refuse), call)
-	}
 	return t
 }
 

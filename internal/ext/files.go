@@ -23,7 +23,10 @@ type fileAccess struct {
 	reader   files.Reader
 	resuming bool     // The call finishes one that may have been killed while it was saving.
 	releases []func() // Each frees paths that the call meant to save to.
-	private  bool     // Some file that the call has read cannot be read by everyone.
+
+	// refusal, if not nil, is why the call must not go on. It is a fault of the settings, and not of the arguments.
+	refusal *fault.Error
+	private bool // Some file that the call has read cannot be read by everyone.
 }
 
 func (e *extension) newFileAccess() *fileAccess {
@@ -61,30 +64,26 @@ func (f *fileAccess) read(ctx context.Context, req files.Request) ([]textfile.Fi
 		return f.reader.ReadPiped(ctx, piped.name, piped.text)
 	}
 	read, notes, problems := f.reader.Read(ctx, req)
-	f.ext.checkProject(ctx, read)
+	f.refusal = cmp.Or(f.refusal, f.ext.checkProject(read))
 	f.private = f.private || slices.ContainsFunc(read, func(file textfile.File) bool { return file.Access.Private })
 	return read, notes, problems
 }
 
-// refuseKey is the key, in a call's context, of the function that ends the call with an error.
-type refuseKey struct{}
-
-// checkProject ends a call that has read a file outside the working directory, if the key comes from inside it.
+// checkProject refuses a call that has read a file outside the working directory, if the key comes from inside it.
 // Then so may the base URL, and a cloned repository must not be sent the files of the user's other roots.
-func (e *extension) checkProject(ctx context.Context, read []textfile.File) {
+func (e *extension) checkProject(read []textfile.File) *fault.Error {
 	if e.host.ProjectFile == "" {
-		return
+		return nil
 	}
 	project, _ := files.Open(e.dirs.Work)
 	for _, f := range read {
 		if !project.Holds(filepath.Join(f.Root, f.RealPath)) {
 			const text = "The key comes from %s, which may serve only the files in %s, and “%s” is not one. " +
 				"Nothing was sent. If that file is yours, name it with -config."
-			refuse := ctx.Value(refuseKey{}).(context.CancelCauseFunc)
-			refuse(fault.New(fault.BadSettings, text, e.host.ProjectFile, project.Path, f.Name))
-			return
+			return fault.New(fault.BadSettings, text, e.host.ProjectFile, project.Path, f.Name)
 		}
 	}
+	return nil
 }
 
 // claim reserves paths for the call's answers, until close.

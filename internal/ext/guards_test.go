@@ -136,11 +136,12 @@ func TestARangeMayBeOpenAtEitherEnd(t *testing.T) {
 func TestARangeOfATableCannotStartInsideACell(t *testing.T) {
 	c, _ := maptest.Project(t, worktest.Worker(worktest.Labeller),
 		"t.csv", "who,what,notes\nAnn,5\" hay,x\nBob,hay,\"one \"\"\ntwo, three, four\nfive, six, seven\"\nCy,needle,x\n",
+		"spaced.csv", "who,what,notes\nAnn,hay,x\nBob,hay, \"one\ntwo, three, four\nfive, six, seven\"\nCy,needle,x\n",
 		"stray.csv", "who,what\nAnn,\"hay\nBob,needle\n")
 	call := func(path string) rig.Args {
 		return rig.Args{"files": path, "columns": "what", "labels": worktest.Kinds}
 	}
-	for _, path := range []string{"t.csv:4-", "t.csv:-2"} {
+	for _, path := range []string{"t.csv:4-", "t.csv:-2", "spaced.csv:4-"} {
 		c.Fails(call(path), "validation/fix_input", "inside a quoted cell", "line 3")
 	}
 	rig.Equal(t, len(c.Requests()), 0)

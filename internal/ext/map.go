@@ -127,7 +127,7 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	if ctx.Err() != nil {
 		return nil
 	}
-	h.store = h.ext.newJournalStore()
+	h.store = &journalStore{ext: h.ext}
 	h.journal = h.prepared.OpenJournal(h.store, worker.Config(), h.paths)
 	if s.SaveTo != "" {
 		h.files.resuming = files.IsFolder(s.SaveTo) && h.prepared.IsFinished()
@@ -195,6 +195,9 @@ type mapDetails struct {
 
 // Run carries out the map, and saves its result if that is asked for.
 func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
+	if h.files.refusal != nil {
+		return tool.Result{Err: h.files.refusal}
+	}
 	if h.ext.host.ForPerson {
 		h.ext.watched.Store(h.prepared)
 	}

@@ -56,7 +56,7 @@ func (c *mapCall) commonArgs() args.Set {
 		args.Int(&c.audit, "audit", table.MinAudit, table.MaxAudit, "Rows of a saved table for you to label blind."),
 		idArg(&c.labelColumn, "label_column", "Where examples, or a saved table, has its labels."),
 		unbounded(args.Int(&c.sample, "sample", 1, math.MaxInt32, "Try so many records; estimates counts and cost.")),
-		args.Int(&c.review, "review", 0, 200, "The most entries in unsure.").Default(defaultReview),
+		args.Int(&c.review, "review", 0, table.MaxUnsure, "The most entries in unsure.").Default(defaultReview),
 		listedIf(c.ext.out != nil, args.String(&c.saveTo, "save_to", "A new file for content; for text, also a folder/.")),
 	}
 }
@@ -68,11 +68,12 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 	}
 	request := files.Request{Paths: c.paths, Limit: work.MaxInput}
 	request.TopLines = valueOr(c.options.Header, 1) + csv.TopLines
-	if c.returns == "patch" { // Its context lies around a range.
-		request.TopLines = math.MaxInt
-	}
+	request.WithWhole = kinds.NeedsWholeFiles(c.returns)
 	read, c.fileNotes, problems = c.files.read(ctx, request)
 	c.hasSecrets = slices.ContainsFunc(read, func(f textfile.File) bool { return !f.Secrets.IsEmpty() })
+	if c.files.refusal != nil {
+		return nil, nil
+	}
 	return read, problems
 }
 

@@ -158,6 +158,9 @@ func (h *tableHandler) chooseContent(t *table.Table) (problems fault.List) {
 
 // Run returns the answer, or saves it.
 func (h *tableHandler) Run(ctx context.Context, worker *tool.Worker) (result tool.Result) {
+	if h.files.refusal != nil {
+		return tool.Result{Err: h.files.refusal}
+	}
 	details := h.found.Summary
 	var next []string
 	if h.saveTo == "" {

@@ -20,16 +20,24 @@ func Block(heading, text string) []string {
 	return []string{heading + ":\n" + fence + "\n", strings.TrimSuffix(text, "\n"), "\n" + fence + "\n\n"}
 }
 
-// After returns the fence that is open after line, given the one that was open before it.
-func After(open, line string) string {
+// parse splits a line that starts with a fence into that and the language after it. For any other line, both are "".
+func parse(line string) (fence, language string) {
 	line = strings.TrimSpace(line)
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return open
+		return "", ""
 	}
-	language := strings.TrimLeft(line, line[:1])
-	fence := strings.TrimSuffix(line, language)
+	language = strings.TrimLeft(line, line[:1])
+	if strings.Contains(language, "`") { // It is code within a line.
+		return "", ""
+	}
+	return strings.TrimSuffix(line, language), strings.TrimSpace(language)
+}
+
+// After returns the fence that is open after line, given the one that was open before it.
+func After(open, line string) string {
+	fence, language := parse(line)
 	switch {
-	case open == "" && !strings.Contains(language, "`"):
+	case open == "":
 		return fence
 	case language == "" && strings.HasPrefix(fence, open):
 		return ""
@@ -63,7 +71,8 @@ func Split(text string) (blocks []Code, outside string) {
 		case open == "" && next == "":
 			rest.WriteString(line)
 		case open == "":
-			language, _, _ := strings.Cut(strings.Trim(line, "`~ \t\r\n"), " ")
+			_, language := parse(line)
+			language, _, _ = strings.Cut(language, " ")
 			blocks = append(blocks, Code{Language: strings.ToLower(language)})
 			start = offset + len(line)
 		case next == "":

@@ -5,8 +5,8 @@ import "strings"
 // Finding a model's new version of a text in its reply. The text may have
 // fences of its own, and the one that the model puts around it is often no longer.
 
-// Unwrap returns what is inside the block that a model has put around its version of original, and true.
-// If there is no such block, it returns the whole reply, less a stray half of one.
+// Unwrap returns what is inside the block that a model has put around its version of original, and whether that
+// is plainly one block. If there is none, it returns the whole reply, less a stray half of one.
 func Unwrap(reply, original string) (text string, isBlock bool) {
 	lines := strings.Split(strings.Trim(reply, "\r\n"), "\n")
 	found := fencesIn(lines)
@@ -25,7 +25,8 @@ func Unwrap(reply, original string) (text string, isBlock bool) {
 		outside := len(reply) - len(inside)
 		isSmall := len(inside) < outside && 2*len(inside) < len(original) && len(original) < 2*outside
 		if !isSmall || first.length > 3 || first.line == 0 && closer.line == len(lines)-1 {
-			return inside, true
+			// Otherwise it may be several, such as one with the change and one with a command.
+			return inside, first.length > 3 || extra <= 2
 		}
 	}
 	switch {
@@ -47,10 +48,8 @@ type fenceLine struct {
 
 func fencesIn(lines []string) (found []fenceLine) {
 	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		language := strings.TrimLeft(line, "`")
-		if length := len(line) - len(language); length >= 3 {
-			found = append(found, fenceLine{i, length, language})
+		if fence, language := parse(line); strings.HasPrefix(fence, "`") { // Tildes also underline headings.
+			found = append(found, fenceLine{i, len(fence), language})
 		}
 	}
 	return found

@@ -8,35 +8,30 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
 // No caller can read or save there, since the name starts with a dot.
 const journalFolder = ".thinking-agent"
 
-// Journals keeps named journals as files in the -out folder. They are not synced:
-// what the system has accepted survives a killed process, and a torn end costs little.
-//
-// No file is held open, since another server may use the same folder.
-type Journals struct{ Out *Out }
-
+// A journal's file is not synced: what the system has accepted survives a killed process, and a torn
+// end costs little. Nor is it held open, since another server may use the same folder.
 func journalPath(name string) string { return filepath.Join(journalFolder, name+".jsonl") }
 
-// Open returns what the journal holds, which may be nothing.
-func (j Journals) Open(name string) io.ReadCloser {
-	file, _, err := j.Out.open(journalPath(name))
+// OpenJournal returns what a journal holds, or nothing.
+func (o *Out) OpenJournal(name string) []io.ReadCloser {
+	file, _, err := o.open(journalPath(name))
 	if err != nil {
-		return io.NopCloser(strings.NewReader(""))
+		return nil
 	}
-	return file
+	return []io.ReadCloser{file}
 }
 
-// Append adds text to the end of the journal, which only its owner can read.
-func (j Journals) Append(name string, text []byte) error {
-	j.Out.mu.Lock() // Another call may be removing the folder.
-	defer j.Out.mu.Unlock()
-	root, err := os.OpenRoot(j.Out.real)
+// AppendJournal adds text to the end of the journal, which only its owner can read.
+func (o *Out) AppendJournal(name string, text []byte) error {
+	o.mu.Lock() // Another call may be removing the folder.
+	defer o.mu.Unlock()
+	root, err := os.OpenRoot(o.real)
 	if err != nil {
 		return err
 	}
@@ -59,11 +54,11 @@ func (j Journals) Append(name string, text []byte) error {
 	return cmp.Or(err, file.Close())
 }
 
-// Delete removes the journal, and its folder if that is then empty.
-func (j Journals) Delete(name string) {
-	j.Out.mu.Lock()
-	defer j.Out.mu.Unlock()
-	root, err := os.OpenRoot(j.Out.real)
+// DeleteJournal removes the journal, and its folder if that is then empty.
+func (o *Out) DeleteJournal(name string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	root, err := os.OpenRoot(o.real)
 	if err != nil {
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"testing"
 
-	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/rig"
 )
 
@@ -48,12 +47,11 @@ func TestALinkBringsNoIgnoredFileIntoAGlob(t *testing.T) {
 
 func TestAJournalIsPrivateAndFollowsNoLink(t *testing.T) {
 	out := newOut(t, "mine", "mine")
-	journals := files.Journals{Out: out}
-	journals.Append("a", []byte("x"))
+	out.AppendJournal("a", []byte("x"))
 	info, _ := os.Stat(filepath.Join(out.Path, ".thinking-agent", "a.jsonl"))
 	rig.Equal(t, info.Mode().Perm(), 0o600)
 	os.Symlink("../mine", filepath.Join(out.Path, ".thinking-agent", "b.jsonl"))
-	err := journals.Append("b", []byte("x"))
+	err := out.AppendJournal("b", []byte("x"))
 	rig.Mentions(t, err.Error(), "not a regular file")
 }
 

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
@@ -102,15 +103,16 @@ func readText(
 	if !isText(start) {
 		return nil, errNotText
 	}
+	if len(start) == sniffSize {
+		start = bytes.TrimSuffix(start, []byte("\r")) // It may be half of a CRLF.
+	}
 	c := collector{ctx: ctx, spans: spans, line: 1, room: limit}
 	c.template.Secrets = &secret.Vault{}
 	c.template.BOM = bytes.HasPrefix(start, []byte(textfile.BOM))
-	c.template.CROnly = endsLinesInCR(name, start)
-	if textfile.HasExt(name, ".csv", ".tsv") {
-		c.delimiters = secret.Delimiters(start)
-		if spans[0] != whole {
-			c.quotes = &quoteTracker{delimiters: c.delimiters}
-		}
+	// In a file that has LF, a lone CR is more likely from a progress bar.
+	c.template.CROnly = bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n"))
+	if csv.IsName(name) {
+		c.delimiter, c.template.CROnly = csv.Sniff(name, string(start))
 	}
 	if spans[0] == whole {
 		if size > int64(limit) {
@@ -140,46 +142,25 @@ func isText(start []byte) bool {
 	return bytes.IndexByte(start, 0) < 0 && (invalid == 0 || 10*invalid < len(start))
 }
 
-// endsLinesInCR reports whether a file is like Excel's "CSV (Macintosh)", which has LF only inside
-// cells. In any other file that has LF, a lone CR is more likely from a progress bar.
-func endsLinesInCR(name string, start []byte) bool {
-	if len(start) == sniffSize {
-		start = bytes.TrimSuffix(start, []byte("\r")) // It may be half of a CRLF.
-	}
-	if bytes.Contains(start, []byte("\n")) {
-		if !textfile.HasExt(name, ".csv", ".tsv") || bytes.Contains(start, []byte("\r\n")) {
-			return false
-		}
-		start = outsideQuotes(start)
-	}
-	return bytes.Count(start, []byte("\r")) > bytes.Count(start, []byte("\n"))
-}
-
-func outsideQuotes(text []byte) (outside []byte) {
-	for i, part := range bytes.Split(text, []byte(`"`)) {
-		if i%2 == 0 {
-			outside = append(outside, part...)
-		}
-	}
-	return outside
-}
-
 // A collector receives a file's bytes in order, and keeps those that lie in its spans.
 type collector struct {
-	ctx        context.Context
-	spans      []span // Those that are not finished.
-	template   textfile.File
-	files      []textfile.File
-	room       int           // Bytes that may still be kept.
-	delimiters string        // Of a table.
-	quotes     *quoteTracker // Of a table that is read in ranges.
+	ctx       context.Context
+	spans     []span // Those that are not finished.
+	template  textfile.File
+	files     []textfile.File
+	room      int    // Bytes that may still be kept.
+	delimiter string // Of a table, or "".
 
 	line         int // The line that the next byte belongs to.
 	lastLine     int // The last line that had any byte.
 	text         strings.Builder
 	held         int // Bytes of text that the call's memory account already counts.
 	redactedLine int
-	quoteLine    int
+
+	// For ranges of a table, which cannot tell by themselves whether they start inside a cell.
+	partOfLine []byte
+	openRow    int // The line of the row whose quoted cell is still open, or 0.
+	quoteLine  int // What openRow was at the start of the current span.
 }
 
 func (c *collector) reserve(size int) {
@@ -211,7 +192,7 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 			end -= secret.MaxSize // A credential that starts later may end in the next part.
 		}
 		start := done // What has its sign before this was dealt with in the last part.
-		for _, s := range secret.Find(buffer, key, c.delimiters) {
+		for _, s := range secret.Find(buffer, key, c.delimiter) {
 			if start <= s.Sign && s.Sign < max(end, done) && done < s.End {
 				c.write(buffer[done:max(s.Start, done)])
 				c.writeRedacted(buffer[max(s.Start, done):s.End])
@@ -250,10 +231,10 @@ func (c *collector) write(text []byte) {
 			return
 		}
 		if c.line == c.spans[0].first && c.lastLine < c.line {
-			c.quoteLine = c.quotes.openRow()
+			c.quoteLine = c.openRow
 		}
-		if c.quotes != nil {
-			c.quotes.read(line, c.line)
+		if c.delimiter != "" && c.spans[0] != whole {
+			c.followQuotes(line)
 		}
 		c.lastLine = c.line
 		if c.line >= c.spans[0].first {
@@ -267,6 +248,22 @@ func (c *collector) write(text []byte) {
 			c.finishSpan()
 		}
 	}
+}
+
+// followQuotes takes the next part of a line. Of a very long line, it looks only at the start.
+func (c *collector) followQuotes(part []byte) {
+	if len(c.partOfLine) < bufferSize {
+		c.partOfLine = append(c.partOfLine, part...)
+	}
+	if part[len(part)-1] != '\n' {
+		return
+	}
+	if csv.StaysOpen(string(c.partOfLine), c.delimiter, c.openRow > 0) {
+		c.openRow = cmp.Or(c.openRow, c.line)
+	} else {
+		c.openRow = 0
+	}
+	c.partOfLine = c.partOfLine[:0]
 }
 
 // finishSpan turns the text that was kept for the first span into a File.

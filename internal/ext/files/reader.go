@@ -33,9 +33,10 @@ type Reader struct {
 
 // A Request is what one prompt or map is to have.
 type Request struct {
-	Paths    []string
-	Limit    int // On their bytes together.
-	TopLines int // How many to put in the Top of a range. A table's header is among them.
+	Paths     []string
+	Limit     int  // On their bytes together.
+	TopLines  int  // How many to put in the Top of a range. A table's header is among them.
+	WithWhole bool // Give each range its Whole too.
 }
 
 // A selection is one file, and all the lines of it that the paths ask for.
@@ -58,7 +59,7 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 	globbed := 0
 	var notText, secrets []string
 	for _, sel := range selections {
-		files, err := r.load(ctx, sel, room, req.TopLines)
+		files, err := r.load(ctx, sel, room, req)
 		switch {
 		case ctx.Err() != nil:
 			return nil, nil, nil // The caller will say why.
@@ -191,7 +192,7 @@ func mergeSpans(spans []span) (all []span) {
 }
 
 // load returns the lines that are wanted of one file, if they come to at most room bytes.
-func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) ([]textfile.File, error) {
+func (r *Reader) load(ctx context.Context, sel *selection, room int, req Request) ([]textfile.File, error) {
 	spans, err := sel.absoluteSpans(ctx)
 	if err != nil {
 		return nil, err
@@ -204,13 +205,22 @@ func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) (
 		}
 		r.texts[key] = files
 	}
-	top := ""
-	if topLines > 0 && spans[0] != whole {
-		first, err := sel.root.read(ctx, sel.rel, []span{{1, topLines}}, room, r.Key)
-		if err == nil { // Lines that are too large for that are no table's header.
-			top = first[0].Text
-			r.texts[key][0].Secrets.Add(first[0].Secrets)
+	// Lines that are too large for room are no table's header, and no patch's context.
+	upTo := func(last int) (f textfile.File) {
+		if last == 0 || spans[0] == whole {
+			return f
 		}
+		first, err := sel.root.read(ctx, sel.rel, []span{{1, last}}, room, r.Key)
+		if err != nil {
+			return f
+		}
+		r.texts[key][0].Secrets.Add(first[0].Secrets)
+		return first[0]
+	}
+	top := upTo(req.TopLines).Text
+	var all textfile.File
+	if req.WithWhole {
+		all = upTo(math.MaxInt)
 	}
 	files := slices.Clone(r.texts[key])
 	access := r.accessTo(sel.root.realPath(sel.match))
@@ -221,6 +231,9 @@ func (r *Reader) load(ctx context.Context, sel *selection, room, topLines int) (
 		files[i].RealPath = filepath.ToSlash(sel.rel)
 		files[i].Access = access
 		files[i].Top = top
+		if all.InvalidLine == 0 {
+			files[i].Whole = all.Text
+		}
 		room -= len(files[i].Text)
 	}
 	if room < 0 {

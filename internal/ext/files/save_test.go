@@ -105,14 +105,13 @@ func TestFilesAreSavedAllOrNone(t *testing.T) {
 
 func TestAJournalStaysUntilItIsRemoved(t *testing.T) {
 	out := newOut(t)
-	journals := files.Journals{Out: out}
-	rig.Equal(t, journals.Append("name", []byte("a")), nil)
-	rig.Equal(t, journals.Append("name", []byte("b")), nil)
-	file := journals.Open("name")
+	rig.Equal(t, out.AppendJournal("name", []byte("a")), nil)
+	rig.Equal(t, out.AppendJournal("name", []byte("b")), nil)
+	file := out.OpenJournal("name")[0]
 	text, _ := io.ReadAll(file)
 	file.Close()
 	rig.Equal(t, string(text), "ab")
-	journals.Delete("name")
+	out.DeleteJournal("name")
 	left, _ := os.ReadDir(out.Path)
 	rig.Equal(t, len(left), 0)
 }

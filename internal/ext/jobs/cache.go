@@ -12,8 +12,8 @@ const (
 	overhead = 512       // About the bytes that an item takes beside its text.
 )
 
-// A cache keeps each value for an hour from its last use. When it is full, it drops the least recently used.
-type cache[T any] struct {
+// A Cache keeps each value for an hour from its last use. When it is full, it drops the least recently used.
+type Cache[T any] struct {
 	mu    sync.Mutex
 	items map[string]*cacheItem[T]
 	order list.List // The items' names, least recently used first.
@@ -27,14 +27,15 @@ type cacheItem[T any] struct {
 	expires *time.Timer
 }
 
-func (c *cache[T]) put(name string, value T, bytes int) {
+// Put keeps a value that has so many bytes, in place of any other of that name.
+func (c *Cache[T]) Put(name string, value T, bytes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.drop(name)
 	if c.items == nil {
 		c.items = map[string]*cacheItem[T]{}
 	}
-	expires := time.AfterFunc(keepFor, func() { c.remove(name) })
+	expires := time.AfterFunc(keepFor, func() { c.Delete(name) })
 	c.items[name] = &cacheItem[T]{value, bytes + overhead, c.order.PushBack(name), expires}
 	c.bytes += bytes + overhead
 	for c.bytes > maxKept && len(c.items) > 1 {
@@ -42,8 +43,8 @@ func (c *cache[T]) put(name string, value T, bytes int) {
 	}
 }
 
-// get returns the zero value for a name that is not there.
-func (c *cache[T]) get(name string) (value T) {
+// Get returns the zero value for a name that is not there.
+func (c *Cache[T]) Get(name string) (value T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	item := c.items[name]
@@ -55,14 +56,15 @@ func (c *cache[T]) get(name string) (value T) {
 	return item.value
 }
 
-func (c *cache[T]) remove(name string) {
+// Delete drops a value.
+func (c *Cache[T]) Delete(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.drop(name)
 }
 
 // drop removes an item, if it is there. The caller holds c.mu.
-func (c *cache[T]) drop(name string) {
+func (c *Cache[T]) drop(name string) {
 	if item := c.items[name]; item != nil {
 		item.expires.Stop()
 		c.bytes -= item.bytes

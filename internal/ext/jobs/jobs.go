@@ -67,7 +67,7 @@ type Store struct {
 	mu       sync.Mutex
 	running  map[string]*job
 	watchers sync.WaitGroup // One for each running job, until its end has been logged.
-	finished cache[*job]
+	finished Cache[*job]
 	handles  atomic.Int64
 }
 
@@ -106,7 +106,7 @@ func (s *Store) run(ctx context.Context, t tool.Tool, call tool.Call, limits Lim
 	if ctx.Err() != nil || limits.Page == 0 || len(j.output.Text) <= limits.Page {
 		return j.output
 	}
-	s.finished.put(j.id, j, len(j.output.Text))
+	s.finished.Put(j.id, j, len(j.output.Text))
 	first, _ := s.page(j, 0, limits.Page)
 	first.Release = j.output.Release
 	return first
@@ -130,7 +130,7 @@ func (s *Store) watch(j *job, began time.Time) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.running, j.id)
-		s.finished.put(j.id, j, len(j.output.Text))
+		s.finished.Put(j.id, j, len(j.output.Text))
 	})
 }
 
@@ -147,7 +147,7 @@ func (s *Store) find(handle string) (j *job, page int) {
 	if j := s.running[id]; j != nil {
 		return j, page
 	}
-	return s.finished.get(id), page
+	return s.finished.Get(id), page
 }
 
 // A Wait asks for what a handle leads to.

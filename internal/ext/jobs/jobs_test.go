@@ -149,23 +149,6 @@ func TestAProblemCountsOnceTowardTheLimit(t *testing.T) {
 	rig.True(t, store.Step(first) == nil)
 }
 
-func TestAJournalInMemoryIsKeptForAnHour(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var journals jobs.Journals
-		text := func() string {
-			data, _ := io.ReadAll(journals.Open("name"))
-			return string(data)
-		}
-		journals.Append("name", []byte("a"))
-		time.Sleep(59 * time.Minute)
-		journals.Append("name", []byte("b"))
-		time.Sleep(59 * time.Minute)
-		rig.Equal(t, text(), "ab")
-		time.Sleep(61 * time.Minute)
-		rig.Equal(t, text(), "")
-	})
-}
-
 func TestAReplyInPagesFreesItsSlot(t *testing.T) {
 	released := 0
 	long := func(context.Context, tool.Call) tool.Output {

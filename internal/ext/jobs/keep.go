@@ -13,14 +13,14 @@ func (s *Store) Keep(object string) (handle string) {
 	j := newJob(func(error) {})
 	j.output.Text = object
 	close(j.done)
-	s.finished.put(j.id, j, len(object))
+	s.finished.Put(j.id, j, len(object))
 	return s.handle(j, 0)
 }
 
 // KeepStep stores a step for as long as a finished job, and returns a handle to it.
 func (s *Store) KeepStep(step *chain.Step) (handle string) {
 	j := &job{id: newID(), step: step}
-	s.finished.put(j.id, j, step.Size())
+	s.finished.Put(j.id, j, step.Size())
 	s.countProblem(step)
 	return s.handle(j, 0)
 }
@@ -38,5 +38,5 @@ func (s *Store) Step(handle string) *chain.Step {
 // countProblem counts a chain's problem toward the limit once, however many steps share it.
 // Its entry is renewed after each use of one of those steps, and so outlasts them all.
 func (s *Store) countProblem(step *chain.Step) {
-	s.finished.put(fmt.Sprintf("%p", step.Problem), nil, step.Problem.Size())
+	s.finished.Put(fmt.Sprintf("%p", step.Problem), nil, step.Problem.Size())
 }

@@ -66,19 +66,19 @@ func (s *Set) Find(text string) string {
 	return ""
 }
 
-// Marks are what a model may put around a word.
-const Marks = " \t\r\n*_`\"'“”.,。"
+// Wrapping is what a model may put around a word.
+const Wrapping = " \t\r\n*_`\"'“”.,。"
 
 // Read returns the Index of the label that a model has written. If that is no label
-// as it stands, it may have Marks around it, as long as only one label can be meant.
+// as it stands, it may have Wrapping around it, as long as only one label can be meant.
 func (s *Set) Read(reply string) int {
 	found := s.Index(reply)
-	bare := strings.Trim(reply, Marks)
+	bare := strings.Trim(reply, Wrapping)
 	if found >= 0 || IsBlank(bare) {
 		return found
 	}
 	for i, name := range s.names {
-		if !Equal(strings.Trim(name, Marks), bare) {
+		if !Equal(strings.Trim(name, Wrapping), bare) {
 			continue
 		}
 		if found >= 0 {

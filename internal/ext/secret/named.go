@@ -23,7 +23,7 @@ var names = []string{
 }
 
 // findNamed returns the secret values that follow a name and a sign, which is = or a colon.
-func findNamed(text []byte, sign byte, cells *cellFinder) (found []Span) {
+func findNamed(text []byte, sign byte, cellEnd func(int) int) (found []Span) {
 	for at := 0; ; at++ {
 		i := bytes.IndexByte(text[at:], sign)
 		if i < 0 {
@@ -33,7 +33,7 @@ func findNamed(text []byte, sign byte, cells *cellFinder) (found []Span) {
 		if !endsInName(text[max(at-Lookbehind, 0):at]) {
 			continue
 		}
-		limit := min(at+MaxSize, cells.end(at))
+		limit := min(at+MaxSize, cellEnd(at))
 		start, end, read := findValue(text[at:limit])
 		if start < end {
 			found = append(found, Span{at, at + start, at + end})

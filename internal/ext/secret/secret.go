@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"thinking-agent-mcp/internal/ext/csv"
 )
 
 var fileNames = []string{"*.env", "*.key", "*.tfvars*", "*.tfstate*", "credentials"}
@@ -41,13 +43,13 @@ type Span struct {
 }
 
 // Find returns the credentials in text, in order of their start. They may overlap.
-// Unless key is "", each copy of it counts as one. If text is a table, delimiters has the
-// bytes that may end a cell, and no credential reaches beyond its own.
-func Find(text []byte, key, delimiters string) []Span {
-	found := findAsWritten(text, key, delimiters)
+// Unless key is "", each copy of it counts as one. If text is a table, it has that
+// delimiter, and no credential reaches beyond its own cell.
+func Find(text []byte, key, delimiter string) []Span {
+	found := findAsWritten(text, key, delimiter)
 	for _, start := range escapeStarts {
 		plain := withoutEscapes(text, start)
-		for _, s := range findAsWritten(plain.text, key, delimiters) {
+		for _, s := range findAsWritten(plain.text, key, delimiter) {
 			found = append(found, Span{plain.place(s.Sign), plain.place(s.Start), plain.place(s.End-1) + 1})
 		}
 	}
@@ -55,8 +57,9 @@ func Find(text []byte, key, delimiters string) []Span {
 	return found
 }
 
-func findAsWritten(text []byte, key, delimiters string) (found []Span) {
-	cells := cellFinder{text: text, delimiters: delimiters}
+func findAsWritten(text []byte, key, delimiter string) (found []Span) {
+	table := string(text)
+	cellEnd := csv.CellEnds(table, delimiter)
 	forms, mayStart := allForms()
 	readTo := make([]int, len(forms)) // No form reads the same text twice, so the work stays linear.
 	for at := 0; at+1 < len(text); at++ {
@@ -71,7 +74,7 @@ func findAsWritten(text []byte, key, delimiters string) (found []Span) {
 			}
 			limit := min(at+MaxSize, len(text))
 			if string(f.sign) != pemStart { // A key has many lines, and tells by itself where it ends.
-				limit = min(limit, cells.end(at))
+				limit = min(limit, cellEnd(at))
 			}
 			start, end, read := f.find(text[at:limit])
 			readTo[i] = at + read
@@ -81,7 +84,7 @@ func findAsWritten(text []byte, key, delimiters string) (found []Span) {
 		}
 	}
 	for _, sign := range []byte("=:") {
-		found = append(found, findNamed(text, sign, &cellFinder{text: text, delimiters: delimiters})...)
+		found = append(found, findNamed(text, sign, csv.CellEnds(table, delimiter))...)
 	}
 	for at := 0; key != ""; {
 		i := bytes.Index(text[at:], []byte(key))

@@ -124,7 +124,7 @@ func BenchmarkNearMisses(b *testing.B) {
 func TestNoCredentialReachesBeyondItsCell(t *testing.T) {
 	const text = "a,b,c\nhttps://b.com:80,bug,a@a.com\n5\" token=,abcd1234,x\n1,\"pg://a:b,c@d\",token=abcd1234,y\n"
 	var found []string
-	for _, s := range secret.Find([]byte(text), "", secret.Delimiters([]byte(text))) {
+	for _, s := range secret.Find([]byte(text), "", ",") {
 		found = append(found, text[s.Start:s.End])
 	}
 	rig.Equal(t, found, []string{"b,c", "abcd1234"})

@@ -15,7 +15,7 @@ import (
 func (in *Input) choose(i int, p Purpose) (c chosenColumns, problems fault.List) {
 	c = chosenColumns{label: none, confidence: none, source: none, users: none}
 	t := in.files.Sources[i].Table
-	if t != nil && p.OpenMarks != nil {
+	if t != nil && p.OpenWords != nil {
 		c.users = lastOf(t.ColumnsNamed(p.UsersColumn))
 	}
 	var candidates []int

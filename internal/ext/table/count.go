@@ -2,11 +2,9 @@ package table
 
 import (
 	"fmt"
-	"hash/maphash"
 	"slices"
 
 	"thinking-agent-mcp/internal/ext/label"
-	"thinking-agent-mcp/internal/ext/report"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -17,32 +15,16 @@ const maxValues = 200 // Of the column to count by.
 // Count counts the labels of the picked rows and, unless by is "", those for each value of that
 // column. It lists up to review of the doubtful rows.
 func (t *Table) Count(by string, review int) (r Report, problems fault.List) {
-	r.Reference = report.Reference{Columns: t.sheet.Set.Columns(), LabelColumn: t.labelColumn()}
-	r.Counts = map[string]int{}
-	for _, name := range t.labels.Names() {
-		r.Counts[name] = 0
-	}
-	unlabelled := len(t.sheet.Set.Records)
-	for row := range t.labelled {
-		r.Counts[row.Label]++
-		unlabelled--
-		if row.Confidence != Decided {
-			r.Reference.Guesses++
-		}
-		if r.Reference.Place == "" {
-			r.Reference.Place = t.sheet.Place(row.Record)
-		}
-	}
+	r = t.sheet.Count(t.labelled, t.labels.Names())
+	r.Reference.LabelColumn = t.labelColumn()
+	unlabelled := len(t.sheet.Set.Records) - r.Labelled
 	hasLabels := slices.ContainsFunc(t.sheet.chosen, func(c chosenColumns) bool { return c.label != none })
 	if unlabelled > 0 && hasLabels {
 		r.Notes = append(r.Notes, fmt.Sprintf("Not counted, as they have no label: %d rows.", unlabelled))
 	}
 
-	doubts, all := t.doubts(review)
-	if len(doubts) > 0 {
-		r.Reference.Place = t.sheet.Place(doubts[0].Record)
-	}
-	r.Notes = append(r.Notes, r.ListUnsure(all, review, func(i int) string { return t.sheet.Doubt(doubts[i], "") })...)
+	doubt := func(i int) string { return t.sheet.Doubt(r.Doubtful[i], "") }
+	r.Notes = append(r.Notes, r.ListUnsure(r.Doubts, review, doubt)...)
 	if by != "" {
 		r.By, problems = t.countBy(by)
 	}
@@ -79,25 +61,4 @@ func (t *Table) countBy(name string) (counts map[string]map[string]int, problems
 		}
 	}
 	return counts, nil
-}
-
-// doubts returns at least limit of the doubtful rows, the least sure first, and counts all. Equal rows count once.
-func (t *Table) doubts(limit int) (first []Row, all int) {
-	var byConfidence [Sure][]Row
-	seed := maphash.MakeSeed()
-	seen := map[uint64]bool{} // There may be millions, so it has only their hashes.
-	for row := range t.labelled {
-		if !row.Doubtful() {
-			continue
-		}
-		hash := maphash.Comparable(seed, t.likenessOf(row))
-		if seen[hash] {
-			continue
-		}
-		seen[hash] = true
-		if some := &byConfidence[row.Confidence]; len(*some) <= limit {
-			*some = append(*some, row)
-		}
-	}
-	return slices.Concat(byConfidence[:]...), len(seen)
 }

@@ -46,8 +46,8 @@ type Purpose struct {
 
 	// UsersColumn is "", or the column in which the user has labelled some rows. It is hidden.
 	UsersColumn string
-	// OpenMarks is nil, unless the call finishes that column. It has the words there that mark a row as open.
-	OpenMarks *label.Set
+	// OpenWords is nil, unless the call finishes that column. It has the words there that mark a row as open.
+	OpenWords *label.Set
 }
 
 // chosenColumns are the columns of one source that a call works on. Each may be none.
@@ -100,7 +100,7 @@ func (s *Sheet) Read(record records.Record) Row {
 }
 
 // IsFinishing reports whether the call finishes the user's column, so that the worker labels only its open rows.
-func (s *Sheet) IsFinishing() bool { return s.purpose.OpenMarks != nil }
+func (s *Sheet) IsFinishing() bool { return s.purpose.OpenWords != nil }
 
 // UsersLabel returns the label that the user has given a row, if the call finishes the user's column, or "".
 func (s *Sheet) UsersLabel(record records.Record) string {
@@ -109,7 +109,7 @@ func (s *Sheet) UsersLabel(record records.Record) string {
 		return ""
 	}
 	cell := s.Set.Value(record, column)
-	if label.IsBlank(cell) || s.purpose.OpenMarks.Has(cell) {
+	if label.IsBlank(cell) || s.purpose.OpenWords.Has(cell) {
 		return ""
 	}
 	return cmp.Or(s.labels.Find(cell), cell)
@@ -122,7 +122,7 @@ func (s *Sheet) Correction(record records.Record, orAnother bool) string {
 	if row.Confidence != Decided {
 		return ""
 	}
-	if orAnother && s.chosen[record.Source].users != none && !s.purpose.OpenMarks.Has(row.Label) {
+	if orAnother && s.chosen[record.Source].users != none && !s.purpose.OpenWords.Has(row.Label) {
 		return cmp.Or(s.labels.Find(row.Label), row.Label)
 	}
 	return s.labels.Find(row.Label)

@@ -25,6 +25,7 @@ type File struct {
 	Text        string
 	First, Last int    // The range, from 1; or both 0, for the whole file.
 	Top         string // For a range: the file's first lines, if they were asked for.
+	Whole       string // For a range: all of the file, if that was asked for, and is UTF-8.
 	QuoteLine   int    // For a range of a table that starts inside a quoted cell: the line on which that row starts.
 
 	// How Text differs from what is on the disk.

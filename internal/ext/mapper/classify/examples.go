@@ -193,24 +193,13 @@ func (x *examples) textOf(set *records.Set, r records.Record) (text string, isCu
 	return fault.Excerpt(text, maxExampleLength), utf8.RuneCountInString(text) > maxExampleLength
 }
 
-// near returns up to n examples for a record, the nearest first. None gives away the label of a record in the request.
-func (x *examples) near(id int32, n int, request records.Piece) (found []example) {
-	var answers []string
-	for _, other := range request {
-		if text := x.textByID(other); x.labelled[text] {
-			answers = append(answers, text)
-		}
-	}
-	isAnswer := func(i int) bool { return slices.Contains(answers, x.all[i].Text) }
-	for _, i := range x.index().Find(x.textByID(id), n, isAnswer) {
+// near returns up to n examples for a text, the nearest first. None gives away the label of a text in the request.
+func (x *examples) near(text string, n int, request ...string) (found []example) {
+	isAnswer := func(i int) bool { return x.labelled[x.all[i].Text] && slices.Contains(request, x.all[i].Text) }
+	for _, i := range x.index().Find(text, n, isAnswer) {
 		found = append(found, x.all[i])
 	}
 	return found
-}
-
-func (x *examples) textByID(id int32) string {
-	text, _ := x.textOf(x.set, x.set.Records[id])
-	return text
 }
 
 // show returns the part of a prompt with the examples for a piece, or nil if there are none.
@@ -218,9 +207,13 @@ func (x *examples) show(p mapper.Piece) []string {
 	if x == nil || x.perRecord>>p.Halvings == 0 { // In a map without examples, x is nil.
 		return nil
 	}
-	var lines []string
+	var texts, lines []string
 	for _, id := range p.IDs {
-		for _, e := range x.near(id, x.perRecord>>p.Halvings, p.IDs) {
+		text, _ := x.textOf(x.set, x.set.Records[id])
+		texts = append(texts, text)
+	}
+	for _, text := range texts {
+		for _, e := range x.near(text, x.perRecord>>p.Halvings, texts...) {
 			if line := string(wire.Encode(e.Text)) + " => " + e.Label; !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
@@ -233,8 +226,8 @@ func (x *examples) show(p mapper.Piece) []string {
 }
 
 // objection returns why the examples cast doubt on the label that the worker gave a record, or "".
-func (x *examples) objection(id int32, given string) string {
-	text := x.textByID(id)
+func (x *examples) objection(r records.Record, given string) string {
+	text, _ := x.textOf(x.set, r)
 	if i, isExample := x.byText[text]; isExample && !x.labelled[text] {
 		switch equal := x.all[i]; {
 		case equal.rival != "":
@@ -243,7 +236,7 @@ func (x *examples) objection(id int32, given string) string {
 			return "an equal example says " + equal.Label
 		}
 	}
-	near := x.near(id, x.perRecord, records.Piece{id})
+	near := x.near(text, x.perRecord, text)
 	votes := map[string]int{}
 	for _, e := range near {
 		votes[e.Label]++

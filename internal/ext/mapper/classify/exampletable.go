@@ -49,7 +49,7 @@ func openExamples(spec mapper.Spec, files *records.Files, p table.Purpose) (*exa
 			return true
 		}
 		// In another table, the same word may be a real label. Then the caller names it.
-		return p.OpenMarks != nil && p.OpenMarks.Has(name) && (isInput || !labels.Has(name))
+		return p.OpenWords != nil && p.OpenWords.Has(name) && (isInput || !labels.Has(name))
 	}
 	for _, r := range e.set.Records {
 		row := sheet.Read(r)

@@ -73,25 +73,16 @@ func (j *judge) packing() records.Packing {
 // newJudge collects the records of some files, and any examples for them.
 func newJudge(spec mapper.Spec, files *records.Files) (*judge, fault.List) {
 	in := table.Inspect(files)
-	purpose := table.Purpose{UsesOwnColumns: spec.Records.Where != nil, LabelColumn: spec.LabelColumn, Labels: spec.Labels}
+	purpose := purposeOf(spec, files, in)
 	var labelled *exampleTable
-	var problems fault.List
 	if spec.Examples != nil {
-		purpose.LabelColumn = ""
-		purpose.UsersColumn = cmp.Or(spec.LabelColumn, defaultLabelColumn)
-		if !in.Owns(purpose.UsersColumn) {
-			purpose.OpenMarks = findOpenMarks(spec, files, purpose.UsersColumn)
-			// A trial gets new columns, or the rows that are decided would pass for the worker's.
-			isTrial := purpose.OpenMarks == nil && files.HasColumn(purpose.UsersColumn)
-			purpose.UsesOwnColumns = purpose.UsesOwnColumns && !isTrial
-		}
+		var problems fault.List
 		labelled, problems = openExamples(spec, files, purpose)
 		if problems != nil {
 			return nil, problems
 		}
 		purpose.Labels = labelled.labels
 	}
-	purpose.HideLabels = purpose.Labels != nil
 	sheet, problems := in.Collect(purpose)
 	if problems != nil {
 		return nil, problems
@@ -112,11 +103,31 @@ func newJudge(spec mapper.Spec, files *records.Files) (*judge, fault.List) {
 	return j, problems
 }
 
-// findOpenMarks returns the words by which where picks the open rows of the user's column, as in kind=NA.
+// purposeOf returns what a map wants of the tables among its files. It lacks any labels that only the examples name.
+func purposeOf(spec mapper.Spec, files *records.Files, in *table.Input) table.Purpose {
+	picksRows := spec.Records.Where != nil
+	if spec.Examples == nil {
+		return table.Purpose{
+			UsesOwnColumns: picksRows, LabelColumn: spec.LabelColumn, Labels: spec.Labels, HideLabels: spec.Labels != nil,
+		}
+	}
+	column := cmp.Or(spec.LabelColumn, defaultLabelColumn)
+	var openWords *label.Set
+	if !in.Owns(column) {
+		openWords = findOpenWords(spec, files, column)
+	}
+	// A trial gets new columns, or the rows that are decided would pass for the worker's.
+	isTrial := openWords == nil && files.HasColumn(column) && !in.Owns(column)
+	return table.Purpose{
+		UsesOwnColumns: picksRows && !isTrial, UsersColumn: column, OpenWords: openWords, HideLabels: true,
+	}
+}
+
+// findOpenWords returns the words by which where picks the open rows of the user's column, as in kind=NA.
 // It returns nil if the map does not finish that column, but tries the worker on rows that are labelled.
-func findOpenMarks(spec mapper.Spec, files *records.Files, column string) *label.Set {
-	if marks := files.Compared(column, "="); marks != nil {
-		return marks
+func findOpenWords(spec mapper.Spec, files *records.Files, column string) *label.Set {
+	if words := files.Compared(column, "="); words != nil {
+		return words
 	}
 	if spec.Records.Where == nil || spec.Records.Sample > 0 || files.Compared(column, "!=") != nil {
 		return nil

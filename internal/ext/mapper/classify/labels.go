@@ -3,7 +3,6 @@ package classify
 // The result of a judge: its counts, what the caller should check, and its content.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,17 +28,13 @@ func (j *judge) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 	if r.Err.Has(cause.Unreadable) && j.Pending() == nil {
 		r.Note("Those replies were to check the labels. With review: 0, the same call takes them unchecked.")
 	}
-	var missed, doubtful records.Piece
+	var missed records.Piece
 	var compared, undecided int
 	for id := range int32(len(j.verdicts)) {
-		v := j.verdictOn(id)
-		switch {
-		case j.isMissed(id):
+		if j.isMissed(id) {
 			missed = append(missed, id)
-		case j.decided[id] == "" && j.original[id] == id && v.doubtful():
-			doubtful = append(doubtful, id)
 		}
-		if v.compared {
+		if j.verdictOn(id).compared {
 			compared++
 		}
 		if j.labels != nil && j.decided[id] == "" && j.sheet.Read(j.set.Records[id]).Confidence == table.Decided {
@@ -55,22 +50,27 @@ func (j *judge) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 			"Their confidence is 90 where the two labels agreed, and 50 where they did not.", compared)
 	}
 
-	leastSure := func(a, b int32) int { return cmp.Compare(j.verdicts[a].probability, j.verdicts[b].probability) }
-	slices.SortStableFunc(doubtful, leastSure)
+	var counted table.Report
+	if j.labels != nil {
+		counted = j.sheet.Count(j.labelled, j.labels)
+		r.Counts = counted.Counts
+		r.Estimate = j.estimate(counted)
+	}
 	suspects := findSuspects(&j.question, j.verdicts, &r.Outcome)
-	more := r.ListUnsure(len(doubtful)+len(suspects), j.spec.Review, func(i int) string {
-		if i < len(doubtful) {
-			return j.doubt(doubtful[i])
+	more := r.ListUnsure(counted.Doubts+len(suspects), j.spec.Review, func(i int) string {
+		if i < counted.Doubts {
+			return j.doubt(counted.Doubtful[i])
 		}
-		s := suspects[i-len(doubtful)]
+		s := suspects[i-counted.Doubts]
 		return j.sheet.Place(j.set.Records[s.id]) + ": " + s.describe(&j.question)
 	})
 	r.Notes = append(r.Notes, more...)
-	if j.labels != nil {
-		j.count(&r.Summary)
-	}
-	if j.labels != nil && j.writer != nil && len(j.verdicts) > 0 {
-		r.Reference = j.reference(doubtful, len(missed))
+	if counted.Labelled > 0 && j.writer != nil {
+		r.Reference = counted.Reference
+		r.Reference.LabelColumn = j.writer.LabelColumn()
+		if j.examples != nil && j.set.Sources[0].Table != nil { // An audit must not show the user's own labels either.
+			r.Reference.Columns = j.examples.columns
+		}
 		r.Notes = append(r.Notes, j.writer.Notes()...)
 		if j.spec.Records.Where != nil {
 			r.Note("counts has only the rows that where picked. A call on the saved table counts them all.")
@@ -82,70 +82,47 @@ func (j *judge) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 	return r
 }
 
-// reference returns what a later call needs, to work on the map's table.
-func (j *judge) reference(doubtful records.Piece, missed int) report.Reference {
-	toCheck := j.set.Records[0]
-	if len(doubtful) > 0 {
-		toCheck = j.set.Records[doubtful[0]]
+// labelled yields each record that has its result, with its label.
+func (j *judge) labelled(yield func(table.Row) bool) {
+	for id := range int32(len(j.verdicts)) {
+		if !j.isMissed(id) && !yield(j.label(id)) {
+			return
+		}
 	}
-	ref := report.Reference{
-		Columns:     j.set.Columns(),
-		LabelColumn: j.writer.LabelColumn(),
-		Place:       j.sheet.Place(toCheck),
-		Guesses:     len(j.verdicts) - len(j.decided) - missed,
-	}
-	if j.examples != nil && j.set.Sources[0].Table != nil { // An audit must not show the user's own labels either.
-		ref.Columns = j.examples.columns
-	}
-	return ref
 }
 
-func (j *judge) doubt(id int32) string {
-	row := j.label(id)
+// doubt returns the entry in unsure for a doubtful label.
+func (j *judge) doubt(row table.Row) string {
 	if j.examples == nil {
 		return j.sheet.Doubt(row, "")
 	}
-	return j.sheet.Doubt(row, j.examples.objection(id, row.Label))
+	return j.sheet.Doubt(row, j.examples.objection(row.Record, row.Label))
 }
 
-func (j *judge) count(r *report.Summary) {
-	r.Counts = map[string]int{}
-	for _, name := range j.labels {
-		r.Counts[name] = 0
+// estimate returns the range of each label's count in all the records, or nil if the map is no sample.
+func (j *judge) estimate(counted table.Report) map[string][2]int {
+	if j.spec.Records.Sample == 0 {
+		return nil
 	}
-	counted := 0
-	for id := range int32(len(j.verdicts)) {
-		if !j.isMissed(id) {
-			r.Counts[j.label(id).Label]++
-			counted++
-		}
+	ranges := map[string][2]int{}
+	for label, count := range counted.Counts {
+		ranges[label] = records.Estimate(count, counted.Labelled, j.set.Total)
 	}
-	if j.spec.Records.Sample > 0 {
-		r.Estimate = map[string][2]int{}
-		for label, count := range r.Counts {
-			r.Estimate[label] = records.Estimate(count, counted, j.set.Total)
-		}
-	}
+	return ranges
 }
 
 func (j *judge) write(w io.Writer, restore bool) {
 	switch j.spec.Returns {
 	case "counts":
-		table.WriteSome(w, j.set, j.rows, j.labels, j.set.Place)
+		table.WriteSome(w, j.set, j.labelled, j.labels, j.set.Place)
 	case "labels":
-		j.writeLabels(w)
+		for row := range j.labelled {
+			fmt.Fprintf(w, "%s:%s\n", j.set.Place(row.Record), row.Label)
+		}
 	case "fields":
 		j.writeFields(w)
 	case "table":
 		j.writer.Write(w, j.rows, restore)
-	}
-}
-
-func (j *judge) writeLabels(w io.Writer) {
-	for row := range j.rows {
-		if row.Label != "" {
-			fmt.Fprintf(w, "%s:%s\n", j.set.Place(row.Record), row.Label)
-		}
 	}
 }
 

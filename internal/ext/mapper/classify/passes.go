@@ -101,7 +101,7 @@ func (j *judge) merge(p mapper.Piece, id int32, v judgement) judgement {
 		if v.probability == unknown {
 			v.probability = agreed
 		}
-		if j.examples.objection(id, j.labels[v.label-1]) != "" {
+		if j.examples.objection(j.set.Records[id], j.labels[v.label-1]) != "" {
 			v.probability = min(v.probability, disagreed)
 		}
 	case p.Pass == secondPass:

@@ -216,7 +216,7 @@ func numberedMembers(reply chat.Reply) (all []wire.Element) {
 		name, value, _ := strings.Cut(line, ":")
 		value = strings.TrimLeft(value, " \t")
 		if strings.TrimSpace(value) != "" {
-			add(strings.TrimLeft(name, label.Marks+"-#"), []byte(value), end-len(value))
+			add(strings.TrimLeft(name, label.Wrapping+"-#"), []byte(value), end-len(value))
 		}
 	}
 	return all

@@ -107,7 +107,7 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 	found := check.Compare(source.Text, text.String(), rw.formats[i]).Faults
 	if !json.Valid([]byte(text.String())) {
 		found = []string{"it no longer parses as JSON"}
-		d.unsavable = rw.savesFolder() || textfile.HasExt(rw.Spec.SaveTo, ".json")
+		d.unsavable = rw.paths != nil || textfile.HasExt(rw.Spec.SaveTo, ".json")
 	}
 	if found != nil && d.pieces == nil { // No piece shows it alone, so any may be to blame.
 		d.entries = []string{rw.Place(mapper.Verdict{First: first, Count: covered}) + ": " + found[0]}
@@ -152,8 +152,7 @@ func (rw *rewrite) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 			unchanged = append(unchanged, rw.Place(v)+": unchanged")
 		}
 	}
-	doubts := slices.Concat(damaged, unchanged)
-	r.Notes = append(r.Notes, r.ListUnsure(len(doubts), rw.Spec.Review, func(i int) string { return doubts[i] })...)
+	rw.listUnsure(&r, slices.Concat(damaged, unchanged))
 
 	switch {
 	case r.Err != nil:

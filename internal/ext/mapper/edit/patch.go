@@ -3,14 +3,12 @@ package edit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
 	"thinking-agent-mcp/internal/ext/cause"
-	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/mapper/edit/check"
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
@@ -24,26 +22,24 @@ import (
 
 // patch is the kind that has the worker change some parts of the files.
 type patch struct {
-	mapper.Pieces
+	editor
 	files []filePatch // Once it has been reviewed.
 }
 
 // NewPatch returns a map of "patch".
 func NewPatch(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
-	spec.Records.Limit = maxLines
-	spec.Records.Fragments = true
 	spec.Records.KeepLines = true
 	spec.Records.NoTables = true
 	if strings.TrimSpace(spec.Records.Record) == "" {
 		spec.Records.Split = declarations
 	}
-	pieces, problems := mapper.NewPieces(spec, files)
+	e, problems := newEditor(spec, files)
 	if problems != nil {
 		return nil, problems
 	}
-	p := &patch{Pieces: pieces}
+	p := &patch{editor: e}
 	m := p.Map(p, p.Set.Adjacent) // The worker copies the text from one record to the other.
-	m.Memory = memory(p.Set)
+	m.Memory = p.memory()
 	m.SendLess = "give a narrower match, name fewer files"
 	m.Unreadable = cause.NoCodeBlock
 	return m, p.checkSources()
@@ -51,67 +47,39 @@ func NewPatch(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List)
 
 // checkSources refuses files whose changes no patch could express exactly.
 func (p *patch) checkSources() (problems fault.List) {
-	for id, r := range p.Set.Records {
-		if id > 0 && r.Source == p.Set.Records[id-1].Source {
-			continue
-		}
-		source := p.Set.Sources[r.Source]
+	for source := range p.sourcesInUse {
 		first := p.Set.Sources[p.Set.Records[0].Source]
 		switch {
 		case source.Root != first.Root:
 			const text = "files: “%s” and “%s” are in different roots, and a patch is applied in one; make a patch for each"
 			problems.Add(text, first.Name, source.Name)
 			return problems
-		case source.InvalidLine > 0:
-			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
 		case source.CROnly:
 			problems.Add("files: the lines of “%s” end in CR alone, which git cannot patch; convert the file", source.Name)
-		case source.First > 0 && (source.Top == "" || strings.Contains(source.Top, "\ufffd")):
+		case source.First > 0 && source.Whole == "":
 			problems.Add("files: around its range, “%s” is too large or not UTF-8 text; leave it out", source.Name)
 		}
 	}
 	return problems
 }
 
-// oldText returns the lines that a verdict replaces, without the ending of the last.
-func (p *patch) oldText(v mapper.Verdict) string {
-	first := p.Set.Records[v.First]
-	return p.Set.Sources[first.Source].Text[first.Start:p.Set.Records[v.First+v.Count-1].End]
-}
-
 // Prompt has the wording that a small model followed best. Offered a way to say that nothing changes,
 // it mostly takes that, and unless it is told that it has only a part, it adds a package and imports.
 // Asked to copy the part with the change made, it often gives the old version and then the new.
 func (p *patch) Prompt(piece mapper.Piece) work.Task {
-	t := p.Spec.Task
-	heading := fmt.Sprintf("A part of the file %q", p.Set.Name(p.Set.Records[piece.IDs[0]]))
-	t.Material = fence.Block(heading, p.oldText(piece.Verdict("")))
-	t.Input += "\n\nEdit that part of the file in place, and reply with only its new version, in one code block. " +
+	request := "Edit that part of the file in place, and reply with only its new version, in one code block. " +
 		"Change nothing else, and add nothing before or after it."
 	if piece.IsRetry { // At temperature 0, the same prompt would get the same reply.
-		t.Input += " Keep every other line, with its comments, and shorten nothing."
+		request += " Keep every other line, with its comments, and shorten nothing."
 	}
-	return t
+	return p.prompt(piece, "A part of the file %q", request)
 }
 
 // Parse takes the new version from a reply, and checks it.
 func (p *patch) Parse(piece mapper.Piece, reply chat.Reply) mapper.Reading {
-	v := piece.Verdict("")
-	old := p.oldText(v)
-	text, isBlock := fence.Unwrap(reply.Text, old)
-	source := p.Set.Sources[p.Set.Records[v.First].Source]
-	// Such a reply has several blocks, such as one with the change and one with a command. Only a long fence tells.
-	isAmbiguous := strings.Count(text, "\n```") > strings.Count(old, "\n```") && !strings.Contains(reply.Text, "````")
-	if !isBlock || reply.Unfinished() || isAmbiguous {
+	v, isBlock := p.parse(piece, reply)
+	if !isBlock || reply.Unfinished() {
 		return mapper.Reading{}
-	}
-	if text := trimBlankLines(text); text != "" {
-		lines := withTrailingSpace(withIndentation(bareLines(text), bareLines(old)), bareLines(old))
-		// With a new shape, white space may be just what is to change, if nothing else does.
-		if !p.Spec.NewShape || !slices.Equal(strings.Fields(text), strings.Fields(old)) {
-			text = strings.Join(lines, "\n")
-		}
-		v.Text = withLineEndings(text, old, source.Text)
 	}
 	return mapper.Reading{Verdicts: []mapper.Verdict{v}, Damaged: p.isRefused(v)}
 }
@@ -156,7 +124,7 @@ func (p *patch) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 	if p.Spec.Records.Match != "" {
 		doubts = append(doubts, p.findUnchanged()...)
 	}
-	r.Notes = append(r.Notes, r.ListUnsure(len(doubts), p.Spec.Review, func(i int) string { return doubts[i] })...)
+	p.listUnsure(&r, doubts)
 	r.Changed = summarize(p.files)
 	r.Content = p.content()
 	if p.files == nil && r.Err == nil && len(p.Verdicts) > 0 {

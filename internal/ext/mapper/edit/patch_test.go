@@ -206,3 +206,46 @@ func TestTwoDeclarationsDoNotBecomeOne(t *testing.T) {
 	_, _, after := patchOf(t, worktest.Editor(merge), files, nil)
 	rig.Equal(t, after["a.go"], blunt(files["a.go"]))
 }
+
+func TestACutReplyIsNoPartOfAPatch(t *testing.T) {
+	files := map[string]string{"a.go": "needle()\n"}
+	for name, script := range map[string]rig.Script{
+		"by max_tokens": rig.Cut("```\npin()\n```\nAnd"),
+		"by a filter":   rig.Counted("pi", "content_filter", 9, 1),
+	} {
+		got, _, after := patchOf(t, script, files, nil)
+		rig.Equal(t, after, files, name)
+		rig.Equal(t, got.Missed, []string{"a.go:1-1"}, name)
+		rig.Equal(t, got.Changed, []string{}, name)
+	}
+}
+
+func TestTheSameCallAsksAgainAboutWhatWasRefused(t *testing.T) {
+	files := map[string]string{"a.go": "func a() {\n\tneedle()\n}\n"}
+	got, c, _ := patchOf(t, rig.Says("```\nfunc a() {\n\tpin()\n```"), files, nil)
+	rig.Equal(t, got.Missed, []string{"a.go:1-3"})
+	c.Script = worktest.Editor(blunt)
+	got = c.OK(rig.Args{"files": "**", "returns": "patch"})
+	rig.Equal(t, worktest.Apply(t, got.Content, files)["a.go"], blunt(files["a.go"]))
+}
+
+func TestTheContextOfARangeHasItsCredentials(t *testing.T) {
+	files := map[string]string{"a": "password = Hunter2pass\nneedle\ntoken = Hunter3pass\n"}
+	_, c, after := patchOf(t, worktest.Editor(blunt), files, rig.Args{"files": "a:2"})
+	rig.Equal(t, after["a"], blunt(files["a"]))
+	rig.Lacks(t, c.Last().Prompt(), "Hunter")
+}
+
+func TestAnImportNeverLandsInTheMiddle(t *testing.T) {
+	files := map[string]string{"a.go": code(3, 1)}
+	helpful := func(text string) string { return "import \"pins\"\n\n" + blunt(text) }
+	got, _, after := patchOf(t, worktest.Editor(helpful), files, rig.Args{"match": "needle"})
+	rig.Equal(t, after, files)
+	rig.Mentions(t, got.Unsure, "import")
+}
+
+func TestAListOfStepsIsNotOneBlock(t *testing.T) {
+	files := map[string]string{"a.py": "needle()\n"}
+	_, _, after := patchOf(t, rig.Says("1. Change it:\n   ```\n   pin()\n   ```\n2. Run:\n   ```\n   pytest\n   ```"), files, nil)
+	rig.Equal(t, after, files)
+}

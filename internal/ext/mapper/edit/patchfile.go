@@ -25,8 +25,7 @@ type filePatch struct {
 // editsOf returns the edits that a verdict makes, by the lines of its whole file, as those are on the disk.
 func (p *patch) editsOf(v mapper.Verdict) []diff.Edit {
 	first := p.Set.Records[v.First]
-	source := p.Set.Sources[first.Source]
-	end := p.Set.Records[v.First+v.Count-1].End
+	source, _, end := p.extent(v)
 	ending := textfile.LineEnding(source.Text[end:])
 	start := ""
 	if source.BOM && first.Line == 1 {
@@ -112,7 +111,7 @@ func (p *patch) howToApply(file *report.Saved, hasMarks bool) string {
 func (p *patch) write(w io.Writer, restore bool) {
 	for _, f := range p.files {
 		io.WriteString(w, diff.Header(f.source.RealPath))
-		text := cmp.Or(f.source.Top, f.source.Text) // The context of a range lies around it.
+		text := cmp.Or(f.source.Whole, f.source.Text) // The context of a range lies around it.
 		if f.source.BOM {
 			text = textfile.BOM + text
 		}

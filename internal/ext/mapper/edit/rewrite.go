@@ -1,6 +1,6 @@
-// Package edit has the maps in which the worker writes each piece anew: "text" joins the new pieces, and "patch"
-// turns them into a diff. Nobody reads a piece before it is saved, so package check looks for damage in each.
 package edit
+
+// returns "text": the files, rewritten piece by piece and joined as they were cut.
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
-	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/mapper/edit/check"
 	"thinking-agent-mcp/internal/ext/records"
@@ -19,145 +18,84 @@ import (
 	"thinking-agent-mcp/internal/fault"
 )
 
-const (
-	maxLines       = 2_000_000 // Each takes memory, however short it is.
-	shortParagraph = 500       // Bytes.
-)
-
-// memory returns the bytes that the new text of some records will take. It is often a little longer.
-func memory(set *records.Set) (size int) {
-	for _, r := range set.Records {
-		size += (len(set.Text(r)) + 1) * 5 / 4
-	}
-	return size
-}
-
-// rewrite is the kind that has the worker write each piece anew.
+// rewrite is the kind that has the worker write all of the files anew.
 type rewrite struct {
-	mapper.Pieces
+	editor
 	formats []check.Format // By source.
+	paths   []string       // By source, if each is saved by itself.
 }
 
 // NewRewrite returns a map of "text".
 func NewRewrite(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
-	spec.Records.Limit = maxLines
-	spec.Records.Fragments = true
 	spec.Records.RawRows = true
 	spec.Records.Split = blocks
-	pieces, problems := mapper.NewPieces(spec, files)
+	e, problems := newEditor(spec, files)
 	if problems != nil {
 		return nil, problems
 	}
-	rw := &rewrite{Pieces: pieces}
+	rw := &rewrite{editor: e}
 	for _, source := range rw.Set.Sources {
-		format := check.Format{Syntax: check.SyntaxOf(source.Name, source.Text)}
-		if source.Table != nil {
-			format = check.Format{Syntax: check.CSV, Table: source.Table}
+		rw.formats = append(rw.formats, check.FormatOf(source.Name, source.Text, source.Table))
+		if !strings.HasSuffix(spec.SaveTo, "/") {
+			continue
 		}
-		rw.formats = append(rw.formats, format)
-	}
-	m := rw.Map(rw, func(a, b records.Record) bool { return a.Source == b.Source })
-	m.KeepsCut = true
-	m.Memory = memory(rw.Set)
-	m.Paths = rw.paths()
-	m.SendLess = "name fewer files"
-	return m, rw.checkSources()
-}
-
-// savesFolder reports whether each file is saved by itself.
-func (rw *rewrite) savesFolder() bool { return strings.HasSuffix(rw.Spec.SaveTo, "/") }
-
-// paths returns where each source is saved, or nil if they go into one file.
-func (rw *rewrite) paths() (all []string) {
-	if !rw.savesFolder() {
-		return nil
-	}
-	for _, source := range rw.Set.Sources {
-		all = append(all, rw.Spec.SaveTo+source.Path)
-	}
-	return all
-}
-
-// checkSources refuses files that would be saved in a damaged form.
-func (rw *rewrite) checkSources() (problems fault.List) {
-	for _, source := range rw.Set.Sources {
-		switch {
-		case source.InvalidLine > 0:
-			problems.Add("files: line %d of “%s” is not UTF-8 text; convert the file", source.InvalidLine, source.Name)
-		case source.First > 0 && rw.savesFolder():
+		rw.paths = append(rw.paths, spec.SaveTo+source.Path)
+		if source.First > 0 {
 			problems.Add("save_to names a folder, which takes whole files, but “%s” is a range", source.Place())
 		}
 	}
-	return problems
-}
-
-// extent returns where the text of a verdict's records is in their source, without the white space after it.
-func (rw *rewrite) extent(v mapper.Verdict) (source records.Source, start, end int) {
-	first := rw.Set.Records[v.First]
-	source = rw.Set.Sources[first.Source]
-	upToEnd := source.Text[:rw.Set.Records[v.First+v.Count-1].End]
-	return source, int(first.Start), len(strings.TrimRight(upToEnd, " \t\r"))
-}
-
-// oldText returns the text that a verdict replaces.
-func (rw *rewrite) oldText(v mapper.Verdict) string {
-	source, start, end := rw.extent(v)
-	return source.Text[start:end]
+	m := rw.Map(rw, func(a, b records.Record) bool { return a.Source == b.Source })
+	m.KeepsCut = true
+	m.Memory = rw.memory()
+	m.Paths = rw.paths
+	m.SendLess = "name fewer files"
+	return m, problems
 }
 
 // Prompt asks for the new text of a piece.
 func (rw *rewrite) Prompt(p mapper.Piece) work.Task {
-	t := rw.Spec.Task
-	heading := fmt.Sprintf("From the file %q", rw.Set.Name(rw.Set.Records[p.IDs[0]]))
-	t.Material = fence.Block(heading, rw.oldText(p.Verdict("")))
-	t.Input += "\n\nDo that to the whole text above, and reply with the new text in one code block. "
+	request := "Do that to the whole text above, and reply with the new text in one code block. "
 	if rw.Spec.NewShape {
-		t.Input += "Add no remark."
+		request += "Add no remark."
 	} else {
-		t.Input += "Keep its layout, and add no remark."
+		request += "Keep its layout, and add no remark."
 	}
 	if p.IsRetry && !rw.Spec.NewShape { // At temperature 0, the same prompt would get the same reply.
-		t.Input += " Leave nothing out, and copy its keys, links and placeholders exactly."
+		request += " Leave nothing out, and copy its keys, links and placeholders exactly."
 	}
-	return t
+	return rw.prompt(p, "From the file %q", request)
 }
 
 // Parse takes the new text from a reply, and checks it.
-func (rw *rewrite) Parse(p mapper.Piece, reply chat.Reply) mapper.Reading {
-	v := p.Verdict("")
-	source, _, _ := rw.extent(v)
-	old := rw.oldText(v)
-	text, _ := fence.Unwrap(reply.Text, old)
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return mapper.Reading{}
+func (rw *rewrite) Parse(p mapper.Piece, reply chat.Reply) (r mapper.Reading) {
+	v, _ := rw.parse(p, reply)
+	if v.Text == "" {
+		return r
 	}
-
-	v.Text = withLineEndings(textfile.Indentation(old)+text, old, source.Text) // Models drop the first indentation.
-	damaged := !rw.Spec.NewShape && rw.compare(v).Faults != nil
-	worstCut := records.InsideFence
-	if rw.Set.Size(p.IDs) <= shortParagraph { // Its length was not the trouble.
-		worstCut = records.BetweenParagraphs
+	r.Verdicts = []mapper.Verdict{v}
+	r.Damaged = !rw.Spec.NewShape && rw.compare(v).Faults != nil
+	r.WorstCut = records.InsideFence
+	const shortParagraph = 500 // Bytes. Its length was not the trouble.
+	if rw.Set.Size(p.IDs) <= shortParagraph {
+		r.WorstCut = records.BetweenParagraphs
 	}
-	return mapper.Reading{Verdicts: []mapper.Verdict{v}, Damaged: damaged, WorstCut: worstCut}
+	return r
 }
 
 // content is one text or, for a folder, a file for each source.
 func (rw *rewrite) content() report.Content {
 	content := report.OneFile(rw.Spec.SaveTo, rw.write)
 	content.IsLong = true
-	paths := rw.paths()
-	if paths == nil && len(rw.Set.Sources) > 1 {
-		return content
+	if len(rw.Set.Sources) == 1 {
+		content.Outputs[0].Access = &rw.Set.Sources[0].Access
 	}
-	if paths == nil {
-		paths = []string{rw.Spec.SaveTo}
+	if rw.paths != nil {
+		content.Outputs = nil
 	}
-	content.Outputs = nil
-	for i, path := range paths {
-		access := rw.Set.Sources[i].Access
+	for i, path := range rw.paths {
 		write := func(w io.Writer) { rw.writeFile(w, i, true) }
-		content.Outputs = append(content.Outputs, textfile.Output{Path: path, Write: write, Access: &access})
+		output := textfile.Output{Path: path, Write: write, Access: &rw.Set.Sources[i].Access}
+		content.Outputs = append(content.Outputs, output)
 	}
 	return content
 }

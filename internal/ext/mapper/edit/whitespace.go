@@ -6,22 +6,151 @@ import (
 	"strings"
 	"unicode"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
 	"thinking-agent-mcp/internal/ext/textfile"
 )
 
-// Putting back the white space that models lose when they copy a text.
+// Putting back the white space that models lose when they copy a text. Only what the reply itself
+// shows to be lost is put back, since a right reply may change white space too.
+
+const blanks = " \t"
 
 // bareLines splits a text into lines without their endings.
 func bareLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }
 
-// withLineEndings returns the new version of old, a part of a file, with the line endings that old has.
+// trimBlankLines returns text without the blank lines at either end, and without its last line's ending.
+func trimBlankLines(text string) string {
+	start := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
+	text = text[strings.LastIndexByte(text[:start], '\n')+1:]
+	end := len(strings.TrimRightFunc(text, unicode.IsSpace))
+	if end == 0 {
+		return ""
+	}
+	return text[:end] + csv.FirstLine(text[end:])
+}
+
+var withoutSpace = strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "").Replace
+
+func hasTab(line string) bool { return strings.Contains(line, "\t") }
+
+func endsInSpace(line string) bool { return strings.TrimRight(line, blanks) != line }
+
+// mend returns the new version of some old lines, with the white space that it has lost. It changes lines.
+func mend(lines, old []string) []string {
+	lostTabs := slices.ContainsFunc(old, hasTab) && !slices.ContainsFunc(lines, hasTab)
+	if lostTabs {
+		restoreTabs(lines, old)
+	}
+	restoreIndentation(lines, old)
+	if lostTabs || slices.ContainsFunc(old, endsInSpace) {
+		restoreSpace(lines, old, lostTabs)
+	}
+	return lines
+}
+
+// without marks the old lines that do not start with a prefix. A reply that has such a line has copied it as it was.
+func without(prefix string, lines []string) map[string]bool {
+	found := map[string]bool{}
+	for _, line := range lines {
+		found[line] = !strings.HasPrefix(line, prefix)
+	}
+	return found
+}
+
+// restoreTabs indents lines with tabs again. The first step in the indentation of either text shows how wide a tab was.
+func restoreTabs(lines, old []string) {
+	isCopy := without("\t", old)
+	tabs := firstStep(old, "\t", nil)
+	spaces := firstStep(lines, "  ", isCopy)
+	if tabs == 0 || spaces/tabs < 1 {
+		return
+	}
+	tab := strings.Repeat("  ", spaces/tabs)
+	for i, line := range lines {
+		if own := textfile.Indentation(line); !isCopy[line] {
+			lines[i] = strings.ReplaceAll(own, tab, "\t") + line[len(own):]
+		}
+	}
+}
+
+// firstStep returns by how many units the indentation of some lines first changes or, if it never does, how deep it is.
+func firstStep(lines []string, unit string, skip map[string]bool) int {
+	depth := func(line string) int { return strings.Count(textfile.Indentation(line), unit) }
+	first := depth(lines[0])
+	for _, line := range lines {
+		if strings.TrimSpace(line) != "" && !skip[line] && depth(line) != first {
+			return depth(line) - first
+		}
+	}
+	return first
+}
+
+// restoreIndentation puts back what the first line has lost of its indentation, and what all have lost with it.
+func restoreIndentation(lines, old []string) {
+	lost, isShorter := strings.CutSuffix(textfile.Indentation(old[0]), textfile.Indentation(lines[0]))
+	isFlush := func(line string) bool { return line != "" && textfile.Indentation(line) == "" }
+	if !isShorter || lost == "" || !slices.ContainsFunc(lines, isFlush) {
+		return
+	}
+	// The second line shows whether only the first was trimmed. If it is the old first line, another was put above that.
+	second := secondLine(lines)
+	oldSecond := secondLine(old)
+	if strings.TrimSpace(second) == strings.TrimSpace(old[0]) {
+		oldSecond = old[0]
+	}
+	if isFlush(lines[0]) && oldSecond != "" && len(textfile.Indentation(second)) >= len(textfile.Indentation(oldSecond)) {
+		lines[0] = lost + lines[0]
+		return
+	}
+	isCopy := without(lost, old) // Such as the lines of a long string.
+	for i, line := range lines {
+		if line != "" && !isCopy[line] {
+			lines[i] = lost + line
+		}
+	}
+}
+
+// secondLine returns the first line after the first that is not blank, or "".
+func secondLine(lines []string) string {
+	for _, line := range lines[1:] {
+		if strings.TrimSpace(line) != "" {
+			return line
+		}
+	}
+	return ""
+}
+
+// restoreSpace gives each line the white space that was at its end and, if tabs were lost, those inside it.
+// A line that has changed gets it only if the reply has none anywhere, as that is how models lose it.
+func restoreSpace(lines, old []string, lostTabs bool) {
+	lostEnds := !slices.ContainsFunc(lines, endsInSpace)
+	squeezed := func(lines []string) (all []string) {
+		for _, line := range lines {
+			all = append(all, withoutSpace(line))
+		}
+		return all
+	}
+	for before, after := range diff.Pairs(squeezed(old), squeezed(lines)) {
+		oldLine := old[before]
+		line := lines[after]
+		isSame := withoutSpace(line) == withoutSpace(oldLine)
+		if words := strings.Trim(oldLine, blanks); isSame && lostTabs && hasTab(words) {
+			line = textfile.Indentation(line) + words
+		}
+		if (isSame || lostEnds && line != "" && strings.TrimSpace(oldLine) != "") && !endsInSpace(line) {
+			line += oldLine[len(strings.TrimRight(oldLine, blanks)):]
+		}
+		lines[after] = line
+	}
+}
+
+// withLineEndings joins the new lines of old, a part of a file, with the line endings that old has.
 // Models write LF whatever they are shown. Where old has both kinds, each line gets that of the one it stands for.
-func withLineEndings(text, old, file string) string {
+func withLineEndings(lines []string, old, file string) string {
 	usual := cmp.Or(textfile.LineEnding(old), textfile.LineEnding(file), "\n")
-	lines := bareLines(text)
 	if crlfs := strings.Count(old, "\r\n"); crlfs == 0 || crlfs == strings.Count(old, "\n") {
 		return strings.Join(lines, usual)
 	}
@@ -40,78 +169,4 @@ func withLineEndings(text, old, file string) string {
 		lines[i] += endings[i]
 	}
 	return strings.Join(lines, "")
-}
-
-// withIndentation returns the new version of old, with its indentation mended in whichever way leaves most lines as
-// they were. Models drop that of the first line, or that which all lines share, and write spaces for tabs.
-func withIndentation(lines, old []string) []string {
-	candidates := [][]string{lines}
-	if textfile.Indentation(lines[0]) == "" {
-		candidates[0] = slices.Concat([]string{textfile.Indentation(old[0]) + lines[0]}, lines[1:])
-	}
-	shared := textfile.Indentation(old[0])
-	for _, line := range old {
-		if own := textfile.Indentation(line); len(own) < len(shared) && own != line {
-			shared = own
-		}
-	}
-	for _, tab := range []string{"\t", "    ", "  ", "        "} {
-		for _, lead := range slices.Compact([]string{"", shared}) {
-			candidates = append(candidates, reindent(lines, lead, tab))
-		}
-	}
-	stays := map[string]bool{}
-	for _, line := range old {
-		stays[strings.TrimRightFunc(line, unicode.IsSpace)] = true
-	}
-	changed := func(lines []string) (n int) {
-		for _, line := range lines {
-			if !stays[strings.TrimRightFunc(line, unicode.IsSpace)] {
-				n++
-			}
-		}
-		return n
-	}
-	return slices.MinFunc(candidates, func(a, b []string) int { return changed(a) - changed(b) })
-}
-
-// reindent puts lead before each line that is not blank, and a tab for each copy of tab in its indentation.
-func reindent(lines []string, lead, tab string) (mended []string) {
-	for _, line := range lines {
-		if own := textfile.Indentation(line); own != line {
-			line = lead + strings.ReplaceAll(own, tab, "\t") + line[len(own):]
-		}
-		mended = append(mended, line)
-	}
-	return mended
-}
-
-// withTrailingSpace returns the new version of old, in which each line that has lost only the white space at its end
-// has that back. Models drop it, and it may be a part of a string.
-func withTrailingSpace(lines, old []string) (mended []string) {
-	trimmed := func(lines []string) (all []string) {
-		for _, line := range lines {
-			all = append(all, strings.TrimRightFunc(line, unicode.IsSpace))
-		}
-		return all
-	}
-	copied := 0
-	for _, e := range diff.Lines(trimmed(old), trimmed(lines)) {
-		mended = append(mended, old[copied:e.Start]...)
-		mended = append(mended, lines[len(mended):len(mended)+len(e.New)]...)
-		copied = e.End
-	}
-	return append(mended, old[copied:]...)
-}
-
-// trimBlankLines returns text without the blank lines at either end, and without its last line's ending.
-func trimBlankLines(text string) string {
-	start := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
-	text = text[strings.LastIndexByte(text[:start], '\n')+1:]
-	end := len(strings.TrimRightFunc(text, unicode.IsSpace))
-	if end == 0 {
-		return ""
-	}
-	after, _, _ := strings.Cut(text[end:], "\n")
-	return text[:end] + strings.TrimSuffix(after, "\r")
 }

@@ -20,6 +20,8 @@ type kind struct {
 	returns   string
 	newMap    func(mapper.Spec, []textfile.File) (*mapper.Map, fault.List)
 	arguments string // Those that it takes, of the ones that not every kind takes.
+
+	needsWholeFiles bool
 }
 
 const (
@@ -28,14 +30,14 @@ const (
 )
 
 var kinds = []kind{
-	{"answers", search.NewAnswers, filters + "combine"},
-	{"lines", search.NewLines, filters},
-	{"counts", classify.New, labelling},
-	{"labels", classify.New, labelling},
-	{"fields", classify.New, labelling + "fields"},
-	{"table", classify.New, labelling + "fields"},
-	{"text", edit.NewRewrite, ""},
-	{"patch", edit.NewPatch, "match sample"},
+	{"answers", search.NewAnswers, filters + "combine", false},
+	{"lines", search.NewLines, filters, false},
+	{"counts", classify.New, labelling, false},
+	{"labels", classify.New, labelling, false},
+	{"fields", classify.New, labelling + "fields", false},
+	{"table", classify.New, labelling + "fields", false},
+	{"text", edit.NewRewrite, "", false},
+	{"patch", edit.NewPatch, "match sample", true},
 }
 
 // Taking lists the values of returns that take an argument or, for "", all of them.
@@ -46,6 +48,11 @@ func Taking(argument string) (names []string) {
 		}
 	}
 	return names
+}
+
+// NeedsWholeFiles reports whether a kind needs the text around a range of lines too.
+func NeedsWholeFiles(returns string) bool {
+	return slices.ContainsFunc(kinds, func(k kind) bool { return k.returns == returns && k.needsWholeFiles })
 }
 
 // New returns the map that spec asks for, or every reason that there can be none.

@@ -68,6 +68,7 @@ func serve(ctx context.Context, p rig.Process) (status int) {
 
 func taskArgs(t *tool.Task) args.Set {
 	return args.Set{
+		args.String(&t.Input, "input_text", ""),
 		args.String(&t.System, "system_prompt", ""),
 		args.Float(&t.Sampling.Temperature, "temperature", 0, 2, ""),
 		args.Int(&t.Sampling.MaxTokens, "max_tokens", 1, 384_000, ""),

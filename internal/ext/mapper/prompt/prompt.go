@@ -24,8 +24,8 @@ func WithinRequest(i int, _ records.Record) int { return i + 1 }
 // ByLine gives each record the number of its first line.
 func ByLine(_ int, r records.Record) int { return int(r.Line) }
 
-// Show returns a fenced block for each file of a piece, under a heading that is a format for its name. A record is
-// "12| text", with the separator before the next, and its further lines are indented, so that none can pass for another.
+// Show returns a fenced block for each file of a piece, under a heading that is a format for the file's name.
+// A record is "12| text", and its further lines are indented, so that none can pass for another record.
 func Show(set *records.Set, p records.Piece, heading string, number Numbering, separator string) (parts []string) {
 	var text strings.Builder
 	for i, id := range p {
@@ -110,4 +110,4 @@ func (o Ordered[T]) MarshalJSON() ([]byte, error) {
 }
 
 // Normalize removes letter case, and the marks that a model may put around a word.
-func Normalize(text string) string { return strings.ToLower(strings.Trim(text, label.Marks)) }
+func Normalize(text string) string { return strings.ToLower(strings.Trim(text, label.Wrapping)) }

@@ -162,7 +162,7 @@ func listInJSON(reply string) (named []span, readable bool) {
 func plainList(reply string) (named []span, readable bool) {
 	text := prompt.Normalize(fence.Strip(reply))
 	if rest, led := strings.CutPrefix(text, "lines"); led {
-		text = prompt.Normalize(strings.TrimLeft(rest, label.Marks+":"))
+		text = prompt.Normalize(strings.TrimLeft(rest, label.Wrapping+":"))
 	}
 	if text == "none" || text == "[]" {
 		return nil, true

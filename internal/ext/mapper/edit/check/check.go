@@ -53,17 +53,20 @@ var extensions = map[Syntax]string{
 	JSONLines:  ".jsonl .ndjson",
 }
 
-// SyntaxOf returns the syntax of a file that is no table, from its name and its text.
-func SyntaxOf(name, text string) Syntax {
+// FormatOf returns the format of a file, from its name and its text. Unless table is nil, the file is that table.
+func FormatOf(name, text string, table *csv.Table) Format {
+	if table != nil {
+		return Format{CSV, table}
+	}
 	for syntax, list := range extensions {
 		if textfile.HasExt(name, strings.Fields(list)...) {
-			return syntax
+			return Format{Syntax: syntax}
 		}
 	}
 	if textfile.HasExt(name, ".txt", "") && isWrapped(text) {
-		return Prose
+		return Format{Syntax: Prose}
 	}
-	return Lines
+	return Format{Syntax: Lines}
 }
 
 // isWrapped reports whether sentences run on from one line to the next, as they do not in a transcript or a list.

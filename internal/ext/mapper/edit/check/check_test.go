@@ -12,7 +12,7 @@ import (
 )
 
 func faults(name, oldText, newText string) []string {
-	format := check.Format{Syntax: check.SyntaxOf(name, oldText)}
+	format := check.FormatOf(name, oldText, nil)
 	if name == "t.csv" {
 		parsed, _ := records.Parse([]textfile.File{{Name: name, Text: "a;b\n"}}, records.Options{})
 		format = check.Format{Syntax: check.CSV, Table: parsed.Sources[0].Table}

@@ -1,7 +1,10 @@
 // Package diff finds the lines in which two texts differ, and writes such changes as a unified diff.
 package diff
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // An Edit replaces the old lines from Start up to End, counted from 0, with New.
 type Edit struct {
@@ -48,6 +51,23 @@ func Lines(oldLines, newLines []string) (edits []Edit) {
 		}
 	}
 	return edits
+}
+
+// Pairs yields the index of each old line that has a counterpart, with the index of that.
+// Those are the lines that stay, and the lines of an edit that adds as many as it removes.
+func Pairs(oldLines, newLines []string) iter.Seq2[int, int] {
+	return func(yield func(before, after int) bool) {
+		var line, lost int
+		end := Edit{Start: len(oldLines), End: len(oldLines)}
+		for _, e := range append(Lines(oldLines, newLines), end) {
+			for ; line < e.End; line++ {
+				if (line < e.Start || e.Lost() == 0) && !yield(line, line-lost) {
+					return
+				}
+			}
+			lost += e.Lost()
+		}
+	}
 }
 
 func haveCommonLine(oldLines, newLines []string) bool {

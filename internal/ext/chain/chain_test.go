@@ -1,12 +1,15 @@
-package ext_test
+package chain_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"thinking-agent-mcp/internal/ext/mapper/maptest"
 	"thinking-agent-mcp/internal/rig"
 )
+
+func TestMain(m *testing.M) { maptest.Main(m) }
 
 const problem = "A roll costs 3 dollars. How many are on 12 trays of 18?"
 
@@ -102,23 +105,4 @@ func TestAStepThatLacksAFact(t *testing.T) {
 		got := c.Fails(rig.Args{"needs": working, "samples": 9, "save_to": "a"}, "api/fix_input", "not whole")
 		rig.Equal(t, fmt.Sprint(got.Vote.Tally), "[{UNKNOWN 3}]")
 	})
-}
-
-func TestAFailedPlanGoesOnByHandle(t *testing.T) {
-	c := rig.Start(t, rig.InTurn(rig.Says("harbour"), rig.Refuses(400, "no"), rig.Says("ok")))
-	got := c.Fails(rig.Args{"tasks": []rig.Args{{"input_text": "x"}, {"input_text": "y", "needs": 1}}}, "api/fix_input")
-	rig.Mentions(t, got.Notes, "working", `"2"`)
-	c.OK(rig.Args{"needs": got.Results[0].Working})
-	rig.Mentions(t, c.Last().Prompt(), "harbour")
-}
-
-func TestAStepThatCannotBeTakenSendsNothing(t *testing.T) {
-	c := rig.Setup{Env: rig.Env{"THINKING_AGENT_BUDGET": "1000"}}.Start(t)
-	half := strings.Repeat("x", 3000)
-	working := c.OK(rig.Args{"input_text": half, "brief": true}).Working
-	unknown := "x" + working
-	c.Fails(rig.Args{"needs": unknown}, "validation/fix_input", unknown, "expired")
-	c.Fails(rig.Args{"tasks": []rig.Args{{"input_text": "x", "needs": unknown}}}, "validation/fix_input", unknown)
-	c.Fails(rig.Args{"input_text": half, "needs": working}, "validation/fix_input", "THINKING_AGENT_BUDGET")
-	rig.Equal(t, len(c.Requests()), 1)
 }
