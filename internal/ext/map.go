@@ -33,7 +33,7 @@ If the user has labelled rows, add them to show what the labels mean: "examples"
 To finish a half-labelled sheet, give it as files and as examples, with "where":["kind="]
 Extract: {"files":["mail/*"],"record":"file","input_text":"Who ordered what?","fields":["name","item"]}
 Change code: {"files":["**/*.go"],"match":"Errorf.*%v","input_text":"Wrap errors: … becomes …","returns":"patch"}
-Always give match, and one example of before and after. Read the diff before you apply it.
+Always give match, one real example of before and after, and any new imports. Read the diff before you apply it.
 Translate: {"files":["a.md"],"input_text":"Translate into German.","returns":"text"}
 A saved table needs no input_text, and answers for free: {"files":["sorted.csv"],"by":"plan"}
 How right is it? {"files":["sorted.csv"],"audit":100}
@@ -64,7 +64,7 @@ type mapHandler struct {
 
 	// The arguments that only such a call has.
 	core                  tool.Task
-	fields                []string
+	fields, imports       []string
 	combine, examples     string
 	pieceSize, perRequest *int
 	keepShape             bool
@@ -93,6 +93,7 @@ func (h *mapHandler) workerArgs() args.Set {
 		args.String(&h.options.Match, "match", "A regex. Only records that have it are sent."),
 		args.String(&h.examples, "examples", "A CSV of labelled rows. Its labels are the default."),
 		args.String(&h.combine, "combine", "An instruction that merges the answers."),
+		listArg(&h.imports, "imports", "Whole lines for a patch to add to each file that it changes.", parseID),
 		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout, or a patch delete much."),
 		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")).Default(defaultPieceSize),
 		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request: 5, or with examples 1. Up to 50.")),
@@ -175,6 +176,7 @@ func (h *mapHandler) spec() mapper.Spec {
 		Fields:      h.fields,
 		LabelColumn: h.labelColumn,
 		Combine:     h.combine,
+		Imports:     h.imports,
 		PieceSize:   valueOr(h.pieceSize, defaultPieceSize),
 		PerRequest:  valueOr(h.perRequest, 0),
 		Review:      valueOr(h.review, defaultReview),

@@ -17,7 +17,7 @@ const (
 	Damaged        fault.Cause = "damaged rewrite"
 	NoCodeBlock    fault.Cause = "no code block"
 	LostCode       fault.Cause = "lost code"
-	BrokenJSON     fault.Cause = "broken JSON"
+	BrokenFile     fault.Cause = "broken file"
 	Incomplete     fault.Cause = "incomplete answer"
 	SeveralBlocks  fault.Cause = "several blocks"
 	NotWritten     fault.Cause = "not written"
@@ -42,8 +42,8 @@ func Remedies() map[fault.Cause]tool.Remedy {
 		NotWritten:     remedy("validation", "fix_input", "Nothing is lost: see content or working, and the notes."),
 		NoCodeBlock: remedy("api", "fix_input",
 			"A reply must have just one whole code block. Name the change plainly, with one example of before and after."),
-		LostCode: remedy("api", "retry", "Call again or, if you want just that, add keep_shape: false."),
-		BrokenJSON: remedy("api", "fix_input",
+		LostCode: remedy("api", "retry", "Call again, or do as the notes say."),
+		BrokenFile: remedy("api", "fix_input",
 			"Nothing was saved. Fix the text yourself, or call again with another piece_size."),
 		Damaged: remedy("api", "retry", "Nothing was saved. The same call asks again about only those places. "+
 			`If you want or accept another shape, add keep_shape: false. To change code, give returns "patch".`),

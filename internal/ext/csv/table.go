@@ -136,3 +136,16 @@ func (t *Table) Widths(text string) (widths []int) {
 	}
 	return widths
 }
+
+// IsValid reports whether some rows of the table are valid CSV.
+func (t *Table) IsValid(text string) bool {
+	for text != "" {
+		var cells int
+		cells, text = countValidCells(text, t.Delimiter)
+		if cells == 0 {
+			return false
+		}
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return true
+}

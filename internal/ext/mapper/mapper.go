@@ -38,6 +38,7 @@ type Spec struct {
 	LabelColumn string         // That of Examples or, without them, of a saved table.
 	PerRequest  int            // Or 0 for the default.
 	Combine     string
+	Imports     []string
 	NewShape    bool // The new text may differ from the old in any way.
 }
 

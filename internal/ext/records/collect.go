@@ -47,7 +47,7 @@ func (c collector) collect() {
 	var blank, unmatched int
 	for i, source := range c.Sources {
 		for r := range c.split(i, c.findings) {
-			matched = matched || c.pattern.MatchString(csv.FirstLine(c.Text(r)))
+			matched = matched || c.hasStart(r)
 			if source.Table != nil && !c.options.RawRows {
 				c.checkRow(r)
 			}
@@ -91,6 +91,16 @@ func (c collector) collect() {
 	if c.options.Sample > 0 {
 		c.finishSample()
 	}
+}
+
+// hasStart reports whether any line of a record matches the pattern in Record.
+func (c collector) hasStart(r Record) bool {
+	for line := range c.Lines(r) {
+		if c.pattern.MatchString(c.Text(line)) {
+			return true
+		}
+	}
+	return false
 }
 
 // estimateRecords returns about how many records and fragments there can be, within the limit.
@@ -147,8 +157,11 @@ func (c collector) appendFragments(r Record) {
 	}
 	open := ""
 	previous := r.Line
-	memberIndentation := c.leastIndentation(r)
-	for line := range linesOf(text, r) {
+	memberIndentation := -1
+	if c.options.KeepLines {
+		memberIndentation = c.MemberIndentation(r)
+	}
+	for line := range c.Lines(r) {
 		switch {
 		case open != "":
 			line.Boundary = InsideFence
@@ -175,14 +188,15 @@ func (c collector) appendFragments(r Record) {
 	}
 }
 
-// leastIndentation returns the least that an indented line of a record of code has, or -1.
-func (c collector) leastIndentation(r Record) int {
+// MemberIndentation returns the least indentation of those lines of a record that are deeper than its first, or -1.
+func (s *Files) MemberIndentation(r Record) int {
+	first := len(textfile.Indentation(s.Text(r)))
 	least := -1
-	if !c.options.KeepLines {
-		return least
-	}
-	for line := range linesOf(c.Text(r), r) {
-		if n := len(textfile.Indentation(c.Text(line))); n > 0 && (least < 0 || n < least) {
+	for line := range s.Lines(r) {
+		words := s.Text(line)
+		// The stars of a comment stand one deeper than its start.
+		n := len(textfile.Indentation(words))
+		if n > first && (least < 0 || n < least) && words[n] != '*' {
 			least = n
 		}
 	}

@@ -35,10 +35,12 @@ type Options struct {
 	NoTables  bool // A .csv is text like any other.
 	RawRows   bool // Every line of a table belongs to a row, which is shown as it stands.
 
-	// Split, if not nil, finds the records of a source that is no table from its lines,
-	// unless Record is a pattern or "file".
-	Split func(Source, iter.Seq[Record]) iter.Seq[Record]
+	// Split, if not nil, finds the records of a source that is no table, from its lines.
+	Split func(*Files, iter.Seq[Record]) iter.Seq[Record]
 }
+
+// Unit returns Record as "line", "paragraph" or "file", if it is one of those.
+func (o Options) Unit() string { return cmp.Or(strings.ToLower(strings.TrimSpace(o.Record)), "line") }
 
 // A Record is a stretch of one source. There can be millions, so it is small.
 type Record struct {
@@ -147,7 +149,7 @@ func (s *Files) All(yield func(Record) bool) {
 // parseRecordOption settles what a record is.
 func (s parser) parseRecordOption() {
 	given := s.options.Record
-	s.options.Record = cmp.Or(strings.ToLower(strings.TrimSpace(given)), "line")
+	s.options.Record = s.options.Unit()
 	switch s.options.Record {
 	case "line", "paragraph", "file":
 		return
@@ -180,12 +182,12 @@ func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 	switch {
 	case source.Table != nil:
 		return s.Rows(i)
+	case s.options.Split != nil:
+		return s.options.Split(s, lines)
 	case s.pattern != nil:
 		return Group(lines, func(r Record, _ bool) bool { return s.pattern.MatchString(s.Text(r)) })
 	case s.options.Record == "file":
 		return Group(lines, func(Record, bool) bool { return false })
-	case s.options.Split != nil:
-		return s.options.Split(source, lines)
 	case s.options.Record == "paragraph":
 		return Group(lines, func(_ Record, afterBlank bool) bool { return afterBlank })
 	case s.options.Items && textfile.HasExt(source.Name, ".json"):
@@ -193,6 +195,15 @@ func (s *Files) split(i int, found *findings) iter.Seq[Record] {
 	}
 	return lines
 }
+
+// Pattern returns what matches the first line of a record, or nil.
+func (s *Files) Pattern() *regexp.Regexp { return s.pattern }
+
+// Match returns what a record must have to be wanted, or nil.
+func (s *Files) Match() *regexp.Regexp { return s.match }
+
+// Lines returns those lines of a record that are not blank.
+func (s *Files) Lines(r Record) iter.Seq[Record] { return linesOf(s.Text(r), r) }
 
 // Rows returns all the rows of source i, whether or not they are wanted.
 func (s *Files) Rows(i int) iter.Seq[Record] {

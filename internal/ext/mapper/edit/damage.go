@@ -4,8 +4,8 @@ package edit
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -73,10 +73,10 @@ func (rw *rewrite) join(verdicts []mapper.Verdict) mapper.Verdict {
 type damage struct {
 	entries   []string // For unsure.
 	pieces    []int32  // The first record of each piece that is to blame.
-	unsavable bool     // It is not JSON, but would be saved as .json.
+	unsavable bool     // It no longer parses, but would be saved as a file of its old kind.
 }
 
-// findDamage checks the pieces of source i, and then, if it is JSON, the whole.
+// findDamage checks the pieces of source i, and then, if it is JSON or XML, the whole.
 func (rw *rewrite) findDamage(i int) (d damage) {
 	first, end, verdicts := rw.verdictsOf(i)
 	covered := int32(0)
@@ -99,15 +99,15 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 
 	source := rw.Set.Sources[i]
 	complete := covered > 0 && covered == end-first
-	if !complete || !textfile.HasExt(source.Name, ".json") || !json.Valid([]byte(source.Text)) {
+	if !complete || !rw.formats[i].Parses(source.Text) {
 		return d
 	}
 	var text strings.Builder
 	rw.writeNewText(&text, i, false)
 	found := check.Compare(source.Text, text.String(), rw.formats[i]).Faults
-	if !json.Valid([]byte(text.String())) {
-		found = []string{"it no longer parses as JSON"}
-		d.unsavable = rw.paths != nil || textfile.HasExt(rw.Spec.SaveTo, ".json")
+	if !rw.formats[i].Parses(text.String()) {
+		found = []string{"it no longer parses as JSON or XML"}
+		d.unsavable = rw.paths != nil || textfile.HasExt(rw.Spec.SaveTo, strings.ToLower(path.Ext(source.Name)))
 	}
 	if found != nil && d.pieces == nil { // No piece shows it alone, so any may be to blame.
 		d.entries = []string{rw.Place(mapper.Verdict{First: first, Count: covered}) + ": " + found[0]}
@@ -120,7 +120,7 @@ func (rw *rewrite) findDamage(i int) (d damage) {
 
 // Resume drops the verdicts from a journal that would fail this call, so that they are asked for again.
 func (rw *rewrite) Resume(earlier iter.Seq[mapper.Verdict]) int {
-	rw.Pieces.Resume(earlier)
+	rw.editor.Resume(earlier)
 	discard := map[int32]bool{}
 	for i := range rw.Set.Sources {
 		d := rw.findDamage(i)
@@ -144,7 +144,7 @@ func (rw *rewrite) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 		damage := rw.findDamage(i)
 		damaged = append(damaged, damage.entries...)
 		if damage.unsavable && err == nil {
-			err = fault.New(cause.BrokenJSON, "The new text of %s is not JSON.", rw.Set.Sources[i].Name)
+			err = fault.New(cause.BrokenFile, "The new text of %s no longer parses.", rw.Set.Sources[i].Name)
 		}
 	}
 	for _, v := range rw.Verdicts {

@@ -3,7 +3,7 @@
 package edit
 
 import (
-	"fmt"
+	"iter"
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
@@ -77,11 +77,10 @@ func (e *editor) oldText(v mapper.Verdict) string {
 	return source.Text[start:end]
 }
 
-// prompt shows the worker a piece under a heading, which is a format for the file's name, and adds a request.
+// prompt shows the worker a piece under a heading, and adds a request.
 func (e *editor) prompt(p mapper.Piece, heading, request string) work.Task {
 	t := e.Spec.Task
-	name := e.Set.Name(e.Set.Records[p.IDs[0]])
-	t.Material = fence.Block(fmt.Sprintf(heading, name), e.oldText(p.Verdict("")))
+	t.Material = fence.Block(heading, e.oldText(p.Verdict("")))
 	t.Input += "\n\n" + request
 	return t
 }
@@ -107,6 +106,16 @@ func (e *editor) parse(p mapper.Piece, reply chat.Reply) (v mapper.Verdict, isBl
 	}
 	v.Text = withLineEndings(lines, old, source.Text)
 	return v, isBlock
+}
+
+// Resume takes over all the verdicts, with the line endings that their files have now.
+func (e *editor) Resume(earlier iter.Seq[mapper.Verdict]) int {
+	for v := range earlier {
+		source, _, _ := e.extent(v)
+		v.Text = withLineEndings(bareLines(v.Text), e.oldText(v), source.Text)
+		e.Store(v)
+	}
+	return len(e.Verdicts)
 }
 
 // listUnsure lists some doubts in a result.

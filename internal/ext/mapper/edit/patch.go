@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -23,21 +24,28 @@ import (
 // patch is the kind that has the worker change some parts of the files.
 type patch struct {
 	editor
-	files []filePatch // Once it has been reviewed.
+	splitter *splitter
+	files    []filePatch // Once it has been reviewed.
 }
 
 // NewPatch returns a map of "patch".
 func NewPatch(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
 	spec.Records.KeepLines = true
 	spec.Records.NoTables = true
+	splitter := &splitter{}
 	if strings.TrimSpace(spec.Records.Record) == "" {
-		spec.Records.Split = declarations
+		spec.Records.Split = splitter.split
+	} else if strings.HasPrefix(spec.Records.Record, "^") {
+		spec.Records.Split = splitAtPattern
+	}
+	if slices.ContainsFunc(spec.Imports, func(line string) bool { return strings.ContainsAny(line, "\r\n") }) {
+		return nil, fault.List{`imports must have one line in each entry, such as "import os"`}
 	}
 	e, problems := newEditor(spec, files)
 	if problems != nil {
 		return nil, problems
 	}
-	p := &patch{editor: e}
+	p := &patch{editor: e, splitter: splitter}
 	m := p.Map(p, p.Set.Adjacent) // The worker copies the text from one record to the other.
 	m.Memory = p.memory()
 	m.SendLess = "give a narrower match, name fewer files"
@@ -72,7 +80,12 @@ func (p *patch) Prompt(piece mapper.Piece) work.Task {
 	if piece.IsRetry { // At temperature 0, the same prompt would get the same reply.
 		request += " Keep every other line, with its comments, and shorten nothing."
 	}
-	return p.prompt(piece, "A part of the file %q", request)
+	first := p.Set.Records[piece.IDs[0]]
+	heading := fmt.Sprintf("A part of the file %q", p.Set.Name(first))
+	if class := p.splitter.ownerOf(first); class != "" {
+		heading += fmt.Sprintf(", from inside %q", fault.Excerpt(class, 120))
+	}
+	return p.prompt(piece, heading, request)
 }
 
 // Parse takes the new version from a reply, and checks it.
@@ -84,67 +97,88 @@ func (p *patch) Parse(piece mapper.Piece, reply chat.Reply) mapper.Reading {
 	return mapper.Reading{Verdicts: []mapper.Verdict{v}, Damaged: p.isRefused(v)}
 }
 
-// loss says what has happened to a piece that the caller may not have meant, or returns "".
-func (p *patch) loss(v mapper.Verdict) string {
-	return check.CheckCopy(p.oldText(v), v.Text, int(p.Set.Records[v.First].Line))
+// judge grades the new version of a piece.
+func (p *patch) judge(v mapper.Verdict) (grade check.Grade, why string) {
+	return check.Code{Text: p.oldText(v), Line: int(p.Set.Records[v.First].Line), Match: p.Set.Match()}.Judge(v.Text)
 }
 
-func (p *patch) isRefused(v mapper.Verdict) bool { return !p.Spec.NewShape && p.loss(v) != "" }
+func (p *patch) refuses(grade check.Grade) bool {
+	return grade == check.NotCode || grade >= check.Damaged && !p.Spec.NewShape
+}
+
+func (p *patch) isRefused(v mapper.Verdict) bool {
+	grade, _ := p.judge(v)
+	return p.refuses(grade)
+}
 
 // Resume leaves out the verdicts from a journal that this call would refuse, so that they are asked for again.
 func (p *patch) Resume(earlier iter.Seq[mapper.Verdict]) int {
-	p.Verdicts = slices.DeleteFunc(slices.Collect(earlier), p.isRefused)
+	p.editor.Resume(earlier)
+	p.Verdicts = slices.DeleteFunc(p.Verdicts, p.isRefused)
 	return len(p.Verdicts)
 }
 
-// Finish leaves out the pieces that have lost code, and makes the edits of the others.
-func (p *patch) Finish(_ context.Context, e mapper.Ending) mapper.Result {
-	r := mapper.Result{Outcome: e.Outcome}
-	p.Sort()
-	var doubts []string
-	var sound []mapper.Verdict
-	for _, v := range p.Verdicts {
-		if loss := p.loss(v); loss != "" {
-			doubts = append(doubts, p.Place(v)+": "+loss)
-		} else {
-			sound = append(sound, v)
-		}
-	}
-	if doubts != nil && !p.Spec.NewShape {
-		p.Verdicts = sound
-		r.Note("At some places in missed, the worker left out or damaged code, so those stay as they are. " +
-			"If you want what unsure says of them, the same call with keep_shape: false accepts it.")
-		if len(p.Verdicts) == 0 {
-			r.Err = cmp.Or(r.Err, fault.New(cause.LostCode, "The worker damaged every piece, as at %s.", doubts[0]))
-		}
-	}
-	r.Missed = mapper.Ranges(p.Set, p.Pending())
+// refusalNotes has the note for each grade that is refused.
+var refusalNotes = map[check.Grade]string{
+	check.NotCode: "At some places in missed, the worker's reply was not the new code, so those stay as they are.",
+	check.GainedImport: "At some places in missed, the worker put an import into the code, so those stay as they are. " +
+		"Give such lines in imports, and say in input_text that they are there already.",
+	check.Damaged: "At some places in missed, the worker left out or damaged code, so those stay as they are. " +
+		"If you want what unsure says of them, the same call with keep_shape: false accepts it.",
+}
 
-	p.files = p.findEdits()
-	if p.Spec.Records.Match != "" {
-		doubts = append(doubts, p.findUnchanged()...)
+// Finish leaves out the pieces that are refused, and makes the edits of the others.
+func (p *patch) Finish(_ context.Context, e mapper.Ending) mapper.Result {
+	p.Sort()
+	var doubts, refusals []string
+	var taken []mapper.Verdict
+	for _, v := range p.Verdicts {
+		grade, why := p.judge(v)
+		if p.refuses(grade) {
+			refusals = append(refusals, p.Place(v)+": "+why)
+			e.Note("%s", refusalNotes[grade])
+			continue
+		}
+		taken = append(taken, v)
+		if why != "" {
+			doubts = append(doubts, p.Place(v)+": "+why)
+		}
 	}
-	p.listUnsure(&r, doubts)
+	p.Verdicts = taken
+	r := p.Result(e)
+	if refusals != nil && taken == nil {
+		r.Err = cmp.Or(r.Err, fault.New(cause.LostCode, "The worker damaged every piece, as at %s.", refusals[0]))
+	}
+
+	unchanged := p.findEdits()
+	if p.Set.Match() == nil { // Then most records are meant to stay.
+		unchanged = nil
+	}
+	p.listUnsure(&r, slices.Concat(doubts, refusals, unchanged)) // What is in the patch matters most.
 	r.Changed = summarize(p.files)
 	r.Content = p.content()
-	if p.files == nil && r.Err == nil && len(p.Verdicts) > 0 {
+	if p.files == nil && r.Err == nil && taken != nil {
 		r.Note("The worker changed nothing. Give one example of before and after in input_text.")
 	}
 	return r
 }
 
-// findUnchanged names the records that came back as they were. The fragments of a long one count together.
-func (p *patch) findUnchanged() (entries []string) {
-	all := p.Set.Records
-	isUnchanged := make([]bool, len(all))
-	for _, v := range p.Verdicts {
-		edits := p.editsOf(v)
-		for id := v.First; id < v.First+v.Count; id++ {
-			start := int(all[id].Line) - 1
-			end := start + 1 + strings.Count(p.Set.Text(all[id]), "\n")
-			isUnchanged[id] = !slices.ContainsFunc(edits, func(e diff.Edit) bool { return e.Touches(start, end) })
+// markUnchanged marks those records of a verdict that none of its edits touches.
+func (p *patch) markUnchanged(isUnchanged []bool, v mapper.Verdict, edits []diff.Edit) {
+	for id := v.First; id < v.First+v.Count; id++ {
+		r := p.Set.Records[id]
+		start := int(r.Line) - 1
+		end := start + 1 + strings.Count(p.Set.Text(r), "\n")
+		for len(edits) > 0 && edits[0].End <= start && !edits[0].Touches(start, end) {
+			edits = edits[1:]
 		}
+		isUnchanged[id] = len(edits) == 0 || !edits[0].Touches(start, end)
 	}
+}
+
+// nameUnchanged names the records that came back as they were. The fragments of a long one count together.
+func (p *patch) nameUnchanged(isUnchanged []bool) (entries []string) {
+	all := p.Set.Records
 	for first := 0; first < len(all); {
 		end := first + 1
 		for end < len(all) && all[end].Boundary != records.BetweenRecords {

@@ -44,20 +44,47 @@ func (p *patch) editsOf(v mapper.Verdict) []diff.Edit {
 	return edits
 }
 
-// findEdits returns the edits of each file that has any. The verdicts must be in order.
-func (p *patch) findEdits() (files []filePatch) {
+// findEdits finds the edits of each file that has any, and names the records that have none.
+// The verdicts must be in order.
+func (p *patch) findEdits() (unchanged []string) {
+	isUnchanged := make([]bool, len(p.Set.Records))
 	for _, v := range p.Verdicts {
 		edits := p.editsOf(v)
+		p.markUnchanged(isUnchanged, v, edits)
 		if edits == nil {
 			continue
 		}
-		source := p.Set.Sources[p.Set.Records[v.First].Source]
-		if files == nil || files[len(files)-1].source.Name != source.Name {
-			files = append(files, filePatch{source: source})
+		source, _, _ := p.extent(v)
+		if p.files == nil || p.files[len(p.files)-1].source.Name != source.Name {
+			p.files = append(p.files, filePatch{source: source})
 		}
-		files[len(files)-1].edits = append(files[len(files)-1].edits, edits...)
+		last := &p.files[len(p.files)-1]
+		last.edits = append(last.edits, edits...)
 	}
-	return files
+	for i := 0; i < len(p.files) && p.Spec.Imports != nil; i++ {
+		p.files[i].addImports(p.Spec.Imports)
+	}
+	return p.nameUnchanged(isUnchanged)
+}
+
+// text returns all of the file, as it is on the disk but for the marks of its credentials.
+func (f filePatch) text() string {
+	text := cmp.Or(f.source.Whole, f.source.Text)
+	if f.source.BOM {
+		return textfile.BOM + text
+	}
+	return text
+}
+
+// addImports adds the edits for those imports which the file still lacks once it has been edited.
+func (f *filePatch) addImports(imports []string) {
+	oldLines := slices.Collect(strings.Lines(f.text()))
+	edited, hasBOM := strings.CutPrefix(strings.Join(diff.Apply(oldLines, f.edits), ""), textfile.BOM)
+	edited = withImports(edited, imports)
+	if hasBOM {
+		edited = textfile.BOM + edited
+	}
+	f.edits = diff.Lines(oldLines, slices.Collect(strings.Lines(edited)))
 }
 
 // summarize returns the lines that are added to and removed from each of the first files, and then from all.
@@ -111,11 +138,7 @@ func (p *patch) howToApply(file *report.Saved, hasMarks bool) string {
 func (p *patch) write(w io.Writer, restore bool) {
 	for _, f := range p.files {
 		io.WriteString(w, diff.Header(f.source.RealPath))
-		text := cmp.Or(f.source.Whole, f.source.Text) // The context of a range lies around it.
-		if f.source.BOM {
-			text = textfile.BOM + text
-		}
-		for hunk := range diff.Hunks(text, f.edits) {
+		for hunk := range diff.Hunks(f.text(), f.edits) {
 			if restore {
 				hunk = f.source.Secrets.Restore(hunk)
 			}

@@ -5,10 +5,12 @@ package edit
 import (
 	"fmt"
 	"io"
+	"iter"
 	"sort"
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
+	"thinking-agent-mcp/internal/ext/fence"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/mapper/edit/check"
 	"thinking-agent-mcp/internal/ext/records"
@@ -28,7 +30,9 @@ type rewrite struct {
 // NewRewrite returns a map of "text".
 func NewRewrite(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
 	spec.Records.RawRows = true
-	spec.Records.Split = blocks
+	if spec.Records.Unit() == "line" || spec.Records.Unit() == "paragraph" {
+		spec.Records.Split = blocks
+	}
 	e, problems := newEditor(spec, files)
 	if problems != nil {
 		return nil, problems
@@ -52,6 +56,16 @@ func NewRewrite(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.Lis
 	return m, problems
 }
 
+// blocks groups lines into paragraphs, but never ends one inside a code block.
+func blocks(files *records.Files, lines iter.Seq[records.Record]) iter.Seq[records.Record] {
+	open := ""
+	return records.Group(lines, func(line records.Record, afterBlank bool) bool {
+		outside := open == ""
+		open = fence.After(open, files.Text(line))
+		return afterBlank && outside
+	})
+}
+
 // Prompt asks for the new text of a piece.
 func (rw *rewrite) Prompt(p mapper.Piece) work.Task {
 	request := "Do that to the whole text above, and reply with the new text in one code block. "
@@ -63,7 +77,7 @@ func (rw *rewrite) Prompt(p mapper.Piece) work.Task {
 	if p.IsRetry && !rw.Spec.NewShape { // At temperature 0, the same prompt would get the same reply.
 		request += " Leave nothing out, and copy its keys, links and placeholders exactly."
 	}
-	return rw.prompt(p, "From the file %q", request)
+	return rw.prompt(p, fmt.Sprintf("From the file %q", rw.Set.Name(rw.Set.Records[p.IDs[0]])), request)
 }
 
 // Parse takes the new text from a reply, and checks it.

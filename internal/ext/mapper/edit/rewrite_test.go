@@ -102,7 +102,7 @@ func TestJSONThatNoLongerParses(t *testing.T) {
 	rig.WantError(t, b.Run(mapper.Spec{Returns: "text"}).Err, cause.Damaged, "JSON")
 	rig.Mentions(t, b.OK(mapper.Spec{Returns: "text", SaveTo: "de.txt", NewShape: true}).Unsure, "JSON")
 	for _, path := range []string{"de.JSON", "de/"} {
-		rig.WantError(t, b.Run(mapper.Spec{Returns: "text", SaveTo: path, NewShape: true}).Err, cause.BrokenJSON)
+		rig.WantError(t, b.Run(mapper.Spec{Returns: "text", SaveTo: path, NewShape: true}).Err, cause.BrokenFile)
 	}
 }
 
@@ -110,7 +110,7 @@ func TestOneBrokenFileCostsOnlyItselfAgain(t *testing.T) {
 	b := maptest.New(t, maptest.Unless(maptest.Shows("b.json"), rig.Says("{"), worktest.Worker(worktest.Shouter)), "a.json", `["hay"]`, "b.json", `["hay"]`)
 	b.Journal = &maptest.Store{}
 	spec := mapper.Spec{Returns: "text", SaveTo: "de/", NewShape: true}
-	rig.WantError(t, b.Run(spec).Err, cause.BrokenJSON, "b.json")
+	rig.WantError(t, b.Run(spec).Err, cause.BrokenFile, "b.json")
 	b.Script = worktest.Worker(worktest.Shouter)
 	rig.Equal(t, b.OK(spec).Saved, map[string]string{"de/a.json": `["HAY"]`, "de/b.json": `["HAY"]`})
 	rig.Equal(t, len(b.Requests()), 3)

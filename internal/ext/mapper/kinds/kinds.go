@@ -37,7 +37,7 @@ var kinds = []kind{
 	{"fields", classify.New, labelling + "fields", false},
 	{"table", classify.New, labelling + "fields", false},
 	{"text", edit.NewRewrite, "", false},
-	{"patch", edit.NewPatch, "match sample", true},
+	{"patch", edit.NewPatch, "match sample imports", true},
 }
 
 // Taking lists the values of returns that take an argument or, for "", all of them.
@@ -69,6 +69,7 @@ func New(spec mapper.Spec, files []textfile.File) (_ *mapper.Map, problems fault
 	check("label_column", spec.LabelColumn != "")
 	check("per_request", spec.PerRequest > 0 && spec.PerRequest != classify.DefaultPerRequest)
 	check("combine", spec.Combine != "")
+	check("imports", spec.Imports != nil)
 	check("header", spec.Records.Header != nil)
 	check("columns", spec.Records.Columns != nil)
 	check("where", spec.Records.Where != nil)

@@ -5,6 +5,7 @@
 package check
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -67,6 +68,16 @@ func FormatOf(name, text string, table *csv.Table) Format {
 		return Format{Syntax: Prose}
 	}
 	return Format{Syntax: Lines}
+}
+
+// Parses reports whether the standard library can read the whole of a file in this format.
+// It returns false for the formats in which each piece shows by itself whether it is sound.
+func (f Format) Parses(text string) bool {
+	if f.Syntax == XML {
+		_, err := readTags(newXMLDecoder(text).Token)
+		return err == nil
+	}
+	return f.Syntax == JSON && json.Valid([]byte(text))
 }
 
 // isWrapped reports whether sentences run on from one line to the next, as they do not in a transcript or a list.
@@ -171,7 +182,7 @@ func Compare(oldText, newText string, format Format) (r Report) {
 		pairs = r.compareLines(oldText, newText)
 	case XML:
 		pairs = r.compareLines(oldText, newText)
-		r.compareAmpersands(oldText, newText)
+		r.compareTags(oldText, newText)
 	case JSON, JSONLines:
 		pairs = r.compareJSON(oldText, newText, format.Syntax)
 	case CSV:

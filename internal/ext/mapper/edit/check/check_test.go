@@ -133,16 +133,3 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		t.Run(want, func(t *testing.T) { rig.Mentions(t, faults(tc.file, tc.old, tc.new), want) })
 	}
 }
-
-func TestWhatCanGoWrongInACopy(t *testing.T) {
-	const old = "func f() {\n\ta()\n\tb()\n\tc()\n}"
-	for copied, want := range map[string]string{
-		"func f() {\n\tif x {\n\t\ta()\n\t\tb()\n\t\tc()\n\t}\n}": "", "func f() {\n\ta(all...)\n}": "",
-		"func f() {\n}": "3 lines fewer from line 8", "func f() {\n\ta()\n\t// ... as before\n}": "ellipsis",
-		strings.TrimSuffix(old, "}"): "braces", strings.ReplaceAll(old, "\t", ""): "indentation", "package main\n\n" + old: "head of a file",
-		old + "\n\n" + strings.ToUpper(old): "old version beside", strings.Repeat("// A.\n", 9) + old: "",
-	} {
-		got := check.CheckCopy(old, copied, 7)
-		rig.True(t, strings.Contains(got, want) && (got == "") == (want == ""), copied, got)
-	}
-}

@@ -2,82 +2,249 @@ package check
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
 	"thinking-agent-mcp/internal/ext/secret"
+	"thinking-agent-mcp/internal/fault"
 )
 
-// The check of a patch, whose worker copies some code with a change made. Any change
-// may be wanted, so it looks only for the accidents that copying is prone to.
+// The check of a patch, whose worker copies some code with a change made.
+// Any change may be wanted where the caller's pattern matches, and elsewhere it is suspect.
 
-// maxLost is how many lines shorter a place may become.
-const maxLost = 2
+const (
+	maxLost        = 2  // How many lines shorter a place may become, unless it has a match.
+	maxLostAtMatch = 20 // And if it has.
+)
 
-// CheckCopy says what has gone wrong in the copy of some code that starts at a line of its file, or returns "".
-func CheckCopy(oldText, newText string, line int) string {
-	if newText == "" {
-		return "all of it is deleted"
+// A Grade says what should become of a copy.
+type Grade int
+
+// The grades, from the best to the worst.
+const (
+	Sound        Grade = iota
+	Doubtful           // It is taken, and the caller should look at it.
+	Damaged            // It is taken only if the caller accepts a new shape.
+	GainedImport       // The same, but the caller has a better way to get what the worker meant.
+	NotCode            // It is never taken.
+)
+
+// A Code is a part of a file, of which the worker is to make a copy.
+type Code struct {
+	Text  string
+	Line  int            // The first, in its file.
+	Match *regexp.Regexp // Where a change is expected, or nil for anywhere.
+}
+
+// A comparison is some code beside its copy. Its edits are by the lines that are not blank.
+type comparison struct {
+	Code
+	copy             string
+	before, after    []codeLine
+	oldKeys, newKeys []string
+	edits            []diff.Edit
+	matched          []bool // By the old line's number.
+}
+
+// Judge grades a copy of the code, and says why unless it is sound.
+func (code Code) Judge(copy string) (grade Grade, why string) {
+	c := comparison{Code: code, copy: copy, matched: code.matchedLines()}
+	c.before, c.oldKeys = codeLines(code.Text)
+	c.after, c.newKeys = codeLines(copy)
+	if len(c.after) == 0 {
+		return Damaged, "all of it is deleted"
 	}
-	for _, e := range diff.Lines(trimmedLines(oldText), trimmedLines(newText)) {
-		if e.Lost() > maxLost {
-			return fmt.Sprintf("%d lines fewer from line %d", e.Lost(), line+e.Start)
+	c.edits = diff.Lines(c.oldKeys, c.newKeys)
+	for _, step := range []struct {
+		grade Grade
+		find  func() string
+	}{{NotCode, c.findNotCode}, {GainedImport, c.findImport}, {Damaged, c.findDamage}, {Doubtful, c.findDoubt}} {
+		if why := step.find(); why != "" {
+			return step.grade, why
 		}
 	}
-	for _, mark := range secret.Marks(oldText) {
-		if !strings.Contains(newText, mark) {
-			return "a credential is deleted: " + mark
+	return Sound, ""
+}
+
+// matchedLines marks each line of which a match has a part.
+func (code Code) matchedLines() []bool {
+	text := strings.ReplaceAll(code.Text, "\r\n", "\n")
+	matched := make([]bool, strings.Count(text, "\n")+1)
+	if code.Match == nil {
+		return matched
+	}
+	var line, counted int
+	for _, at := range code.Match.FindAllStringIndex(text, -1) {
+		line += strings.Count(text[counted:at[0]], "\n")
+		counted = at[0]
+		for n := range 1 + strings.Count(strings.TrimSuffix(text[at[0]:at[1]], "\n"), "\n") {
+			matched[line+n] = true
 		}
 	}
-	oldCode, _ := splitComments(oldText)
-	newCode, _ := splitComments(newText)
+	return matched
+}
+
+func (c comparison) hasMatch(l codeLine) bool { return c.matched[l.number] }
+
+// isAtMatch reports whether an edit changes a line that has a match, or only adds lines beside one.
+func (c comparison) isAtMatch(e diff.Edit) bool {
+	if e.Start == e.End {
+		return slices.ContainsFunc(c.before[max(e.Start-1, 0):min(e.End+1, len(c.before))], c.hasMatch)
+	}
+	return slices.ContainsFunc(c.before[e.Start:e.End], c.hasMatch)
+}
+
+// gains reports whether the copy has more lines that start with a prefix than the code had.
+func (c comparison) gains(prefix string) bool {
+	return strings.Count("\n"+c.copy, "\n"+prefix) > strings.Count("\n"+c.Text, "\n"+prefix)
+}
+
+func (c comparison) findNotCode() string {
 	switch {
-	case len(oldCode) > maxLost && len(newCode) >= 2*len(oldCode) && strings.Contains(newText, oldText):
-		return "it has the old version beside the new"
-	case gainsElision(oldText, newText):
-		return "an ellipsis stands for some of its lines"
-	case balanceOf(oldText, "{", "}") != balanceOf(newText, "{", "}"):
-		return "its braces no longer pair"
-	case countIndented(oldText) > maxLost && countIndented(newText) == 0:
-		return "its indentation is lost"
-	case countDeclarations(newText) < countDeclarations(oldText):
-		return "a declaration is lost, or has become part of another"
-	case line > 1 && hasFileHead(newText) && !hasFileHead(oldText):
+	case c.gains("@@ -") || c.gains("-") && (c.gains("+") || c.after[0].text == " "+c.before[0].text):
+		return "it is a diff, and not the new code"
+	case c.gains("<<<<<<<") || c.gains(">>>>>>>"):
+		return "it has the markers of a conflict"
+	case strings.Count(c.copy, "\ufffd") > strings.Count(c.Text, "\ufffd"):
+		return "it has a broken character"
+	}
+	for _, e := range c.edits {
+		if c.hasStandIn(e) {
+			return "a comment stands for some of its lines: " + fault.Quote(fault.Excerpt(strings.Join(e.New, " "), 80))
+		}
+	}
+	return ""
+}
+
+// hasStandIn reports whether an edit puts a comment in place of code that has no match.
+// A real comment comes before its code, and one that keeps the code's text only turns that off.
+func (c comparison) hasStandIn(e diff.Edit) bool {
+	if len(e.New) == 0 || e.Start == e.End {
+		return false
+	}
+	removed := c.oldKeys[e.Start:e.End]
+	last := e.New[len(e.New)-1]
+	isUnmatchedCode := func(l codeLine) bool { return !c.hasMatch(l) && !IsPreface(l.text) }
+	if gainsElision(strings.Join(removed, "\n"), strings.Join(e.New, "\n")) {
+		return slices.ContainsFunc(c.before[e.Start:e.End], isUnmatchedCode)
+	}
+	endsInComment := isComment(last) && !strings.Contains(last, removed[len(removed)-1])
+	return endsInComment && e.Lost() >= 0 && isUnmatchedCode(c.before[e.End-1])
+}
+
+func (c comparison) findImport() string {
+	isHead := func(line string) bool { return IsImport(line) || strings.HasPrefix(line, "package ") }
+	if isHead(c.newKeys[0]) && !slices.ContainsFunc(c.oldKeys, isHead) && c.edits[0].Lost() < 0 {
 		return "it has gained the head of a file, such as an import"
 	}
 	return ""
 }
 
-func trimmedLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSpace(line))
+func (c comparison) findDamage() string {
+	var marks Report
+	each := slices.Compact(slices.Sorted(slices.Values(secret.Marks(c.Text))))
+	marks.compareLists("a credential", each, secret.Marks(c.copy))
+	isFlush := func(l codeLine) bool { return l.depth() == 0 }
+	switch {
+	case marks.Faults != nil:
+		return marks.Faults[0]
+	case c.hasLostFirstLine():
+		return "its first line is lost"
+	case countDeclarations(c.after, c.before[0].depth()) < countDeclarations(c.before, c.before[0].depth()):
+		return "a declaration is lost, or has become part of another"
+	case len(c.before) > maxLost && len(c.after) < len(c.before) && c.edits[0].End-c.edits[0].Start == len(c.before):
+		return "it is shorter, and keeps none of its lines"
+	case c.isDoubled():
+		return "it has the old version beside the new"
+	case !keepsBraces(c.Text, c.copy):
+		return "its braces no longer pair"
+	case len(c.after) >= len(c.before) && all(c.after, isFlush) && !all(c.before, isFlush):
+		return "its indentation is lost"
 	}
-	return lines
+	for _, e := range c.edits {
+		if e.Lost() > maxLostAtMatch || e.Lost() > maxLost && !c.isAtMatch(e) {
+			return c.describe(e)
+		}
+	}
+	return ""
 }
 
-func balanceOf(text, opening, closing string) int {
-	return strings.Count(text, opening) - strings.Count(text, closing)
+func all(lines []codeLine, test func(codeLine) bool) bool {
+	return !slices.ContainsFunc(lines, func(l codeLine) bool { return !test(l) })
 }
 
-func countIndented(text string) int { return strings.Count(text, "\n ") + strings.Count(text, "\n\t") }
+// hasLostFirstLine reports whether the copy starts inside the code's first block, or lacks a start that has no match.
+func (c comparison) hasLostFirstLine() bool {
+	if c.edits == nil || c.edits[0].Start > 0 || c.edits[0].Lost() <= 0 {
+		return false
+	}
+	isDropped := len(c.edits[0].New) == 0 && c.Match != nil && !c.isAtMatch(c.edits[0])
+	return isDropped || c.after[0].depth() > c.before[0].depth()
+}
 
-// countDeclarations counts the declarations after the first.
-func countDeclarations(text string) (count int) {
-	afterBlank := false
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		isBlank := strings.TrimSpace(line) == ""
-		if afterBlank && !isBlank && StartsDeclaration(line) {
+// countDeclarations counts the declarations after the first, among lines that start at a level.
+func countDeclarations(lines []codeLine, level int) (count int) {
+	for _, l := range lines {
+		if l.afterBlank && StartsDeclaration(l.text, level) {
 			count++
 		}
-		afterBlank = isBlank
 	}
 	return count
 }
 
-func hasFileHead(text string) bool {
-	return strings.Contains("\n"+text, "\npackage ") || strings.Contains("\n"+text, "\nimport ")
+// isDoubled reports whether the copy has all of the code, and at least half of its lines once more.
+func (c comparison) isDoubled() bool {
+	if len(c.after) < 2*len(c.before)-maxLost || !strings.Contains(c.copy, c.Text) {
+		return false
+	}
+	spare := map[string]int{}
+	for _, e := range c.edits {
+		for _, key := range e.New {
+			spare[key]++
+		}
+	}
+	var telling, doubled int
+	for _, key := range c.oldKeys {
+		if !Closes(key) && key != "{" {
+			telling++
+			doubled += min(spare[key], 1)
+		}
+	}
+	return doubled > 0 && 2*doubled >= telling
 }
 
-// StartsDeclaration reports whether a line of code that follows a blank one starts a declaration:
-// it is not indented, and closes no bracket. The line must not be blank itself.
-func StartsDeclaration(line string) bool { return strings.IndexByte(" \t)]}", line[0]) < 0 }
+// findDoubt names the first change that the caller's pattern does not explain, or that makes the code much shorter.
+func (c comparison) findDoubt() string {
+	var doubts []string
+	for _, e := range c.edits {
+		isExpected := c.isAtMatch(e) && all(c.before[e.Start:e.End], c.hasMatch) && e.Lost() <= maxLost
+		if c.Match != nil && !isExpected {
+			doubts = append(doubts, c.describe(e))
+		}
+	}
+	if shifted, found := findShifted(c.before, c.after, c.edits); found {
+		doubts = append(doubts, "the indentation has changed at "+excerpt(shifted.text))
+	}
+	return strings.Join(fault.FirstN(doubts, 2), "; ")
+}
+
+// describe says what an edit has made of its first line that has no match, or else of its first line.
+func (c comparison) describe(e diff.Edit) string {
+	if e.Start == e.End {
+		return "it has gained " + excerpt(e.New[0])
+	}
+	i := max(slices.IndexFunc(c.before[e.Start:e.End], func(l codeLine) bool { return !c.hasMatch(l) }), 0)
+	line := c.Line + c.before[e.Start+i].number
+	switch {
+	case e.Lost() > maxLost:
+		now := strings.Join(e.New, " ")
+		return fmt.Sprintf("%d lines fewer from line %d, now %s", e.Lost(), c.Line+c.before[e.Start].number, excerpt(now))
+	case i >= len(e.New):
+		return fmt.Sprintf("line %d has no match, and is gone: %s", line, excerpt(c.oldKeys[e.Start+i]))
+	}
+	return fmt.Sprintf("line %d has no match, and is now %s", line, excerpt(e.New[i]))
+}
+
+func excerpt(line string) string { return "“" + fault.Excerpt(line, 100) + "”" }

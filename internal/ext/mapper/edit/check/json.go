@@ -16,6 +16,7 @@ func (r *Report) compareJSON(oldText, newText string, syntax Syntax) []pair {
 	if !slices.Equal(before.punctuation, after.punctuation) {
 		r.add(lostPart, "the brackets, commas or quotes of its JSON differ")
 	}
+	r.compareLists("a value that is no text", before.bare, after.bare)
 	r.compareLists("a key", before.keys, after.keys)
 	if syntax == JSONLines {
 		r.compareCounts("lines", len(filledLines(oldText)), len(filledLines(newText)))
@@ -28,7 +29,8 @@ func (r *Report) compareJSON(oldText, newText string, syntax Syntax) []pair {
 
 type jsonOutline struct {
 	keys, values []string
-	punctuation  []byte // Sorted, since the order of an object's members is no part of its frame.
+	bare         []string // Numbers, true, false and null.
+	punctuation  []byte   // Sorted, since the order of an object's members is no part of its frame.
 }
 
 func outlineJSON(text string) (o jsonOutline) {
@@ -54,6 +56,7 @@ func outlineJSON(text string) (o jsonOutline) {
 			if size < 0 {
 				size = len(text)
 			}
+			o.bare = append(o.bare, text[:size])
 		}
 		o.punctuation = append(o.punctuation, sign)
 		text = text[size:]

@@ -1,10 +1,7 @@
 package check
 
 import (
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
 	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
@@ -27,21 +24,16 @@ func (r *Report) compareLines(oldText, newText string) (pairs []pair) {
 		}
 		pairs = append(pairs, pairOff(before[e.Start:e.End], e.New)...)
 	}
+	oldLines, oldKeys := codeLines(oldText)
+	newLines, newKeys := codeLines(newText)
+	if shifted, found := findShifted(oldLines, newLines, diff.Lines(oldKeys, newKeys)); found {
+		r.add(lostPart, "the indentation has changed at %s", excerpt(shifted.text))
+	}
 	r.compareComments(oldComments, newComments)
 	if longest := longestLine(newText); longest > 4*longestLine(oldText)+200 { // A loop need not be long beside the whole.
 		r.add(lostPart, "a line has grown to %.0f characters", longest)
 	}
 	return pairs
-}
-
-var entity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w+;`) })
-
-// compareAmpersands finds an & that starts no entity, with which XML no longer parses.
-func (r *Report) compareAmpersands(oldText, newText string) {
-	bare := func(text string) int { return strings.Count(text, "&") - len(entity().FindAllString(text, -1)) }
-	if bare(newText) > bare(oldText) {
-		r.add(lostDetail, "it has an & that is not written as &amp;")
-	}
 }
 
 // compareComments allows new comments.
@@ -74,15 +66,12 @@ func splitComments(text string) (lines []string, comments int) {
 	return lines, comments
 }
 
-// isComment reports whether a line starts a comment. The spaces tell one from #include and --flag.
-func isComment(line string) bool {
-	starts := func(mark string) bool { return strings.HasPrefix(line+" ", mark) }
-	return slices.ContainsFunc([]string{"//", "/*", `"""`, "# ", "-- "}, starts)
-}
-
 func (r *Report) compareRows(oldText, newText string, t *csv.Table) {
 	before := t.Widths(oldText)
 	after := t.Widths(newText)
+	if t.IsValid(oldText) && !t.IsValid(newText) {
+		r.add(lostPart, "its quotes are not as CSV demands")
+	}
 	r.compareCounts("table rows", len(before), len(after))
 	for i := 0; i < len(before) && len(before) == len(after); i++ {
 		if before[i] != after[i] {

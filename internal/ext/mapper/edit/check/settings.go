@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"thinking-agent-mcp/internal/ext/csv"
 	"thinking-agent-mcp/internal/fault"
 )
 
@@ -33,26 +34,52 @@ var keyPatterns = sync.OnceValue(func() map[Syntax]*regexp.Regexp {
 // parseSettings returns the settings in text, and how many comments it has.
 func parseSettings(text string, syntax Syntax) (all []setting, comments int) {
 	afterComment := false
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, " \t\r\n")
+	for text != "" {
+		line := strings.TrimRight(csv.FirstLine(text), " \t\r")
 		words := strings.TrimSpace(line)
-		if words == "" {
-			continue
-		}
-		isComment := words[0] == '#' || syntax == INI && words[0] == ';' || syntax == Properties && words[0] == '!'
-		switch last := len(all) - 1; {
-		case last >= 0 && all[last].goesOn(line, syntax):
-			all[last].value += "\n" + words
-		case isComment && !afterComment:
+		isComment := words != "" && strings.Contains(commentStarts[syntax], words[:1])
+		end := len(line)
+		if isComment && !afterComment {
 			comments++
-		case !isComment:
+		} else if !isComment && words != "" {
 			parts := keyPatterns()[syntax].FindStringSubmatch(line)
-			key := strings.TrimRight(parts[2], " \t=:")
-			all = append(all, setting{parts[1], key, strings.TrimSpace(parts[3])})
+			s := setting{parts[1], strings.TrimRight(parts[2], " \t=:"), strings.TrimSpace(parts[3])}
+			start := len(line) - len(parts[3])
+			end = start + s.length(text[start:], syntax)
+			s.value = strings.Join(filledLines(text[start:end]), "\n")
+			all = append(all, s)
 		}
-		afterComment = isComment
+		afterComment = isComment || afterComment && words == ""
+		_, text, _ = strings.Cut(text[end:], "\n")
 	}
 	return all, comments
+}
+
+var commentStarts = map[Syntax]string{YAML: "#", TOML: "#", INI: "#;", Properties: "#!"}
+
+// length returns the length of the setting's value, with which text starts. So far, s has only its first line.
+func (s setting) length(text string, syntax Syntax) int {
+	if syntax == TOML {
+		return tomlLength(text)
+	}
+	length := len(csv.FirstLine(text))
+	offset := length
+	for line := range strings.Lines(text[length:]) {
+		offset += len(line)
+		bare := strings.TrimRight(line, " \t\r\n")
+		if bare == "" {
+			continue
+		}
+		if !s.goesOn(bare, syntax) {
+			break
+		}
+		length = offset - len(line) + len(bare)
+		// Whether a value goes on depends on its last line in .properties, and otherwise on how it starts.
+		if syntax == Properties || withoutAnchor(s.value) == "" {
+			s.value = strings.TrimSpace(bare)
+		}
+	}
+	return length
 }
 
 // goesOn reports whether a line is a further one of the setting's value.
@@ -62,8 +89,6 @@ func (s setting) goesOn(line string, syntax Syntax) bool {
 	switch syntax {
 	case Properties:
 		return (len(s.value)-len(strings.TrimRight(s.value, `\`)))%2 == 1
-	case TOML:
-		return isOpenTOML(s.value)
 	case INI:
 		return isDeeper && s.key != "" && s.key[0] != '[' && !strings.Contains(words, "=")
 	}

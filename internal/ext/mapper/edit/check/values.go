@@ -17,20 +17,20 @@ const (
 	empty     valueKind = "empty"
 	plainText valueKind = "text"
 	commented valueKind = "text with a comment after #"
-	bare      valueKind = "true, false, an alias or the like"
+	bare      valueKind = "true, false, null, an alias or the like"
 	broken    valueKind = "wrongly quoted"
 )
 
 // Strings in double quotes, and in single ones.
 const (
-	doubleQuoted = `"(?:[^"\\]|\\[0abtnvfre "/\\N_LPxuU\t\n])*"`
-	yamlQuoted   = doubleQuoted + `|'(?:[^']|'')*'`
-	tomlQuoted   = `"""(?s:.*?)"{3,5}|'''(?s:.*?)'{3,5}|` + doubleQuoted + `|'[^'\n]*'`
+	yamlQuoted = `"(?:[^"\\]|\\[0abtnvfre "/\\N_LPxuU\t\n])*"|'(?:[^']|'')*'`
+	tomlQuoted = `"""(?s:.*?)"{3,5}|'''(?s:.*?)'{3,5}|"(?:[^"\\\n]|\\[btnfre"\\xuU])*"|'[^'\n]*'`
 )
 
-var values = sync.OnceValue(func() (p struct{ yaml, toml, anchor, blockHeader *regexp.Regexp }) {
+var values = sync.OnceValue(func() (p struct{ yaml, toml, tomlToken, anchor, blockHeader *regexp.Regexp }) {
 	p.yaml = regexp.MustCompile(`(^|[\[{,:]\s*)(?:` + yamlQuoted + `)`) // Elsewhere, a quote is an apostrophe.
 	p.toml = regexp.MustCompile(tomlQuoted + `|#.*`)
+	p.tomlToken = regexp.MustCompile(tomlQuoted + `|#.*|[][\n]`)
 	p.anchor = regexp.MustCompile(`^([&!]\S*(\s+|$))*`)
 	p.blockHeader = regexp.MustCompile(`^[|>][-+\d]*\s*(#.*)?(\n|$)`)
 	return p
@@ -59,13 +59,16 @@ func kindOf(value string, syntax Syntax) valueKind {
 	return plainText
 }
 
+// yamlConstants are the words that are no text, unless they are quoted.
+var yamlConstants = strings.Fields("true True TRUE false False FALSE null Null NULL ~")
+
 func kindOfYAML(value string) valueKind {
 	switch {
 	case value == "" || value[0] == '#':
 		return empty
 	case values().blockHeader.MatchString(value):
 		return plainText
-	case value == "true" || value == "false" || value[0] == '*' && !strings.Contains(value, " "):
+	case slices.Contains(yamlConstants, value) || value[0] == '*' && !strings.Contains(value, " "):
 		return bare
 	case strings.Contains(`"'[{`, value[:1]):
 		value = values().yaml.ReplaceAllString(value, "${1}"+quotedMark)
@@ -116,16 +119,26 @@ func skeletonOfTOML(value string) string {
 	})
 }
 
-// isOpenTOML reports whether a value of TOML goes on in the next line.
-func isOpenTOML(value string) bool {
-	if quotes := value[:min(len(value), 3)]; quotes == `"""` || quotes == "'''" {
-		return !strings.Contains(value[3:], quotes)
+// tomlLength returns the length of the value of TOML that text starts with. It ends with the first line
+// that leaves no string and no array open.
+func tomlLength(text string) (length int) {
+	for depth := 0; ; {
+		at := values().tomlToken.FindStringIndex(text[length:])
+		if at == nil {
+			return len(text)
+		}
+		switch text[length+at[0]] {
+		case '[':
+			depth++
+		case ']':
+			depth--
+		case '\n':
+			if depth <= 0 {
+				return length + at[0]
+			}
+		}
+		length += at[1]
 	}
-	if !strings.HasPrefix(value, "[") {
-		return false
-	}
-	skeleton := skeletonOfTOML(value)
-	return strings.Count(skeleton, "[") > strings.Count(skeleton, "]")
 }
 
 func kindOfTOML(value string) valueKind {

@@ -53,6 +53,17 @@ func Lines(oldLines, newLines []string) (edits []Edit) {
 	return edits
 }
 
+// Apply returns the lines that some edits, in order, make of the old ones.
+func Apply(oldLines []string, edits []Edit) (newLines []string) {
+	copied := 0
+	for _, e := range edits {
+		newLines = append(newLines, oldLines[copied:e.Start]...)
+		newLines = append(newLines, e.New...)
+		copied = e.End
+	}
+	return append(newLines, oldLines[copied:]...)
+}
+
 // Pairs yields the index of each old line that has a counterpart, with the index of that.
 // Those are the lines that stay, and the lines of an edit that adds as many as it removes.
 func Pairs(oldLines, newLines []string) iter.Seq2[int, int] {
