@@ -133,7 +133,7 @@ func TestLostCodeStaysUnlessItIsToBeDeleted(t *testing.T) {
 
 	got = c.OK(rig.Args{"files": "**", "returns": "patch", "keep_shape": false})
 	rig.Equal(t, worktest.Apply(t, got.Content, files)["a.go"], drop(files["a.go"]))
-	rig.Equal(t, got.Unsure, []string{"a.go:19-33: 8 lines fewer from line 26"})
+	rig.Equal(t, got.Unsure, []string{"a.go:19-33: a declaration is lost, or has become part of another"})
 	rig.Equal(t, len(c.Requests()), 3)
 }
 
@@ -141,7 +141,7 @@ func TestRepliesThatMakeNoPatch(t *testing.T) {
 	files := map[string]string{"a.go": "x := \"" + rig.Key + "\"\n"}
 	for reply, want := range map[string]string{
 		"I need more context.": "one whole code block", "```\na\n```\nbecomes\n```\nb\n```": "one whole code block",
-		"```\n```": "all of it is deleted", "```\nx := key\n```": "a credential is deleted",
+		"```\n```": "all of it is deleted", "```\nx := key\n```": "a credential is missing",
 	} {
 		got, _, _ := patchOf(t, rig.Says(reply), files, nil)
 		rig.Mentions(t, got.Error, want)

@@ -109,7 +109,7 @@ func TestWhatCountsAsDamage(t *testing.T) {
 		"has become empty":                                     {"a.srt", "1\n0:1 --> 0:2\nBye", "1\n0:1 --> 0:2"},
 		"which gettext refuses":                                {"a.po", "msgid \"Hi\\n\"\nmsgstr \"\"", "msgid \"Hi\\n\"\nmsgstr \"Hallo\""},
 		"value of “title” is not quoted":                       {"a.md", "---\ntitle: Start\n---\na", "---\ntitle: Start: los\n---\nb"},
-		"&amp;":                                                {"a.xml", "<a>Save and go</a>", "<a>Speichern & los</a>"},
+		"no longer parses":                                     {"a.xml", "<a>Save and go</a>", "<a>Speichern & los</a>"},
 		"missing: </b>":                                        {"a.html", "<b>this</b>", "<b>dies"},
 		"missing: other {":                                     {"a.json", `"{n, plural, other {a}}"`, `"{n, plural, andere {b}}"`},
 		"read as true or false":                                {"a.yml", "a: 'No'", "a: No"},

@@ -130,13 +130,15 @@ func (c comparison) hasStandIn(e diff.Edit) bool {
 	if gainsElision(strings.Join(removed, "\n"), strings.Join(e.New, "\n")) {
 		return slices.ContainsFunc(c.before[e.Start:e.End], isUnmatchedCode)
 	}
-	endsInComment := isComment(last) && !strings.Contains(last, removed[len(removed)-1])
-	return endsInComment && e.Lost() >= 0 && isUnmatchedCode(c.before[e.End-1])
+	isNewComment := isComment(last) && !strings.HasPrefix(last, `"""`) && !slices.Contains(removed, last)
+	turnsOff := strings.Contains(last, removed[len(removed)-1])
+	return isNewComment && !turnsOff && e.Lost() >= 0 && isUnmatchedCode(c.before[e.End-1])
 }
 
 func (c comparison) findImport() string {
 	isHead := func(line string) bool { return IsImport(line) || strings.HasPrefix(line, "package ") }
-	if isHead(c.newKeys[0]) && !slices.ContainsFunc(c.oldKeys, isHead) && c.edits[0].Lost() < 0 {
+	isInItsPlace := c.Line == 1 && IsImport(c.newKeys[0]) && !startsWithAny(c.oldKeys[0], "#!", "<?", `"""`, "/*", "//")
+	if isHead(c.newKeys[0]) && !isInItsPlace && !slices.ContainsFunc(c.oldKeys, isHead) && c.edits[0].Lost() < 0 {
 		return "it has gained the head of a file, such as an import"
 	}
 	return ""
@@ -154,7 +156,7 @@ func (c comparison) findDamage() string {
 		return "its first line is lost"
 	case countDeclarations(c.after, c.before[0].depth()) < countDeclarations(c.before, c.before[0].depth()):
 		return "a declaration is lost, or has become part of another"
-	case len(c.before) > maxLost && len(c.after) < len(c.before) && c.edits[0].End-c.edits[0].Start == len(c.before):
+	case c.keepsNothing():
 		return "it is shorter, and keeps none of its lines"
 	case c.isDoubled():
 		return "it has the old version beside the new"
@@ -182,6 +184,14 @@ func (c comparison) hasLostFirstLine() bool {
 	}
 	isDropped := len(c.edits[0].New) == 0 && c.Match != nil && !c.isAtMatch(c.edits[0])
 	return isDropped || c.after[0].depth() > c.before[0].depth()
+}
+
+// keepsNothing reports whether the copy has none of three or more lines, and under half of their length.
+// Lines that are only wrapped anew keep their length, and imports may well become one.
+func (c comparison) keepsNothing() bool {
+	isShorter := len(c.after) < len(c.before) && 2*len(c.copy) < len(c.Text)
+	return isShorter && len(c.before) > maxLost &&
+		c.edits[0].End-c.edits[0].Start == len(c.before) && !IsImport(c.newKeys[0])
 }
 
 // countDeclarations counts the declarations after the first, among lines that start at a level.
