@@ -302,3 +302,28 @@ func BenchmarkPatch(b *testing.B) {
 		}
 	}
 }
+
+// Ten times the size should take about ten times as long.
+func BenchmarkGrowthOfAnEdit(b *testing.B) {
+	rewrite := rig.Args{"files": "*", "returns": "text", "save_to": "new/", "piece_size": 4_000_000}
+	patch := rig.Args{"files": "*", "returns": "patch", "match": "needle", "save_to": "new", "piece_size": 4_000_000}
+	editor := worktest.Editor(func(text string) string { return strings.ReplaceAll(text, "needle", "pin") })
+	for _, n := range []int{2000, 20_000} {
+		var credentials strings.Builder
+		for i := range n {
+			fmt.Fprintf(&credentials, `"password":"pw%07d",`, i)
+		}
+		for _, tc := range []struct {
+			name, file, text string
+			call             rig.Args
+		}{
+			{"TOML array", "a.toml", "a = [\n" + strings.Repeat("  \"a needle in a stack of hay\",\n", n) + "]\n", rewrite},
+			{"credentials on a line", "a.js", "needle({" + credentials.String() + "})\n", patch},
+			{"lines in a piece", "a.js", "f() {\n" + strings.ReplaceAll(numbered("needle\n", 5*n), "\n", "\n\t") + "}\n", patch},
+		} {
+			b.Run(fmt.Sprint(tc.name, "/", n), func(b *testing.B) {
+				rig.Mentions(b, measure(b, editor, rig.Folder(b, tc.file, tc.text), nil, tc.call), `"saved"`)
+			})
+		}
+	}
+}

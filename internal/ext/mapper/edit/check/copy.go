@@ -204,22 +204,29 @@ func countDeclarations(lines []codeLine, level int) (count int) {
 	return count
 }
 
-// isDoubled reports whether the copy has all of the code, and at least half of its lines once more.
+// isDoubled reports whether the copy has all of the code, and its first line or half of its lines once more.
+// A sibling that is added beside a match shares many lines too, but its first line is its own.
 func (c comparison) isDoubled() bool {
 	if len(c.after) < 2*len(c.before)-maxLost || !strings.Contains(c.copy, c.Text) {
 		return false
 	}
-	spare := map[string]int{}
+	added := map[string]bool{}
 	for _, e := range c.edits {
 		for _, key := range e.New {
-			spare[key]++
+			added[key] = true
 		}
 	}
 	var telling, doubled int
-	for _, key := range c.oldKeys {
-		if !Closes(key) && key != "{" {
-			telling++
-			doubled += min(spare[key], 1)
+	for i, key := range c.oldKeys {
+		if Closes(key) || key == "{" || IsPreface(key) {
+			continue
+		}
+		if telling == 0 && (added[key] || c.Match != nil && !c.hasMatch(c.before[i])) {
+			return added[key]
+		}
+		telling++
+		if added[key] {
+			doubled++
 		}
 	}
 	return doubled > 0 && 2*doubled >= telling

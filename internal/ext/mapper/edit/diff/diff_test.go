@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -58,4 +59,11 @@ func TestHowADiffIsWritten(t *testing.T) {
 	rig.Equal(t, slices.Collect(diff.Hunks("1\n", []diff.Edit{{End: 1}})), []string{"@@ -1,1 +0,0 @@\n-1\n"})
 	rig.Equal(t, diff.Header("a b"), "--- a/a b\t\n+++ b/a b\t\n")
 	rig.Mentions(t, diff.Header("é\n"), `--- "a/é\012"`)
+}
+
+func TestLinesArePairedWithThoseThatReplaceThem(t *testing.T) {
+	before, after := []string{"a", "b", "c"}, []string{"new", "a", "B", "c"}
+	rig.Equal(t, diff.Apply(before, diff.Lines(before, after)), after)
+	pairs := maps.Collect(diff.Pairs(before, after))
+	rig.Equal(t, []int{pairs[0], pairs[1], pairs[2]}, []int{1, 2, 3})
 }
