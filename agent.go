@@ -229,5 +229,5 @@ func (a *agent) encodeResult(r tool.Result) string {
 		wire.Encode(r.Details),
 		wire.Encode(content{r.Content}),
 	)
-	return a.cfg.redact(string(object))
+	return a.cfg.secrets.Redact(string(object))
 }

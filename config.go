@@ -30,6 +30,7 @@ const (
 type config struct {
 	family      settings.Family // Which variables name the key, the model and the URL.
 	provider    chat.Config
+	secrets     settings.Secrets // All text that leaves the server passes through their Redact.
 	stop        []string
 	timeout     time.Duration // Zero if unset.
 	logLevel    slog.Level
@@ -79,6 +80,10 @@ func (c *config) settings() []settings.Setting {
 			p.Extra, _ = wire.Decode[wire.Object]([]byte(v))
 			return require(p.Extra != nil, `be a JSON object, such as {"top_k":20}`)
 		}},
+		{Name: settings.Headers, Set: func(v string) (err error) {
+			p.Headers, err = settings.ParseHeaders(v)
+			return err
+		}},
 		{Name: "THINKING_AGENT_LOG_LEVEL", Default: "info", Set: func(v string) error {
 			err := c.logLevel.UnmarshalText([]byte(v))
 			return require(err == nil, "be debug, info, warn or error")
@@ -103,6 +108,7 @@ func loadConfig(p process, configFile string, more []settings.Setting) *config {
 		c.load(s, sources)
 	}
 
+	c.secrets = settings.NewSecrets(c.provider.Key, c.provider.Headers)
 	host := c.provider.Endpoint.Hostname()
 	_, idleSource := sources.Lookup(idleTimeoutSetting)
 	c.provider.Provider = cmp.Or(c.provider.Provider, settings.ProviderOf(host))
@@ -182,12 +188,9 @@ func (c *config) describe() string {
 	return text.String()
 }
 
-// redact hides the API key. All text that leaves the server passes through it.
-func (c *config) redact(text string) string { return settings.Redact(text, c.provider.Key) }
-
 // mask returns a setting's value as the command check may show it.
 func (c *config) mask(name, value string) string {
-	if name == c.family.Key() && value != "" {
+	if (name == c.family.Key() || name == settings.Headers) && value != "" {
 		return fmt.Sprintf("(hidden, %d characters)", len(value))
 	}
 	if name != c.family.BaseURL() {

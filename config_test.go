@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -180,4 +181,27 @@ func TestWhatOnlyAShellWouldExpand(t *testing.T) {
 
 	s := rig.Setup{Env: rig.Env{"HOME": rig.Folder(t, "my.env", cleanDotenv), rig.ModelVar: ""}, Args: []string{"-config", "~/my.env"}}
 	rig.Equal(t, used(t, s), rig.Key+" org/m:8b /v1/chat/completions")
+}
+
+func TestHeadersGoToTheProviderAndNowhereElse(t *testing.T) {
+	const token = "gateway-token-0123"
+	const headers = `{"X-Team":"maps","X-Gate":"Bearer ` + token + `"}`
+	c := rig.Setup{Env: rig.Env{settings.Headers: headers}, Script: rig.Refuses(401, "Bad "+token+" for maps")}.Start(t)
+	rig.Lacks(t, c.Fails(nil, "api/report", "for maps").Text, token)
+	rig.Equal(t, c.Requests()[0].Request.Header.Get("X-Gate"), "Bearer "+token)
+
+	for _, bad := range []string{"X-Team: maps", `{"X Team":"a"}`, `{"X":"a\nb"}`, `{"X":"${TOKEN}"}`} {
+		rig.Setup{Env: rig.Env{settings.Headers: bad}}.Start(t).Fails(nil, "config/report", settings.Headers)
+	}
+}
+
+func TestARepositoryNeitherAddsHeadersNorReceivesThem(t *testing.T) {
+	const headers = `{"X-Team":"maps"}`
+	c := rig.Setup{WorkDir: rig.Folder(t, ".env", settings.Headers+"="+headers)}.Start(t)
+	c.OK(nil)
+	rig.Equal(t, c.Requests()[0].Request.Header.Get("X-Team"), "")
+
+	env := maps.Clone(noSettings)
+	env[settings.Headers] = headers
+	rig.Setup{Env: env, WorkDir: rig.Folder(t, ".env", cleanDotenv)}.Start(t).Fails(nil, "config/report", settings.Headers)
 }

@@ -117,8 +117,8 @@ func run(ctx context.Context, p process) int {
 	}
 	return terminal.Run(ctx, line, console.Server{
 		Tools:        service.Tools,
-		Key:          cfg.provider.Key,
-		Settings:     cfg.redact(cfg.describe() + strings.Join(service.Summary, "")),
+		Secrets:      cfg.secrets,
+		Settings:     cfg.secrets.Redact(cfg.describe() + strings.Join(service.Summary, "")),
 		EncodeResult: a.encodeResult,
 	})
 }
@@ -131,6 +131,7 @@ func (a *agent) start(ext tool.Extension, log *slog.Logger) tool.Service {
 		TaskArgs:     taskArgs,
 		Defaults:     defaults,
 		Provider:     a.cfg.provider,
+		Secrets:      a.cfg.secrets,
 		ProjectFile:  a.cfg.projectFile,
 		Log:          log,
 		ForPerson:    a.forPerson,
@@ -149,7 +150,7 @@ func serve(ctx context.Context, p process, cfg *config, service tool.Service, lo
 		fmt.Fprintln(p.stderr, programName, "is waiting for an MCP client on stdin. For other uses, see -h. Ctrl-C quits.")
 	}
 	for _, problem := range cfg.problems {
-		log.Error("calls will fail", "why", cfg.redact(problem))
+		log.Error("calls will fail", "why", cfg.secrets.Redact(problem))
 	}
 	s := &server{
 		info:         serverInfo{programName, version},

@@ -144,6 +144,7 @@ type lab struct {
 	thinker                thinker
 	server                 *client
 	workerModel, workerKey string
+	workerHeaders          map[string]string
 	gate                   gate
 }
 
@@ -238,6 +239,14 @@ func (l *lab) readSettings(serverDir string) error {
 		return fmt.Errorf("set %s to a key for %s; the worker's key is not sent to another provider", labKeySetting, host)
 	}
 	t.model, t.key = cmp.Or(t.model, l.workerModel), cmp.Or(get(labKeySetting), l.workerKey)
+	if text := get(settings.Headers); text != "" {
+		if l.workerHeaders, err = settings.ParseHeaders(text); err != nil {
+			return fmt.Errorf("%s %w", settings.Headers, err)
+		}
+	}
+	if t.endpoint.Host == worker.Host {
+		t.headers = l.workerHeaders
+	}
 	provider := ""
 	if l.baseURL == "" {
 		provider = strings.ToLower(get(settings.Provider))
@@ -246,7 +255,7 @@ func (l *lab) readSettings(serverDir string) error {
 	return nil
 }
 
-// redact hides both keys.
+// redact hides both keys, and the values of the headers.
 func (l *lab) redact(text string) string {
-	return settings.Redact(settings.Redact(text, l.workerKey), l.thinker.key)
+	return l.thinker.secrets().Redact(settings.NewSecrets(l.workerKey, l.workerHeaders).Redact(text))
 }

@@ -73,6 +73,7 @@ type reply struct {
 type thinker struct {
 	endpoint   *url.URL
 	model, key string
+	headers    map[string]string
 	maxTokens  uint
 	gate       *gate
 
@@ -88,7 +89,7 @@ func optionalFields(provider string) members {
 	case "none":
 	case "siliconflow", "dashscope":
 		fields["enable_thinking"] = true
-	case "deepseek":
+	case "deepseek", "zai", "moonshot", "minimax", "volcengine":
 		fields["thinking"] = members{"type": "enabled"}
 	case "openrouter":
 		fields["reasoning"] = members{"effort": "medium"}
@@ -197,6 +198,9 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	}
 	req.Header.Set("Authorization", "Bearer "+t.key)
 	req.Header.Set("Content-Type", "application/json")
+	for name, value := range t.headers {
+		req.Header.Set(name, value)
+	}
 	resp, err := http.DefaultTransport.RoundTrip(req) // Unlike a Client, it follows no redirect.
 	if err != nil {
 		return r, cmp.Or(context.Cause(ctx), error(&refusal{words: err.Error()}))
@@ -205,7 +209,7 @@ func (t *thinker) post(ctx context.Context, body members, show observer) (r repl
 	if resp.StatusCode != http.StatusOK {
 		words, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 		seconds := min(chat.RetryAfter(resp.Header.Get), 1e6)
-		return r, &refusal{resp.StatusCode, settings.Redact(strings.TrimSpace(string(words)), t.key), time.Duration(seconds * float64(time.Second))}
+		return r, &refusal{resp.StatusCode, t.secrets().Redact(strings.TrimSpace(string(words))), time.Duration(seconds * float64(time.Second))}
 	}
 
 	s := stream{show: show, places: map[int]int{}}
@@ -306,3 +310,5 @@ func (s *stream) take(data []byte) error {
 	}
 	return nil
 }
+
+func (t *thinker) secrets() settings.Secrets { return settings.NewSecrets(t.key, t.headers) }

@@ -33,8 +33,9 @@ type Transport = http.RoundTripper
 type Config struct {
 	Endpoint    *url.URL
 	Key, Model  string
-	Provider    string      // One of Providers.
-	Extra       wire.Object // Overrides members of every request body.
+	Provider    string            // One of Providers.
+	Extra       wire.Object       // Overrides members of every request body.
+	Headers     map[string]string // Are added to every request, or replace ours.
 	Concurrency int
 	Budget      int           // The most tokens that one Caller may spend, or 0.
 	IdleTimeout time.Duration // How long the provider may be silent.
@@ -89,6 +90,9 @@ func (c *Client) attempt(ctx context.Context, body body, onText func(string)) Re
 	req.Header.Set("Authorization", "Bearer "+c.cfg.Key)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", c.cfg.UserAgent)
+	for name, value := range c.cfg.Headers {
+		req.Header.Set(name, value)
+	}
 
 	reader := c.newIdleReader(cancel)
 	defer reader.stop()

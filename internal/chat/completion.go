@@ -129,7 +129,7 @@ type Usage struct {
 	CompletionTokens int64 `json:"completion_tokens"`
 	TotalTokens      int64 `json:"total_tokens"`
 	CachedTokens     int64 `json:"cached_tokens,omitempty"` // Of the prompt's; they cost less.
-	ThinkingTokens   int64 `json:"-"`                       // Of the completion's; a note gives them.
+	ThinkingTokens   int64 `json:"-"`                       // A note gives them.
 }
 
 // Plus adds two usages, either of which may be nil.

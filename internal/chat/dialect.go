@@ -21,11 +21,17 @@ type Field struct {
 // Ollama reads the first of these, and llama-server and vLLM the second.
 var genericSwitch = []Field{{"reasoning_effort", `"none"`}, {"chat_template_kwargs", `{"enable_thinking":false}`}}
 
+var thinkingDisabled = []Field{{"thinking", `{"type":"disabled"}`}}
+
 // thinkingOff has the fields that turn thinking off, by provider. Today's models think unless told not to.
 var thinkingOff = map[string][]Field{
 	"siliconflow": {{"enable_thinking", `false`}},
 	"dashscope":   {{"enable_thinking", `false`}},
-	"deepseek":    {{"thinking", `{"type":"disabled"}`}},
+	"deepseek":    thinkingDisabled,
+	"zai":         thinkingDisabled,
+	"moonshot":    thinkingDisabled,
+	"minimax":     thinkingDisabled,
+	"volcengine":  thinkingDisabled,
 	"openrouter":  {{"reasoning", `{"effort":"none"}`}},
 	"openai":      {{"reasoning_effort", `"none"`}},
 	"generic":     genericSwitch,
@@ -59,8 +65,11 @@ var anySwitch = fieldKey{name: "thinking off"}
 // efforts are how much a model may be asked to think, the least first.
 var efforts = []string{"none", "minimal", "low", "medium", "high"}
 
-// withEffort returns a switch with another effort in place of its own, if it has one.
+// withEffort returns what to send in place of a switch, to ask for an effort.
 func (f Field) withEffort(effort string) Field {
+	if strings.HasSuffix(f.Name, "thinking") && effort != "none" { // It is only on or off.
+		return Field{"reasoning_effort", `"` + effort + `"`}
+	}
 	for _, own := range efforts {
 		f.Value = strings.Replace(f.Value, `"`+own+`"`, `"`+effort+`"`, 1)
 	}

@@ -187,3 +187,22 @@ func TestAModelThatMustThinkThinksLeast(t *testing.T) {
 		d.Sent(rig.Args{"reasoning": want})
 	}
 }
+
+func TestAModelThatMustThinkIsAskedToThinkLeast(t *testing.T) {
+	must := rig.Refuses(400, "This model always engages in thinking; please use low, high, or max")
+	c := rig.Connect(t, rig.InTurn(must, rig.Says("ok")), chat.Config{Provider: "zai"})
+	c.OK(chat.Request{})
+	c.Sent(rig.Args{"thinking": nil, "reasoning_effort": "low"})
+}
+
+func TestWhatProvidersSayInTheirOwnWay(t *testing.T) {
+	const noCredit = `data: {"choices":null,"usage":{},"base_resp":{"status_code":1008,"status_msg":"no"}}` + "\n\n"
+	rig.Connect(t, rig.Streams(noCredit)).Fails(chat.Request{}, fault.NoCredit)
+
+	wait := func(x *rig.Exchange) { x.Status(429, `[{"error":{"details":[{"retryDelay": "41.5s"}]}}]`) }
+	rig.Equal(t, rig.Connect(t, wait).Fails(chat.Request{}, fault.RateLimited).Err.RetryAfter, 41.5)
+
+	const usage = `data: {"choices":[],"usage":{"prompt_tokens":5,"completion_tokens":1,"total_tokens":906}}` + "\n\n"
+	got := rig.Connect(t, rig.Streams(rig.Event(rig.Args{"content": "a"}, "stop")+usage)).OK(chat.Request{})
+	rig.Mentions(t, got.Warnings(), "cost 900 tokens")
+}

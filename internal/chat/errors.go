@@ -26,6 +26,9 @@ func (s *stream) fail(body []byte) {
 	err := fault.New(causeOf(status, words, s.provider), "%s: %s.", lead, fault.Quote(words))
 	err.Status = status
 	err.RetryAfter = RetryAfter(s.header)
+	if delay := regexp.MustCompile(`"retryDelay": *"([\d.]+)s"`).FindSubmatch(body); delay != nil { // Gemini's.
+		err.RetryAfter, _ = strconv.ParseFloat(string(delay[1]), 64)
+	}
 	if status == 402 && err.RetryAfter > 0 { // OpenRouter, when too much is in flight.
 		err.Cause = fault.RateLimited
 	}
@@ -48,19 +51,21 @@ func (s *stream) fail(body []byte) {
 
 // Patterns for causes that the HTTP status does not show.
 const (
-	// OpenAI says it under 429, DashScope under 400, and SiliconFlow's 30001 comes under 403.
-	noCreditWords = `insufficient_quota|arrearage|\bcode 30001\b|insufficient balance|balance is insufficient|` +
-		`balance is too low|budget.(has been )?exceeded`
-	// SiliconFlow, DeepSeek, Mistral and others say it under 400.
+	// OpenAI, Moonshot and Z.ai (1113) say it under 429, DashScope under 400, Volcengine
+	// and SiliconFlow (30001) under 403, and MiniMax (1008) under 200.
+	noCreditWords = `insufficient_quota|exceeded_current_quota|arrearage|AccountOverdue|code (30001|1113|1008)\b|` +
+		`insufficient balance|balance is insufficient|balance is too low|budget.(has been )?exceeded`
+	// SiliconFlow, DeepSeek, Mistral, Z.ai (1211) and others say it under 400.
 	noModelWords = `model_not_found|\bmodel (\S+ )?((does )?not exist|not found)|not a valid model|` +
-		`invalid model\b|not supported model|supported API model names`
-	// Gemini says it under 400.
-	badKeyWords = `api.key (not valid|invalid|expired)|(invalid|incorrect).api.key`
-	// Those of Azure, DashScope, DeepSeek, Zhipu and OpenRouter, whose 403 would pass for a bad key.
+		`invalid model\b|not supported model|supported API model names|\bcode 1211\b|ModelNotOpen|OrModel.NotFound`
+	// Gemini says it under 400, and MiniMax (1004) under 200.
+	badKeyWords = `api.key (not valid|invalid|expired)|(invalid|incorrect).api.key|status_code 1004\b`
+	// Those of Azure, DashScope, DeepSeek, Z.ai, Volcengine and OpenRouter, whose 403 would pass for a bad key.
 	filterWords = `content_filter|data_?inspection_?failed|content exists risk|\bcode 1301\b|` +
-		`requires moderation|; reasons `
-	// llama-server says it under 500, OpenAI under 429, and LM Studio inside a 200.
-	contextWords = `context.(length|size|window|is full)|max_seq_len|request too large|trying to keep the first`
+		`SensitiveContentDetected|RiskDetection|requires moderation|; reasons `
+	// llama-server says it under 500, OpenAI under 429, and LM Studio inside a 200. Z.ai has the code 1261.
+	contextWords = `context.(length|size|window|is full)|max_seq_len|request too large|trying to keep the first|` +
+		`exceeded model token limit|\bcode 1261\b`
 	// OpenAI and Groq report it as an error when thinking has used up max_tokens.
 	usedUpWords = `finish the message because max_tokens|max completion tokens reached`
 	// Under 429, these would be about a rate.
@@ -126,7 +131,7 @@ func providerMessage(body []byte) (text string, code int) {
 				gather(label, item)
 			}
 		case map[string]any:
-			for _, name := range []string{"error", "message", "detail", "msg", "metadata", "raw"} {
+			for _, name := range []string{"error", "message", "detail", "msg", "metadata", "raw", "base_resp", "status_msg"} {
 				gather("", value[name])
 			}
 			for _, name := range []string{"loc", "param", "code", "status", "status_code", "type", "reasons"} {

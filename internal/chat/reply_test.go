@@ -60,6 +60,9 @@ func TestRepliesAsProvidersShapeThem(t *testing.T) {
 		"garbled usage":   rig.Event(rig.Args{"content": "42"}, "stop") + `data: {"choices":[],"usage":["many"]}` + "\n\n",
 		"<thinking>":      rig.Event(rig.Args{"content": "<thinking>hmm</think></thinking>42"}, "stop"),
 		"<thought>":       rig.Event(rig.Args{"content": "<thought>hmm</thought>\n42"}, "stop"),
+		"[THINK]":         rig.Event(rig.Args{"content": "[THINK]hmm[/THINK]42"}, "stop"),
+		"a channel":       rig.Event(rig.Args{"content": "<|channel>thought\nhmm<channel|>42"}, "stop"),
+		"a quoted tag":    rig.Event(rig.Args{"content": "<think>`</think>"}, "") + rig.Event(rig.Args{"content": "` or `a`</think>42"}, "stop"),
 		"no opening tag":  rig.Event(rig.Args{"content": "Let me see.\r\n</think>\r\n\r\n42"}, "stop"),
 	} {
 		t.Run(name, func(t *testing.T) {

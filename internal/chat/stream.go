@@ -43,6 +43,9 @@ type chunk struct {
 	Code        json.RawMessage `json:"code"` // SiliconFlow's errors have this in place of "error".
 	Fingerprint json.RawMessage `json:"system_fingerprint"`
 	Timings     json.RawMessage `json:"timings"`
+	BaseResp    struct {
+		Code int `json:"status_code"` // MiniMax's is not 0 after an error.
+	} `json:"base_resp"`
 }
 
 type delta struct {
@@ -224,7 +227,7 @@ func (s *stream) addChunk(data []byte) bool {
 			s.fail(choice.Error)
 		}
 	}
-	if !wire.Absent(c.Error) || len(c.Choices) == 0 && wire.Absent(c.Usage) && !wire.Absent(c.Code) {
+	if !wire.Absent(c.Error) || c.BaseResp.Code != 0 || len(c.Choices) == 0 && wire.Absent(c.Usage) && !wire.Absent(c.Code) {
 		s.fail(data)
 	}
 	return true
@@ -273,6 +276,9 @@ func readUsage(raw json.RawMessage) *Usage {
 		ThinkingTokens:   count(wire.Members(members["completion_tokens_details"]), "reasoning_tokens"),
 	}
 	u.TotalTokens = cmp.Or(u.TotalTokens, u.PromptTokens+u.CompletionTokens)
+	if u.PromptTokens > 0 { // Gemini's thinking shows only in the total.
+		u.ThinkingTokens = max(u.ThinkingTokens, u.TotalTokens-u.PromptTokens-u.CompletionTokens)
+	}
 	if !found {
 		return nil
 	}

@@ -6,7 +6,11 @@ import "strings"
 
 const whiteSpace = " \t\r\n"
 
-var thinkTags = []string{"<think>", "<thinking>", "<thought>"}
+// thinkTags has the tag that ends a block of thinking, by the tag that opens it.
+var thinkTags = map[string]string{
+	"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>",
+	"<mm:think>": "</mm:think>", "[THINK]": "[/THINK]", "<|channel>thought": "<channel|>",
+}
 
 // A thinkFilter removes a leading block of thinking from text that arrives in
 // parts, which may be cut in the middle of a tag.
@@ -36,11 +40,11 @@ func (f *thinkFilter) write(part string) string {
 	case beforeBlock:
 		f.held = strings.TrimLeft(text, whiteSpace)
 		f.lead.WriteString(text[:len(text)-len(f.held)])
-		for _, tag := range thinkTags {
+		for tag, endTag := range thinkTags {
 			if inside, opened := strings.CutPrefix(f.held, tag); opened {
 				f.state = inBlock
 				f.held = ""
-				f.endTag = "</" + tag[1:]
+				f.endTag = endTag
 				return f.write(inside)
 			}
 			if strings.HasPrefix(tag, f.held) {
@@ -49,16 +53,19 @@ func (f *thinkFilter) write(part string) string {
 		}
 		return f.flush()
 	case inBlock:
-		thinking, answer, closed := strings.Cut(text, f.endTag)
-		i := strings.LastIndexByte(text, '<')
-		if !closed && i >= 0 && strings.HasPrefix(f.endTag, text[i:]) {
-			thinking = text[:i]
-			f.held = text[i:]
+		thinking, answer, _ := strings.Cut(text, f.endTag)
+		for strings.HasSuffix(thinking, "`") && strings.HasPrefix(answer, "`") { // The model only talks about the tag.
+			f.thought = true
+			text = answer[1:]
+			thinking, answer, _ = strings.Cut(text, f.endTag)
 		}
-		f.thought = f.thought || strings.Trim(thinking, whiteSpace) != ""
-		if !closed {
+		if answer == "" { // What comes next will show whether these bytes are a tag, and in backticks.
+			sure := max(len(text)-len(f.endTag)-1, 0)
+			f.held = text[sure:]
+			f.discard(text[:sure])
 			return ""
 		}
+		f.discard(thinking)
 		f.state = afterBlock
 		return f.write(answer)
 	case afterBlock:
@@ -72,9 +79,14 @@ func (f *thinkFilter) write(part string) string {
 	return text
 }
 
+func (f *thinkFilter) discard(thinking string) {
+	f.thought = f.thought || strings.Trim(thinking, whiteSpace) != ""
+}
+
 // flush returns what was held back for a block that never opened.
 func (f *thinkFilter) flush() string {
 	if f.state != beforeBlock {
+		f.discard(strings.TrimSuffix(f.held, f.endTag))
 		return ""
 	}
 	text := f.lead.String() + f.held

@@ -7,23 +7,27 @@ import (
 	"thinking-agent-mcp/internal/settings"
 )
 
-// An Answer prints text as it arrives, with the key redacted.
+// An Answer prints text as it arrives, with the secrets redacted.
 type Answer struct {
 	Out     io.Writer
-	Key     string
+	Secrets settings.Secrets
 	OnError func()
 	Err     error // The first error from Out.
 
 	shown strings.Builder
-	held  string // What could be the start of the key.
+	held  string // What could be the start of a secret.
 }
 
 // Add prints the next part of the text.
 func (a *Answer) Add(part string) {
-	text := settings.Redact(a.held+part, a.Key)
-	n := min(len(text), len(a.Key))
-	for n > 0 && !strings.HasSuffix(text, a.Key[:n]) {
-		n--
+	text := a.Secrets.Redact(a.held + part)
+	n := 0
+	for _, secret := range a.Secrets {
+		for size := range len(secret) {
+			if size > n && strings.HasSuffix(text, secret[:size]) {
+				n = size
+			}
+		}
 	}
 	a.held = text[len(text)-n:]
 	a.print(text[:len(text)-n])
@@ -32,7 +36,7 @@ func (a *Answer) Add(part string) {
 // Finish prints the rest of the whole text, and ends its line. It reports
 // whether what had been printed was the start of that.
 func (a *Answer) Finish(text string) (exact bool) {
-	text = settings.Redact(text, a.Key)
+	text = a.Secrets.Redact(text)
 	rest, exact := strings.CutPrefix(text, a.shown.String())
 	if !exact {
 		rest = a.held + "\n" + text

@@ -22,7 +22,7 @@ func TestATerminalGetsNoControlCodes(t *testing.T) {
 
 func TestAnAnswerIsPrintedAsItArrivesWithoutTheKey(t *testing.T) {
 	var out rig.Buffer
-	a := console.Answer{Out: &out, Key: rig.Key}
+	a := console.Answer{Out: &out, Secrets: []string{rig.Key}}
 	a.Add("it is " + rig.Key[:9])
 	rig.Equal(t, out.String(), "it is ")
 	a.Add(rig.Key[9:] + " sk")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thinking-agent-mcp/internal/fault"
+	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 	"thinking-agent-mcp/internal/wire"
 )
@@ -18,8 +19,8 @@ import (
 // A Server is what commands need of the server, once it has started.
 type Server struct {
 	Tools        []tool.Tool
-	Key          string // It is never printed.
-	Settings     string // Each setting and where it came from, for the command check.
+	Secrets      settings.Secrets // They are never printed.
+	Settings     string           // Each setting and where it came from, for the command check.
 	EncodeResult func(tool.Result) string
 }
 
@@ -54,7 +55,7 @@ func (c Console) Run(ctx context.Context, line *Line, server Server) int {
 		problems = fault.List{err.Error()}
 	}
 
-	answer := Answer{Out: c.Stdout, Key: server.Key, OnError: cancel}
+	answer := Answer{Out: c.Stdout, Secrets: server.Secrets, OnError: cancel}
 	stopWatching := func() {}
 	call := tool.Call{Arguments: values, ReportProgress: func(progress fmt.Stringer) {
 		if command.Watch != nil && IsTerminal(c.Stderr) {
@@ -101,7 +102,7 @@ func (c Console) check(ctx context.Context, server Server) int {
 	Print(c.Stdout, server.Settings)
 	began := time.Now()
 	output := server.call(ctx, "chat_agent", tool.Call{
-		Arguments:      wire.Members([]byte(`{"input_text":"Reply with the one word: ready","max_tokens":64}`)),
+		Arguments:      wire.Members([]byte(`{"input_text":"Reply with the one word: ready"}`)),
 		ReportProgress: func(fmt.Stringer) {},
 	})
 	r, _ := wire.Decode[result]([]byte(output.Text))

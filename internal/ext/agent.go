@@ -20,7 +20,6 @@ import (
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
 
@@ -153,7 +152,7 @@ func (t *task) finish(ctx context.Context, access *fileAccess) (tool.Result, *ta
 		if o.Whole() {
 			text = o.FileText(t.saveTo, text)
 		}
-		write := func(w io.Writer) { io.WriteString(w, settings.Redact(text, t.ext.host.Provider.Key)) }
+		write := func(w io.Writer) { io.WriteString(w, t.ext.host.Secrets.Redact(text)) }
 		output := textfile.Output{Path: t.saveTo, Write: write, Access: &textfile.Access{Private: t.step.Working.Private}}
 		details.Saved, o.Err = access.save(ctx, o, t.saveTo, output)
 	}

@@ -14,7 +14,6 @@ import (
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
-	"thinking-agent-mcp/internal/settings"
 )
 
 // A fileAccess is one call's use of the -root and -out folders.
@@ -44,8 +43,8 @@ func (e *extension) newFileAccess() *fileAccess {
 	if e.canReadOut() && !e.readsAnyFile() {
 		f.reader.Roots = append(slices.Clip(f.reader.Roots), e.out.Folder)
 	}
-	if settings.IsSecret(e.host.Provider.Key) {
-		f.reader.Key = e.host.Provider.Key
+	if len(e.host.Secrets) > 0 {
+		f.reader.Key = e.host.Secrets[0]
 	}
 	return f
 }

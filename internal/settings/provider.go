@@ -7,18 +7,19 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
+
+	"thinking-agent-mcp/internal/wire"
 )
 
 // The names of settings that more than one package uses.
 const (
 	Provider  = "THINKING_AGENT_PROVIDER"
 	ExtraBody = "THINKING_AGENT_EXTRA_BODY"
+	Headers   = "THINKING_AGENT_HEADERS"
 	Budget    = "THINKING_AGENT_BUDGET"
 )
-
-// Redacted replaces a secret in text.
-const Redacted = "[redacted]"
 
 // A Family is three variables with one prefix: a key, a model and a base URL.
 // Families are never mixed, so one provider's key cannot go to another.
@@ -66,7 +67,7 @@ func (all Sources) CheckDestination() error {
 		"If you trust that file, name it with -config"
 	switch {
 	case keySource == nil:
-	case !IsSecret(key) && urlSource == nil:
+	case isStandIn(key) && urlSource == nil:
 		return fmt.Errorf("%s is too short for a real key, so nothing was sent to %s. For a local model, set %s",
 			family.Key(), family.DefaultURL, family.BaseURL())
 	case keySource.inWorkDir:
@@ -87,18 +88,36 @@ func (all Sources) ProjectFile() string {
 	return ""
 }
 
-// checkNoSetUpElsewhere keeps a repository's key, and with it its URL, from completing what the user has half set up.
+// checkNoSetUpElsewhere keeps a repository's key, and with it its URL, from completing what the user has half set up,
+// and from receiving the user's headers.
 func (all Sources) checkNoSetUpElsewhere(keySource *Source) error {
+	const text = "%s has a key, but %s has %s, so nothing was sent. " +
+		"Complete the settings there or, if you trust that file, name it with -config"
+	if _, s := all.Lookup(Headers); s != nil && !s.inWorkDir {
+		return fmt.Errorf(text, keySource.Name, s.Name, Headers)
+	}
 	for _, s := range all {
 		for _, f := range Families {
 			isSet := func(name string) bool { return strings.TrimSpace(s.get(name)) != "" }
 			if !s.inWorkDir && (isSet(f.Model()) || isSet(f.BaseURL()) || isPlaceholder(strings.TrimSpace(s.get(f.Key())))) {
-				return fmt.Errorf("%s has a key, but %s has some %s* settings, so nothing was sent. "+
-					"Complete those or, if you trust that file, name it with -config", keySource.Name, s.Name, f.Prefix)
+				return fmt.Errorf(text, keySource.Name, s.Name, "some "+f.Prefix+"* settings")
 			}
 		}
 	}
 	return nil
+}
+
+// ParseHeaders reads the value of the setting Headers.
+func ParseHeaders(text string) (map[string]string, error) {
+	headers, valid := wire.Decode[map[string]string]([]byte(text))
+	line := regexp.MustCompile(`^[\w.-]+\n[^\pC]*$`)
+	for name, value := range headers {
+		valid = valid && line.MatchString(name+"\n"+value) && !strings.Contains(value, "${")
+	}
+	if !valid {
+		return nil, errors.New(`must be a JSON object such as {"X-Team":"maps"}, with each value written out on one line`)
+	}
+	return headers, nil
 }
 
 // Endpoint turns a base URL, as people paste it, into the URL to post to.
@@ -122,7 +141,9 @@ func IsLoopback(host string) bool {
 func ProviderOf(host string) string {
 	for domain, provider := range map[string]string{
 		"siliconflow.cn": "siliconflow", "siliconflow.com": "siliconflow", "aliyuncs.com": "dashscope",
-		"deepseek.com": "deepseek", "openrouter.ai": "openrouter",
+		"deepseek.com": "deepseek", "openrouter.ai": "openrouter", "volces.com": "volcengine",
+		"z.ai": "zai", "bigmodel.cn": "zai", "moonshot.ai": "moonshot", "moonshot.cn": "moonshot",
+		"minimax.io": "minimax", "minimaxi.com": "minimax",
 		"openai.com": "openai", "openai.azure.com": "openai", "groq.com": "openai", "googleapis.com": "openai",
 	} {
 		if strings.HasSuffix("."+host, "."+domain) {
@@ -130,15 +151,4 @@ func ProviderOf(host string) string {
 		}
 	}
 	return "generic"
-}
-
-// IsSecret reports whether key is a real key, and not a stand-in such as "none" for a local server.
-func IsSecret(key string) bool { return len(key) >= 12 }
-
-// Redact hides key in text. It leaves a stand-in alone, since hiding that would damage ordinary words.
-func Redact(text, key string) string {
-	if !IsSecret(key) {
-		return text
-	}
-	return strings.ReplaceAll(text, key, Redacted)
 }

@@ -86,7 +86,9 @@ func TestTheFirstModelPicksTheFamilyAndItsDefaultURL(t *testing.T) {
 func TestHostsAndKeys(t *testing.T) {
 	rig.Equal(t, settings.ProviderOf("api.deepseek.com"), "deepseek")
 	rig.Equal(t, settings.ProviderOf("notdeepseek.com"), "generic")
-	rig.Equal(t, settings.Redact("a "+rig.Key, rig.Key)+settings.Redact(" none", "none"), "a [redacted] none")
+	rig.Equal(t, settings.ProviderOf("open.bigmodel.cn"), "zai")
+	rig.Equal(t, settings.NewSecrets(rig.Key, nil).Redact("a "+rig.Key), "a [redacted]")
+	rig.Equal(t, settings.NewSecrets("none", nil).Redact("none"), "none")
 }
 
 func TestARepositorySetsOnlyTheModelForTheUsersKey(t *testing.T) {

@@ -29,6 +29,7 @@ type Host struct {
 
 	// ProjectFile is "", or the file in the working directory that has the key. It may be a cloned repository's.
 	ProjectFile string
+	Secrets     settings.Secrets // They must not reach a file, or the worker.
 
 	NewTool      func(name, title, description string, newHandler func() Handler) Tool
 	EncodeResult func(Result) string // As JSON, without the API key.

@@ -170,7 +170,8 @@ func (r *run) request(ctx context.Context, size, maxTokens int, prompt func() wo
 		t.Defaults.MaxTokens = &maxTokens
 		t.Optional = slices.DeleteFunc(t.Optional, func(f chat.Field) bool { return slices.Contains(refused, f.Name) })
 		o = r.runner.RunOnce(ctx, t)
-		o.Text = settings.Redact(o.Text, r.runner.Config().Key)
+		provider := r.runner.Config()
+		o.Text = settings.NewSecrets(provider.Key, provider.Headers).Redact(o.Text)
 		return o
 	}
 }
