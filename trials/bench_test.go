@@ -327,3 +327,22 @@ func BenchmarkGrowthOfAnEdit(b *testing.B) {
 		}
 	}
 }
+
+// A budget of one token has the call refused just when its file has been read.
+func BenchmarkHiding(b *testing.B) {
+	const prose = "The token was refused, then the key and the password were sent again, and the session was open.\n"
+	for name, secrets := range map[string]int{"none": 0, "one": 1, "5000": 5000, "50000": 50_000} {
+		var text strings.Builder
+		for n := range secrets {
+			fmt.Fprintf(&text, "password: Hunter%07dpw\nlogin with Hunter%07[1]dpw\n", n)
+		}
+		if secrets < 2 {
+			text.WriteString(strings.Repeat(prose, 63*rig.MiB/len(prose)))
+		}
+		b.Run(name, func(b *testing.B) {
+			call := rig.Args{"files": "f.log", "returns": "lines"}
+			got := measure(b, nil, rig.Folder(b, "f.log", text.String()), []string{"THINKING_AGENT_BUDGET=1"}, call)
+			rig.Mentions(b, got, "THINKING_AGENT_BUDGET")
+		})
+	}
+}

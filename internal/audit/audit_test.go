@@ -121,7 +121,7 @@ func TestTheTopLevelIsFiveFilesAndTheirTests(t *testing.T) {
 }
 
 // harmless are the packages that cannot start a process, use the network or open a file.
-var harmless = strings.Fields(`bufio bytes cmp container/list context crypto/rand crypto/sha256 encoding/csv encoding/hex encoding/json encoding/xml errors flag fmt hash/crc32 hash/maphash path
+var harmless = strings.Fields(`bufio bytes cmp container/list context crypto/rand crypto/sha256 encoding/binary encoding/csv encoding/hex encoding/json encoding/xml errors flag fmt hash/crc32 hash/maphash path
 	io iter log/slog maps math math/big math/bits math/rand/v2 net/netip net/url regexp slices sort strconv strings sync sync/atomic
 	text/tabwriter time unicode unicode/utf8`)
 

@@ -100,18 +100,27 @@ func (t *task) prepare(ctx context.Context, access *fileAccess) fault.List {
 	s.MaxRounds = valueOr(t.rounds, 1)
 	s.Samples = valueOr(t.samples, 1)
 
-	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
-	t.fileNotes = notes
-	for _, f := range read {
-		s.Material = append(s.Material, fence.Block(fmt.Sprintf("File %q", f.Place()), f.Text)...)
-		s.Working.Files = append(s.Working.Files, chain.File{Place: f.Place(), Path: filepath.Join(f.Root, f.RealPath)})
-		s.Working.Private = s.Working.Private || f.Access.Private
-	}
+	problems := t.readFiles(ctx, access)
 	if s.Brief && s.JSONSchema != "" {
 		problems.Add("brief does not go with json_schema, whose answer has no working: leave one out")
 	}
 	if t.saveTo != "" {
 		problems = append(problems, access.claim(t.saveTo)...)
+	}
+	return problems
+}
+
+// readFiles puts the task's files into its prompt, in place of any that were there.
+func (t *task) readFiles(ctx context.Context, access *fileAccess) fault.List {
+	read, notes, problems := access.read(ctx, files.Request{Paths: t.paths, Limit: tool.MaxPrompt})
+	t.fileNotes = notes
+	s := &t.step
+	s.Material = nil
+	s.Working.Files = nil
+	for _, f := range read {
+		s.Material = append(s.Material, fence.Block(fmt.Sprintf("File %q", f.Place()), f.Text)...)
+		s.Working.Files = append(s.Working.Files, chain.File{Place: f.Place(), Path: filepath.Join(f.Root, f.RealPath)})
+		s.Working.Private = s.Working.Private || f.Access.Private
 	}
 	return problems
 }
@@ -199,7 +208,7 @@ type agentHandler struct {
 }
 
 func (e *extension) newAgentHandler() tool.Handler {
-	return &agentHandler{task: e.newTask(), files: e.newFileAccess()}
+	return &agentHandler{task: e.newTask(), files: e.newFileAccess(&e.marks)}
 }
 
 // Args declares the core's arguments and the extension's.

@@ -51,7 +51,7 @@ type batchHandler struct {
 }
 
 func (e *extension) newBatchHandler() tool.Handler {
-	return &batchHandler{ext: e, files: e.newFileAccess()}
+	return &batchHandler{ext: e, files: e.newFileAccess(&e.marks)}
 }
 
 // Args declares the tasks, and the defaults for them.
@@ -79,6 +79,11 @@ func (h *batchHandler) Validate(ctx context.Context, worker *tool.Worker) (probl
 		size += step.Size()
 		if size > work.MaxInput { // Read no more files for a plan that is sure to be refused.
 			return append(problems, checkLimits(worker, steps...)...)
+		}
+	}
+	for _, t := range h.tasks { // A later task's files may have shown that some text in this one's is a credential.
+		if problems == nil {
+			problems = t.task.readFiles(ctx, h.files)
 		}
 	}
 	plan, badLinks := work.NewPlan(steps, h.ext.jobs.Step)

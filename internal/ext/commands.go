@@ -56,7 +56,7 @@ func (e *extension) prepareCall(typed *console.Typed) error {
 		if csv.IsTable(strings.TrimPrefix(piped, textfile.BOM)) {
 			name = "stdin.csv" // So that no mark reaches past its cell.
 		}
-		read, notes, _ := e.newFileAccess().reader.ReadPiped(context.Background(), name, []byte(piped))
+		read, notes, _ := e.newFileAccess(&e.marks).reader.ReadPiped(context.Background(), name, []byte(piped))
 		if read == nil || read[0].RedactedLine == 0 || read[0].InvalidLine > 0 { // What is not text is refused later.
 			return piped
 		}

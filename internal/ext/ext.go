@@ -32,6 +32,7 @@ import (
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/jobs"
 	"thinking-agent-mcp/internal/ext/mapper"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/settings"
 	"thinking-agent-mcp/internal/tool"
 )
@@ -54,6 +55,8 @@ type extension struct {
 	limits    jobs.Limits
 	flags     *flag.FlagSet
 	piped     *pipedText // What a map on the command line has in place of files, or nil.
+
+	marks secret.Numbering // Shared, as a step sees the marks in the answers of other calls.
 
 	roots         []files.Folder
 	out           *files.Out // Nil without -out.

@@ -11,6 +11,7 @@ import (
 	"thinking-agent-mcp/internal/ext/cause"
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/report"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -28,8 +29,10 @@ type fileAccess struct {
 	private bool // Some file that the call has read cannot be read by everyone.
 }
 
-func (e *extension) newFileAccess() *fileAccess {
-	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots, Out: e.out}}
+// newFileAccess returns an access whose marks for credentials have their numbers from a numbering.
+func (e *extension) newFileAccess(numbering *secret.Numbering) *fileAccess {
+	vault := secret.NewVault(e.host.Secrets, numbering)
+	f := &fileAccess{ext: e, reader: files.Reader{Roots: e.roots, Out: e.out, Vault: vault}}
 	if e.host.ForPerson {
 		f.reader.WorkDir = e.dirs.Work
 	}
@@ -42,9 +45,6 @@ func (e *extension) newFileAccess() *fileAccess {
 	// So that a saved file can be read again by the name that it was saved under.
 	if e.canReadOut() && !e.readsAnyFile() {
 		f.reader.Roots = append(slices.Clip(f.reader.Roots), e.out.Folder)
-	}
-	if len(e.host.Secrets) > 0 {
-		f.reader.Key = e.host.Secrets[0]
 	}
 	return f
 }
@@ -94,6 +94,8 @@ func (f *fileAccess) claim(paths ...string) fault.List {
 	f.releases = append(f.releases, release)
 	return problems
 }
+
+func (f *fileAccess) hasSecrets() bool { return !f.reader.Vault.IsEmpty() }
 
 func (f *fileAccess) close() {
 	for _, release := range f.releases {

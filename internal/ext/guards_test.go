@@ -155,3 +155,31 @@ func TestFoundLinesHaveOnlyTheNamedColumns(t *testing.T) {
 	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines", "columns": "what"}).Content, "t.csv:2:hay\n")
 	rig.Equal(t, c.OK(rig.Args{"files": "t.csv", "returns": "lines"}).Content, "t.csv:2:a@x,hay\n")
 }
+
+func TestMarksAreEqualOnlyForEqualValues(t *testing.T) {
+	c, _ := maptest.Project(t, nil, "a.log", "as root with Hunter2prod\n", "dev.yml", "password: Hunter2dev\n", "prod.yml", "password: Hunter2prod\nport: 1\nHunter2prod\n")
+	c.OK(rig.Args{"files": "dev.yml"})
+	got := c.OK(rig.Args{"tasks": []rig.Args{{"id": "a", "input_text": "x", "files": "a.log"}, {"input_text": "y", "files": "prod.yml:3", "needs": "a"}}})
+	rig.Mentions(t, got.Text, "a.log:1", "prod.yml:3")
+	for i, want := range []string{"password: {{REDACTED_1}}", "with {{REDACTED_2}}", "\n{{REDACTED_2}}"} {
+		rig.Mentions(t, c.Requests()[i].Prompt(), want)
+		rig.Lacks(t, c.Requests()[i].Prompt(), "Hunter2")
+	}
+}
+
+// So it is too with a reply in a journal whose marks were numbered in another way.
+func TestAReplyNeverGetsACredentialFromElsewhere(t *testing.T) {
+	thief := worktest.Editor(func(text string) string { return strings.ReplaceAll(text, "none", "{{REDACTED_1}}") })
+	c, out := maptest.Project(t, thief, "a.yml", "password: Hunter2pass\n", "b.yml", "user: none\n")
+	got := c.Call(rig.Args{"files": "*.yml", "returns": "patch", "keep_shape": false, "save_to": "x.patch"})
+	rig.Equal(t, got.Missed, []string{"b.yml:1-1"})
+	c.OK(rig.Args{"files": "*.yml", "returns": "text", "keep_shape": false, "save_to": "new/"})
+	rig.Equal(t, rig.Visible(t, out)["new/b.yml"], "user: {{REDACTED_1}}\n")
+}
+
+func TestIgnoreRulesFollowTheRepositorysLetterCase(t *testing.T) {
+	c, _ := maptest.Project(t, nil, ".git/config", "[core]\r\n\tignoreCase = true\r\n", "sub/.gitignore", "private/\n",
+		"sub/Private/a", "unsent", "B.CSV", "unsent", "c", "open")
+	c.OK(rig.Args{"files": []string{"**", "!*.csv"}})
+	rig.Lacks(t, c.Requests()[0].Prompt(), "unsent")
+}

@@ -115,6 +115,7 @@ func (h *mapHandler) Validate(ctx context.Context, worker *tool.Worker) fault.Li
 	s := h.spec()
 	if h.examples != "" {
 		s.Examples, problems = h.readExamples(ctx, read)
+		files.HideKnown(read)
 	}
 	if problems != nil || ctx.Err() != nil {
 		return problems
@@ -224,7 +225,7 @@ func (h *mapHandler) Run(ctx context.Context, worker *tool.Worker) tool.Result {
 		m.Notes = append(m.Notes, h.nextCalls(details.Saved, m.Summary, m.Reference)...)
 	}
 	if m.Content.Advise != nil && m.Err == nil {
-		m.Note("%s", m.Content.Advise(details.Saved, h.hasSecrets && worker.Echo == nil && secret.HasMark(content)))
+		m.Note("%s", m.Content.Advise(details.Saved, h.files.hasSecrets() && worker.Echo == nil && secret.HasMark(content)))
 	}
 	if m.Whole() {
 		h.journal.Delete()

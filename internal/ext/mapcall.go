@@ -3,7 +3,6 @@ package ext
 import (
 	"context"
 	"math"
-	"slices"
 	"strings"
 
 	"thinking-agent-mcp/internal/args"
@@ -12,6 +11,7 @@ import (
 	"thinking-agent-mcp/internal/ext/mapper/kinds"
 	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/report"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/table"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
@@ -34,11 +34,13 @@ type mapCall struct {
 	returns, labelColumn, by, saveTo string
 	sample, review, audit            *int
 
-	fileNotes  []string
-	hasSecrets bool
+	fileNotes []string
 }
 
-func (e *extension) newMapCall() mapCall { return mapCall{ext: e, files: e.newFileAccess()} }
+// A map numbers its own marks, so that the same call again has the same text, and finds it in the journal.
+func (e *extension) newMapCall() mapCall {
+	return mapCall{ext: e, files: e.newFileAccess(&secret.Numbering{})}
+}
 
 func (c *mapCall) commonArgs() args.Set {
 	const returnsHelp = "answers (default): one for each piece. lines: those that match. counts (default with labels). " +
@@ -70,7 +72,6 @@ func (c *mapCall) read(ctx context.Context) (read []textfile.File, problems faul
 	request.TopLines = valueOr(c.options.Header, 1) + csv.TopLines
 	request.WithWhole = kinds.NeedsWholeFiles(c.returns)
 	read, c.fileNotes, problems = c.files.read(ctx, request)
-	c.hasSecrets = slices.ContainsFunc(read, func(f textfile.File) bool { return !f.Secrets.IsEmpty() })
 	if c.files.refusal != nil {
 		return nil, nil
 	}
@@ -86,7 +87,7 @@ func (c *mapCall) save(ctx context.Context, o work.Outcome, content report.Conte
 	if err != nil {
 		return nil, err
 	}
-	if c.hasSecrets { // The file has them back, and the caller must not see them.
+	if c.files.hasSecrets() { // The file has them back, and the caller must not see them.
 		var marked files.Receipt
 		content.Write(&marked, false)
 		s.Begins = fault.Shorten(marked.Start, beginsLength)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -105,7 +106,7 @@ func (w walk) walkPattern(parts []string) {
 		active = inside
 		parts = parts[1:]
 	}
-	w.visit(dir, newPattern(parts), active)
+	w.visit(dir, newPattern(parts, false), active)
 }
 
 // rulesFromAbove returns the ignore rules that the root has from the folders above it, up to the top of its repository.
@@ -134,14 +135,26 @@ func (w walk) addGitRules(dir match, active rules) rules {
 		if w.takesIgnored || !w.root.has(rel) {
 			continue
 		}
-		files, err := w.root.read(w.ctx, rel, []span{whole}, maxIgnoreFile, "")
+		files, err := w.root.read(w.ctx, rel, []span{whole}, maxIgnoreFile, nil)
 		if err == nil {
-			active = active.with(parseRules(files[0].Text))
+			active = active.with(parseRules(files[0].Text, w.ignoresCase(dir)))
 		} else if err != errNotRegular { // To go on would send what the user meant to keep back.
 			w.found.err = fmt.Errorf("must obey %s, which %v", rel, err)
 		}
 	}
 	return active
+}
+
+// ignoresCase reports whether the repository that a folder is in has core.ignorecase. Git sets that where the
+// file system ignores letter case, so that counts too: a worktree's settings lie elsewhere, and a copy has none.
+func (w walk) ignoresCase(dir match) bool {
+	top := w.root.realPath(dir)
+	for !(Folder{top, top}).has(".git") && top != filepath.Dir(top) {
+		top = filepath.Dir(top)
+	}
+	config, err := Folder{top, top}.read(w.ctx, ".git/config", []span{whole}, maxIgnoreFile, nil)
+	isSet := err == nil && regexp.MustCompile(`(?im)^\s*ignorecase\s*(= *"?(true|yes|on|1)\b|$)`).MatchString(config[0].Text)
+	return isSet || w.root.has(filepath.Join(dir.rel, ".GITIGNORE"))
 }
 
 func (w walk) visit(dir match, wanted pattern, active rules) {

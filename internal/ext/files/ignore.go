@@ -33,7 +33,7 @@ func parseExclusion(text string) ([]string, error) {
 	}
 	alternatives, err := expandBraces(text)
 	for _, alternative := range alternatives {
-		parsed := parseRules(alternative)
+		parsed := parseRules(alternative, true)
 		malformed := func(p part) bool { return p.names == nil }
 		if len(parsed) != 1 || parsed[0].negated || slices.ContainsFunc(parsed[0].parts, malformed) {
 			return nil, errors.New("is no pattern of files to leave out; write one such as !*.csv or !vendor/")
@@ -50,7 +50,7 @@ func exclusionRules(exclusions []string, root string) (all rules) {
 				text = "/" + rest
 			}
 		}
-		for _, r := range parseRules(text) {
+		for _, r := range parseRules(text, true) {
 			r.exclusion = true
 			all = append(all, r)
 		}
@@ -67,7 +67,7 @@ func (all rules) with(deeper rules) rules {
 	return slices.Concat(all[:at], deeper, all[at:])
 }
 
-func parseRules(text string) (all rules) {
+func parseRules(text string, folded bool) (all rules) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		if bare := strings.TrimRight(line, " "); strings.HasSuffix(bare, `\`) && bare != line {
@@ -87,7 +87,7 @@ func parseRules(text string) (all rules) {
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
-		r.pattern = newPattern(splitRule(strings.TrimPrefix(line, "/")))
+		r.pattern = newPattern(splitRule(strings.TrimPrefix(line, "/")), folded)
 		all = append(all, r)
 	}
 	return all

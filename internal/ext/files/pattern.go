@@ -21,14 +21,15 @@ type part struct {
 	anyDepth bool           // It is **, which stands for any number of folders.
 }
 
-func newPattern(texts []string) pattern {
+// newPattern returns a pattern that, if folded, matches in any letter case.
+func newPattern(texts []string, folded bool) pattern {
 	var p pattern
 	for _, text := range texts {
 		anyDepth := len(text) > 1 && strings.Trim(text, "*") == ""
-		p.parts = append(p.parts, part{text, compilePart(text), anyDepth})
+		p.parts = append(p.parts, part{text, compilePart(text, folded), anyDepth})
 	}
 	if p.parts[len(p.parts)-1].anyDepth { // All that is inside a folder, and not the folder itself.
-		p.parts = append(p.parts, part{"*", compilePart("*"), false})
+		p.parts = append(p.parts, part{"*", compilePart("*", false), false})
 	}
 	p.reach(0)
 	return p
@@ -69,8 +70,11 @@ func (p pattern) goesDeeper() bool {
 }
 
 // compilePart translates *, ?, [a-z], [!a-z] and \ for one name.
-func compilePart(text string) *regexp.Regexp {
+func compilePart(text string, folded bool) *regexp.Regexp {
 	var source strings.Builder
+	if folded {
+		source.WriteString("(?i)")
+	}
 	class := -1 // Where the members of an open [ begin.
 	for i := 0; i < len(text); i++ {
 		switch b := text[i]; {

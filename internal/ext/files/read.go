@@ -26,6 +26,7 @@ import (
 const (
 	sniffSize  = 8 << 10 // Bytes at the start of a file that decide whether it is text.
 	bufferSize = 1 << 20
+	maxPassed  = 4 << 20 // Bytes of credentials to remember from outside a range, as a log may have no end of them.
 )
 
 var (
@@ -44,7 +45,7 @@ func (e errPastEnd) Error() string {
 
 // countLines returns how many lines a file has, by asking for a range that no file has.
 func (f Folder) countLines(ctx context.Context, rel string) (int, error) {
-	_, err := f.read(ctx, rel, []span{{math.MaxInt, math.MaxInt}}, 0, "")
+	_, err := f.read(ctx, rel, []span{{math.MaxInt, math.MaxInt}}, 0, nil)
 	if pastEnd, ok := err.(errPastEnd); ok {
 		return pastEnd.lines, nil
 	}
@@ -71,32 +72,35 @@ func (f Folder) open(rel string) (file *os.File, size int64, err error) {
 }
 
 // read returns a File for each of spans, in one pass, if they come to at most limit
-// bytes. The spans must be in order and not overlap. Unless key is "", it is redacted too.
-func (f Folder) read(ctx context.Context, rel string, spans []span, limit int, key string) ([]textfile.File, error) {
+// bytes. The spans must be in order and not overlap. Without a vault, the text is only for the server's own use.
+func (f Folder) read(
+	ctx context.Context, rel string, spans []span, limit int, vault *secret.Vault,
+) ([]textfile.File, error) {
 	file, size, err := f.open(rel)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return readText(ctx, file, size, rel, spans, limit, key)
+	return readText(ctx, file, size, rel, spans, limit, vault)
 }
 
 // ReadPiped is Read for text that was piped in, which it takes for a file of this name.
 func (r *Reader) ReadPiped(
 	ctx context.Context, name string, text []byte,
 ) (all []textfile.File, notes []string, problems fault.List) {
-	all, err := readText(ctx, bytes.NewReader(text), int64(len(text)), name, []span{whole}, math.MaxInt, r.Key)
+	all, err := readText(ctx, bytes.NewReader(text), int64(len(text)), name, []span{whole}, math.MaxInt, r.Vault)
 	if err != nil {
 		problems.Add("stdin %v", err)
 		return nil, nil, problems
 	}
 	all[0].Name = name
 	all[0].Path = name
+	HideKnown(all)
 	return all, noteChanges(all), nil
 }
 
 func readText(
-	ctx context.Context, from io.ReaderAt, size int64, name string, spans []span, limit int, key string,
+	ctx context.Context, from io.ReaderAt, size int64, name string, spans []span, limit int, vault *secret.Vault,
 ) ([]textfile.File, error) {
 	start := make([]byte, min(size, sniffSize))
 	from.ReadAt(start, 0) // An error will come up again below.
@@ -107,7 +111,7 @@ func readText(
 		start = bytes.TrimSuffix(start, []byte("\r")) // It may be half of a CRLF.
 	}
 	c := collector{ctx: ctx, spans: spans, line: 1, room: limit}
-	c.template.Secrets = &secret.Vault{}
+	c.template.Secrets = vault
 	c.template.BOM = bytes.HasPrefix(start, []byte(textfile.BOM))
 	// In a file that has LF, a lone CR is more likely from a progress bar.
 	c.template.CROnly = bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n"))
@@ -121,7 +125,11 @@ func readText(
 		c.reserve(int(size))
 	}
 
-	err := c.scan(io.NewSectionReader(from, 0, math.MaxInt64), size, key)
+	find := func([]byte) []secret.Span { return nil }
+	if vault != nil {
+		find = secret.Finder{Keys: vault.Keys, Delimiter: c.delimiter, IsProgram: secret.IsProgram(name)}.Find
+	}
+	err := c.scan(io.NewSectionReader(from, 0, math.MaxInt64), size, find)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +164,7 @@ type collector struct {
 	text         strings.Builder
 	held         int // Bytes of text that the call's memory account already counts.
 	redactedLine int
+	passed       int // Bytes of the credentials outside the spans.
 
 	// For ranges of a table, which cannot tell by themselves whether they start inside a cell.
 	partOfLine []byte
@@ -173,7 +182,7 @@ func (c *collector) reserve(size int) {
 
 // scan reads the file until the last span is finished. It looks at the lines outside
 // the spans too, since a span may start or end in the middle of a private key.
-func (c *collector) scan(file io.Reader, size int64, key string) error {
+func (c *collector) scan(file io.Reader, size int64, find func([]byte) []secret.Span) error {
 	buffer := make([]byte, 0, min(size+1, bufferSize))
 	done := 0 // The bytes at the start of buffer that have been collected.
 	for len(c.spans) > 0 {
@@ -192,7 +201,7 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 			end -= secret.MaxSize // A credential that starts later may end in the next part.
 		}
 		start := done // What has its sign before this was dealt with in the last part.
-		for _, s := range secret.Find(buffer, key, c.delimiter) {
+		for _, s := range find(buffer) {
 			if start <= s.Sign && s.Sign < max(end, done) && done < s.End {
 				c.write(buffer[done:max(s.Start, done)])
 				c.writeRedacted(buffer[max(s.Start, done):s.End])
@@ -218,11 +227,19 @@ func (c *collector) scan(file io.Reader, size int64, key string) error {
 func (c *collector) writeRedacted(credential []byte) {
 	lastLine := c.line + bytes.Count(credential, []byte("\n"))
 	isWanted := len(c.spans) > 0 && lastLine >= c.spans[0].first
-	if isWanted {
-		memory.Hold(c.ctx, len(credential))
-		c.redactedLine = cmp.Or(c.redactedLine, max(c.line, c.spans[0].first))
+	vault := c.template.Secrets
+	if !isWanted {
+		c.passed += len(credential)
+		if c.passed < maxPassed {
+			vault.Learn(credential)
+		}
+		c.write(credential) // For its lines and quotes, as none of it is kept.
+		return
 	}
-	c.write(c.template.Secrets.Hide(credential, isWanted))
+	memory.Hold(c.ctx, 2*len(credential))
+	c.redactedLine = cmp.Or(c.redactedLine, max(c.line, c.spans[0].first))
+	vault.Learn(credential)
+	c.write(vault.Hide(credential))
 }
 
 func (c *collector) write(text []byte) {

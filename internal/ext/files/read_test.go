@@ -26,7 +26,7 @@ type reading struct {
 
 func read(t *testing.T, root string, paths ...string) (r reading) {
 	folder, _ := files.Open(root)
-	reader := files.Reader{Roots: []files.Folder{folder}, Key: rig.Key}
+	reader := files.Reader{Roots: []files.Folder{folder}, Vault: secret.NewVault([]string{rig.Key}, &secret.Numbering{})}
 	r.files, r.notes, r.problems = reader.Read(t.Context(), files.Request{Paths: paths, Limit: rig.MiB, TopLines: 1})
 	return r
 }
@@ -111,7 +111,8 @@ func TestRangesOfLines(t *testing.T) {
 			rig.Equal(t, read(t, root, path).files[0].Text, want)
 		})
 	}
-	rig.Equal(t, read(t, root, "f:3").files, []textfile.File{{Name: "f", Path: "f", Root: root, RealPath: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true, Secrets: &secret.Vault{}}})
+	got := read(t, root, "f:3").files
+	rig.Equal(t, got, []textfile.File{{Name: "f", Path: "f", Root: root, RealPath: "f", Text: "three", First: 3, Last: 3, Top: "one\r\n", BOM: true, Secrets: got[0].Secrets}})
 	for path, why := range map[string]string{"f:4-5": "has 3 lines", "f:0-1": "from 1", "f:3-2": "no range", "big:1-9999999": "1 MiB"} {
 		t.Run(path, func(t *testing.T) {
 			rig.Mentions(t, read(t, root, "f:1-2", path).problems, why)

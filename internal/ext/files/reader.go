@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/fault"
 )
@@ -19,8 +20,8 @@ import (
 // A Reader finds and reads the files of one call, each of them once.
 type Reader struct {
 	Roots []Folder
-	Key   string // If not "", the API key, to be redacted like any other credential.
-	Out   *Out   // If not nil, where files are saved that are made from those that are read.
+	Vault *secret.Vault // For the credentials in all that it reads.
+	Out   *Out          // If not nil, where files are saved that are made from those that are read.
 
 	// For a person who types paths.
 	WorkDir string // If not "", a relative path is tried there first.
@@ -103,7 +104,28 @@ func (r *Reader) Read(ctx context.Context, req Request) (all []textfile.File, no
 	}
 	notes = appendNote(notes, "Left out, as named like secrets: ", secrets)
 	notes = appendNote(notes, "Left out, as not UTF-8 text: ", notText)
+	HideKnown(all)
 	return all, append(notes, noteChanges(all)...), problems
+}
+
+// HideKnown hides in some files each credential that has been found in any that was read with them so far.
+func HideKnown(files []textfile.File) {
+	for i := range files {
+		f := &files[i]
+		text, first := f.Secrets.HideKnown(f.Text)
+		if first >= 0 {
+			line := max(f.First, 1) + strings.Count(f.Text[:first], "\n")
+			f.RedactedLine = min(cmp.Or(f.RedactedLine, line), line)
+		}
+		f.Text = text
+		if i > 0 && f.Name == files[i-1].Name { // The ranges of a file share these.
+			f.Top = files[i-1].Top
+			f.Whole = files[i-1].Whole
+			continue
+		}
+		f.Top, _ = f.Secrets.HideKnown(f.Top)
+		f.Whole, _ = f.Secrets.HideKnown(f.Whole)
+	}
 }
 
 func appendNote(notes []string, lead string, places []string) []string {
@@ -199,7 +221,7 @@ func (r *Reader) load(ctx context.Context, sel *selection, room int, req Request
 	}
 	key := fmt.Sprint(sel.root.realPath(sel.match), spans)
 	if r.texts[key] == nil {
-		files, err := sel.root.read(ctx, sel.rel, spans, room, r.Key)
+		files, err := sel.root.read(ctx, sel.rel, spans, room, r.Vault)
 		if err != nil {
 			return nil, err
 		}
@@ -210,11 +232,10 @@ func (r *Reader) load(ctx context.Context, sel *selection, room int, req Request
 		if last == 0 || spans[0] == whole {
 			return f
 		}
-		first, err := sel.root.read(ctx, sel.rel, []span{{1, last}}, room, r.Key)
+		first, err := sel.root.read(ctx, sel.rel, []span{{1, last}}, room, r.Vault)
 		if err != nil {
 			return f
 		}
-		r.texts[key][0].Secrets.Add(first[0].Secrets)
 		return first[0]
 	}
 	top := upTo(req.TopLines).Text

@@ -22,13 +22,28 @@ type form struct {
 // credential is, if there is one, and how much it read.
 type finder func(text []byte) (start, end, read int)
 
-// allForms returns the forms, and a table of the first two bytes of their signs. With that, one pass finds them all.
-var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
-	mayStart = new([256][256]bool)
+func (f *form) startsAt(text []byte, i int) bool {
+	return bytes.HasPrefix(text[i:], f.sign) && (f.inWord || startsWord(text, i))
+}
+
+// What two bytes may be, as bits.
+const (
+	startsSign = 1 << iota
+	endsName
+)
+
+// allForms returns the forms, and a table of what each pair of bytes may be. With that, one pass finds them all.
+var allForms = sync.OnceValues(func() (all []form, pairs *[256][256]uint8) {
+	pairs = new([256][256]uint8)
+	for _, name := range names {
+		for _, spelling := range []string{name, strings.ToUpper(name)} {
+			pairs[spelling[len(name)-2]][spelling[len(name)-1]] |= endsName
+		}
+	}
 	add := func(signs string, inWord bool, find finder) {
 		for _, sign := range strings.Fields(signs) {
 			all = append(all, form{[]byte(sign), inWord, find})
-			mayStart[sign[0]][sign[1]] = true
+			pairs[sign[0]][sign[1]] |= startsSign
 		}
 	}
 	token := func(signs, pattern string) { add(signs, false, matching(pattern, isNoExample)) }
@@ -73,7 +88,7 @@ var allForms = sync.OnceValues(func() (all []form, mayStart *[256][256]bool) {
 	add(pemStart, true, findPrivateKey)
 	// Text that looks like a mark is hidden too, or a credential would be put in its place.
 	add(markStart, true, matching(markPattern, isNoExample))
-	return all, mayStart
+	return all, pairs
 })
 
 // matching returns a finder for a pattern. The credential is the pattern's group, if it has one, and must pass a test.

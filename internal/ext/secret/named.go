@@ -1,5 +1,8 @@
 package secret
 
+// Values that the text itself names as secret, as in POSTGRES_PASSWORD=… or getenv("API_TOKEN", "…").
+// One rule does more than a longer list of vendors' forms: the value is the first literal after the name.
+
 import (
 	"bytes"
 	"regexp"
@@ -8,49 +11,23 @@ import (
 	"unicode"
 )
 
-// Values that the text itself names as secret, as in POSTGRES_PASSWORD=… or Authorization: Bearer ….
-// One such rule does more than a longer list of vendors' forms.
-
 const (
-	minValue  = 8
 	startsCJK = 0xe0     // From this first byte on, a character is a dash, a curly quote or of a script without spaces.
 	quotes    = "\"'`\\" // Inside a string, a backslash comes before each.
+	lowerCase = 0x20     // The bit that a capital letter lacks.
 )
 
 // names are the ends of the names, in lower case and without _ or -.
 var names = []string{
-	"password", "passwd", "secret", "token", "apikey", "accesskey", "privatekey", "secretkey", "authorization",
+	"password", "passwd", "passphrase", "pass", "secret", "token", "authorization",
+	"apikey", "accesskey", "privatekey", "secretkey", "secretkeybase",
 }
 
-// findNamed returns the secret values that follow a name and a sign, which is = or a colon.
-func findNamed(text []byte, sign byte, cellEnd func(int) int) (found []Span) {
-	for at := 0; ; at++ {
-		i := bytes.IndexByte(text[at:], sign)
-		if i < 0 {
-			return found
-		}
-		at += i
-		if !endsInName(text[max(at-Lookbehind, 0):at]) {
-			continue
-		}
-		limit := min(at+MaxSize, cellEnd(at))
-		start, end, read := findValue(text[at:limit])
-		if start < end {
-			found = append(found, Span{at, at + start, at + end})
-		}
-		at += max(read, 1) - 1 // No text is read twice, so the work stays linear.
-	}
-}
-
-// endsInName reports whether text ends in one of the names, and any quotes and spaces after it.
+// endsInName reports whether text ends in one of the names.
 func endsInName(text []byte) bool {
-	end := len(text)
-	for end > 0 && (text[end-1] == ' ' || text[end-1] < 'a' && strings.IndexByte(quotes+"\t]*", text[end-1]) >= 0) {
-		end--
-	}
 	for _, name := range names {
-		if hasName(text[:end], name) {
-			return true
+		if hasName(text, name) {
+			return (name != "pass" || isWordPass(text)) && !hasName(text, "publickeytoken") // That of .NET is no secret.
 		}
 	}
 	return false
@@ -58,7 +35,6 @@ func endsInName(text []byte) bool {
 
 // hasName reports whether text ends in a name, whatever its letter case and the _ or - inside it.
 func hasName(text []byte, name string) bool {
-	const lowerCase = 0x20
 	left := len(name)
 	for i := len(text) - 1; i >= 0 && left > 0; i-- {
 		if text[i]|lowerCase == name[left-1] {
@@ -70,52 +46,100 @@ func hasName(text []byte, name string) bool {
 	return left == 0
 }
 
-// valueStart matches the sign, and what may stand between it and the value. Any quote is in its group.
-var valueStart = sync.OnceValue(func() *regexp.Regexp {
+// isWordPass tells DB_PASS and dbPass from "bypass", and from the PASS before the name of a test.
+func isWordPass(text []byte) bool {
+	start := len(text) - len("pass")
+	if start == 0 || text[start-1] <= ' ' {
+		return string(text[start:]) != "PASS"
+	}
+	before := rune(text[start-1])
+	return !unicode.IsLetter(before) || unicode.IsLower(before) && text[start] == 'P'
+}
+
+// The ways in which a value follows its name. Each pattern starts at the name's end, and ends at the value's start.
+var leads = sync.OnceValue(func() (p struct{ quoted, bare, tag, flag, nextName *regexp.Regexp }) {
 	const (
-		sign   = `^(?::=|=>|=|:\*\* |:)[ \t]{0,40}`
-		quote  = `((?:\\{0,3}["'\x60]){0,3})`
-		scheme = `(?i:\[?\\?"?(?:bearer|basic|token|bot|apikey) )?`
+		space     = `[ \t]{0,40}`
+		quote     = `(?:\\{0,3}["'\x60])`
+		nameEnd   = `^[\\"'\x60\]*)]{0,5}` + space
+		nextValue = `,?\s{0,40}` + quote + `?(?:value|default)` + quote + `?` + space + `[:=]`
+		sign      = `(?::=|=>|=|:\*\* |:-|:|` + nextValue + `)` + space
+		withType  = `[: \[][\w&'\[\].<>|?! ]{0,40}=`
+		operator  = `(?:[,(]|[=!]==?|\|\||\?[?:]|or|` + withType + `)` + space
+		opening   = `[bru@]?(?:` + quote + `{3}|` + quote + `)`
+		// A variable's default, or the scheme of an Authorization header.
+		prefix = `(?:\$\{[\w.]+:[-=]?|(?i:bearer|basic|token|bot|apikey) )?`
 	)
-	return regexp.MustCompile(sign + quote + scheme)
+	p.quoted = regexp.MustCompile(nameEnd + `(?:` + sign + `\[?|` + operator + `)` + opening + prefix)
+	p.bare = regexp.MustCompile(nameEnd + sign + prefix)
+	p.tag = regexp.MustCompile(`^>\s{0,40}(?:<!\[CDATA\[)?([^\s<]+?)(?:\]\]>)?\s{0,40}</`)
+	// A space is enough after these names: a flag, and those of a Dockerfile and of SQL.
+	p.flag = regexp.MustCompile(`(?:(?:^|\s)--?[\w.-]+|\bENV \w+|\bPASSWORD)$`)
+	// A separator does not belong to a value if a space or another name follows it.
+	p.nextName = regexp.MustCompile(`^[,;&|](\s|$|["']?[\w.-]{1,40}["']?[=:])`)
+	return p
 })
 
-// nextName matches a separator that does not belong to a value, since a space or another name follows it.
-var nextName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[,;&|](\s|$|["']?[\w.-]{1,40}["']?[=:])`)
-})
-
-// findValue is a finder for text that starts with the sign. A secret has minValue or more characters, with a
-// letter and a digit among them, and no space. What has a bracket, or starts like a variable, is code.
-func findValue(text []byte) (start, end, read int) {
-	at := valueStart().FindSubmatchIndex(text)
-	start = at[1]
-	isQuoted := at[2] < at[3]
-	if start == len(text) || strings.IndexByte("$%<([{=:,", text[start]) >= 0 {
+// findNamed is a finder for the text after a name. before ends in that name.
+func (f Finder) findNamed(before, text []byte) (start, end, read int) {
+	const longestLead = 200
+	lead := text[:min(len(text), longestLead)]
+	before = before[bytes.LastIndexByte(before, '\n')+1:]
+	separators := ",;|"
+	if bytes.ContainsAny(before, "?&") { // Only in a URL's query, as generators use it too.
+		separators += "&"
+	}
+	if start = len(leads().quoted.Find(lead)); start > 0 {
+		end = start + valueSize(text[start:], "")
+	} else if start = len(leads().bare.Find(lead)); start > 0 {
+		end = start + valueSize(text[start:], separators)
+		if f.IsProgram && isExpression(before, text[:start], text[start:end], text[end:]) {
+			return 0, 0, start
+		}
+	} else if at := leads().tag.FindSubmatchIndex(lead); at != nil {
+		start = at[2]
+		end = at[3]
+	} else if bytes.HasPrefix(text, []byte(" ")) && !bytes.HasPrefix(text, []byte(" -")) && leads().flag.Match(before) {
+		start = len(lead) - len(bytes.TrimLeft(lead, " "+quotes))
+		end = start + valueSize(text[start:], separators)
+	}
+	switch value := text[start:end]; {
+	case isSecret(value):
+		return start, end, end
+	case len(value) < longestLead: // It may have a name in it, as ${DB_PASS:-…} has.
 		return 0, 0, 0
 	}
-	for end = start; end < len(text); end++ {
-		b := text[end]
-		if b == '{' || !isQuoted && (b == '(' || b == '[') {
-			return 0, 0, end
-		}
-		closes := strings.IndexByte(quotes, b) >= 0 || !isQuoted && strings.IndexByte(")]}<", b) >= 0
-		separates := !isQuoted && strings.IndexByte(",;&|", b) >= 0 && nextName().Match(text[end:])
-		if b <= ' ' || b >= startsCJK || closes && !isInsideWord(text[end:]) || separates {
+	return 0, 0, end
+}
+
+// valueSize returns the length of the value that text starts with. One in quotes has no separators.
+func valueSize(text []byte, separators string) (size int) {
+	for ; size < len(text); size++ {
+		b := text[size]
+		closes := strings.IndexByte(quotes, b) >= 0 && !isInsideWord(text[size:])
+		separates := strings.IndexByte(separators, b) >= 0 && leads().nextName.Match(text[size:])
+		if b <= ' ' || b >= startsCJK || closes || separates || bytes.HasPrefix(text[size:], []byte("</")) {
 			break
 		}
 	}
-	value := text[start:end]
-	isMixed := bytes.ContainsFunc(value, unicode.IsLetter) && bytes.ContainsFunc(value, unicode.IsDigit)
-	if len(value) < minValue || !isMixed || !isNoExample(value) {
-		return 0, 0, end
+	if separators == "" {
+		return size
 	}
-	return start, end, end
+	return len(bytes.TrimRight(text[:size], ")]},"))
 }
 
-// isInsideWord reports whether a letter or a digit follows the quote or bracket that text starts with,
+// isInsideWord reports whether a letter or a digit follows the quote that text starts with,
 // which then closes nothing. An escape such as \n does end a word.
 func isInsideWord(text []byte) bool {
 	text = bytes.TrimPrefix(text, []byte(`\`))
 	return len(text) > 1 && !isAlphanumeric(rune(text[0])) && isAlphanumeric(rune(text[1]))
+}
+
+// isExpression reports whether a value without quotes is a part of a program, and not of a string or a comment in it.
+// A string of many lines does not show on each of them, so a value that is written as in a settings file is kept back.
+func isExpression(before, lead, value, after []byte) bool {
+	isOpen := func(quote rune) bool { return bytes.Count(before, []byte{byte(quote)})%2 == 1 }
+	isText := strings.ContainsFunc("\"'`", isOpen) || bytes.Contains(before, []byte("//")) || bytes.Contains(before, []byte("#"))
+	isSetting := string(lead) == "=" && len(bytes.TrimLeft(after[:min(len(after), 1)], "\r\n")) == 0
+	return !isText && (bytes.ContainsAny(value, "([") || !isSetting && !isScrambled(value))
 }

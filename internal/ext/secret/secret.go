@@ -42,14 +42,26 @@ type Span struct {
 	Start, End int
 }
 
+// A Finder finds the credentials in one file.
+type Finder struct {
+	Keys      []string // The server's own. Each copy of one counts.
+	Delimiter string   // If the file is a table. Then no credential reaches beyond its own cell.
+	IsProgram bool     // The file is in a language whose literals have quotes.
+}
+
+const programs = ".go .py .js .jsx .mjs .cjs .ts .tsx .java .kt .scala .cs .c .h .cc .cpp .hpp .rs .rb .php .swift .dart"
+
+// IsProgram reports whether a file's name is that of a program, for Finder.
+func IsProgram(name string) bool {
+	return slices.Contains(strings.Fields(programs), strings.ToLower(path.Ext(name)))
+}
+
 // Find returns the credentials in text, in order of their start. They may overlap.
-// Unless key is "", each copy of it counts as one. If text is a table, it has that
-// delimiter, and no credential reaches beyond its own cell.
-func Find(text []byte, key, delimiter string) []Span {
-	found := findAsWritten(text, key, delimiter)
+func (f Finder) Find(text []byte) []Span {
+	found := f.findAsWritten(text)
 	for _, start := range escapeStarts {
 		plain := withoutEscapes(text, start)
-		for _, s := range findAsWritten(plain.text, key, delimiter) {
+		for _, s := range f.findAsWritten(plain.text) {
 			found = append(found, Span{plain.place(s.Sign), plain.place(s.Start), plain.place(s.End-1) + 1})
 		}
 	}
@@ -57,43 +69,45 @@ func Find(text []byte, key, delimiter string) []Span {
 	return found
 }
 
-func findAsWritten(text []byte, key, delimiter string) (found []Span) {
-	table := string(text)
-	cellEnd := csv.CellEnds(table, delimiter)
-	forms, mayStart := allForms()
-	readTo := make([]int, len(forms)) // No form reads the same text twice, so the work stays linear.
-	for at := 0; at+1 < len(text); at++ {
-		if !mayStart[text[at]][text[at+1]] {
-			continue
+func (f Finder) findAsWritten(text []byte) (found []Span) {
+	cellEnd := csv.CellEnds(string(text), f.Delimiter)
+	forms, pairs := allForms()
+	readTo := make([]int, len(forms)+1) // No form reads the same text twice, so the work stays linear.
+	try := func(form, at, limit int, find finder) {
+		start, end, read := find(text[at:min(limit, at+MaxSize)])
+		readTo[form] = at + read
+		if start < end {
+			found = append(found, Span{at, at + start, at + end})
 		}
-		for i := range forms {
-			f := &forms[i]
-			hasSign := text[at] == f.sign[0] && at >= readTo[i] && bytes.HasPrefix(text[at:], f.sign)
-			if !hasSign || !f.inWord && !startsWord(text, at) {
+	}
+	for at := 0; at+2 < len(text); at++ {
+		pair := pairs[text[at]][text[at+1]]
+		for i := 0; pair&startsSign != 0 && i < len(forms); i++ {
+			if forms[i].sign[0] != text[at] || at < readTo[i] || !forms[i].startsAt(text, at) {
 				continue
 			}
-			limit := min(at+MaxSize, len(text))
-			if string(f.sign) != pemStart { // A key has many lines, and tells by itself where it ends.
-				limit = min(limit, cellEnd(at))
-			}
-			start, end, read := f.find(text[at:limit])
-			readTo[i] = at + read
-			if start < end {
-				found = append(found, Span{at, at + start, at + end})
+			if string(forms[i].sign) == pemStart { // A key has many lines, and tells by itself where it ends.
+				try(i, at, len(text), forms[i].find)
+			} else {
+				try(i, at, cellEnd(at), forms[i].find)
 			}
 		}
-	}
-	for _, sign := range []byte("=:") {
-		found = append(found, findNamed(text, sign, csv.CellEnds(table, delimiter))...)
-	}
-	for at := 0; key != ""; {
-		i := bytes.Index(text[at:], []byte(key))
-		if i < 0 {
-			break
+		if pair&endsName == 0 || isAlphanumeric(rune(text[at+2])) || at < readTo[len(forms)] {
+			continue
 		}
-		at += i
-		found = append(found, Span{at, at, at + len(key)})
-		at += len(key)
+		if before := text[max(at+2-Lookbehind, 0) : at+2]; endsInName(before) {
+			try(len(forms), at+2, cellEnd(at+1), func(after []byte) (int, int, int) { return f.findNamed(before, after) })
+		}
+	}
+	for _, key := range f.Keys {
+		end := 0
+		for before := range bytes.SplitSeq(text, []byte(key)) {
+			start := end + len(before)
+			end = start + len(key)
+			if end <= len(text) {
+				found = append(found, Span{start, start, end})
+			}
+		}
 	}
 	return found
 }

@@ -3,6 +3,7 @@ package secret_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,13 +13,13 @@ import (
 
 // hidden returns text with marks, and its vault.
 func hidden(text string) (string, *secret.Vault) {
-	vault := &secret.Vault{}
+	vault := secret.NewVault(nil, &secret.Numbering{})
 	marked := ""
 	done := 0
-	for _, s := range secret.Find([]byte(text), rig.Key, "") {
+	for _, s := range (secret.Finder{Keys: []string{rig.Key}}).Find([]byte(text)) {
 		if done < s.End {
 			start := max(s.Start, done)
-			marked += text[done:start] + string(vault.Hide([]byte(text[start:s.End]), true))
+			marked += text[done:start] + string(vault.Hide([]byte(text[start:s.End])))
 			done = s.End
 		}
 	}
@@ -65,6 +66,14 @@ func TestWhatIsHidden(t *testing.T) {
 		"punctuation in a value":   `password: "«Hun'ter2»\"«pass»" token=«Hunter2)pass» **Secret:** «Hunter2pass»`,
 		"a header in a list":       `{"Authorization":["Bearer «` + body[:20] + `»"]}`,
 		"other URLs":               `smtp://me@a.example:«Hunter2pass»@b "pg:\/\/app:«Hunter2pass»@db\/x"`,
+		"after a type":             `password: str = "«Hunter2pass»"; const TOKEN: &str = "«Hunter2pass»"; char secret[] = "«Hunter2pass»"`,
+		"a default":                `getenv("SECRET_KEY", "«Hunter2pass»") env.DB_PASS || '«Hunter2pass»' token: ${T:-«Hunter2pass»}`,
+		"in XML":                   `<password>«Hunter2pass»</password> <add key="ApiKey" value="«Hunter2pass»"/>`,
+		"on the next line":         "- name: DB_PASSWORD\r\n  value: «Hunter2pass»\r\n",
+		"after a flag":             "mysql --password «Hunter2pass» -h db\nENV dbPass «Hunter2pass»",
+		"as generators make them":  "PASSWORD = '«$k{Tq(Lw!zR»' secret_key_base: «qWzRtKpLmNxVbD» token=«hvs.q7Zr2Kx9Lw4T»",
+		"not a reference":          `token = cfg.oauth2_token; password = f"{user.pass1}x" secret=$SECRET_2 private_key: /etc/ssl/key2.pem`,
+		"not another pass":         "--- PASS: TestSha256/long bypass=abcd12345 --password --verbose2 PublicKeyToken=b77a5c561934e089",
 		"not a port":               "https://a.example:8443?mail=a@b.example",
 		"not after an empty value": `{"password":"","address1":1,"log":"Password:\nuser1234"}`,
 		"not a hash after a title": "It needs " + begin + "\npulled sha256:" + strings.Repeat("a1", 32),
@@ -92,10 +101,8 @@ func TestWhatIsHidden(t *testing.T) {
 func TestAVaultRestoresOnlyItsOwn(t *testing.T) {
 	marked, vault := hidden(rig.Key + " " + rig.Key)
 	rig.Equal(t, marked, "{{REDACTED_1}} {{REDACTED_1}}")
-	var other secret.Vault
-	rig.Equal(t, other.Restore(marked), marked)
-	other.Add(vault)
-	rig.Equal(t, other.Restore("{{REDACTED_1}} {{REDACTED_9}}"), rig.Key+" {{REDACTED_9}}")
+	rig.Equal(t, vault.Restore("{{REDACTED_1}} {{REDACTED_9}}"), rig.Key+" {{REDACTED_9}}")
+	rig.Equal(t, vault.RestoreCopy(marked, "no mark"), marked)
 }
 
 func TestWhichFilesAreSecret(t *testing.T) {
@@ -109,12 +116,12 @@ func TestWhichFilesAreSecret(t *testing.T) {
 
 // Ten times the size should take ten times as long.
 func BenchmarkNearMisses(b *testing.B) {
-	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/", "token=", "token=a,", "token=a1(", ":", "AQ.", "ABSK", "sk-ws-", "token     :", "\x1b[", "token=a'", begin + `\n"a`} {
+	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/", "token=", "token=a,", "token=a1(", ":", "AQ.", "ABSK", "sk-ws-", "token     :", "\x1b[", "token=a'", begin + `\n"a`, "token=$", "token>a", "token \""} {
 		for _, size := range []int{400_000, 4_000_000} {
 			text := []byte(strings.Repeat(unit, size/len(unit)))
 			b.Run(fmt.Sprintf("%.16q/%d", unit, size), func(b *testing.B) {
 				for b.Loop() {
-					secret.Find(text, rig.Key, ",")
+					secret.Finder{Keys: []string{rig.Key}, Delimiter: ","}.Find(text)
 				}
 			})
 		}
@@ -124,8 +131,28 @@ func BenchmarkNearMisses(b *testing.B) {
 func TestNoCredentialReachesBeyondItsCell(t *testing.T) {
 	const text = "a,b,c\nhttps://b.com:80,bug,a@a.com\n5\" token=,abcd1234,x\n1,\"pg://a:b,c@d\",token=abcd1234,y\n"
 	var found []string
-	for _, s := range secret.Find([]byte(text), "", ",") {
+	for _, s := range (secret.Finder{Delimiter: ","}).Find([]byte(text)) {
 		found = append(found, text[s.Start:s.End])
 	}
 	rig.Equal(t, found, []string{"b,c", "abcd1234"})
+}
+
+func TestInAProgramANameIsNoSecret(t *testing.T) {
+	const text = "token = oauth2_token\nf(password=password2)\n" +
+		"dsn = 'db password=hunter222'\n# token: hunter222\nDB_PASSWORD=hunter222\n"
+	var found []string
+	for _, s := range (secret.Finder{IsProgram: secret.IsProgram("a.PY")}).Find([]byte(text)) {
+		found = append(found, text[s.Start:s.End])
+	}
+	rig.Equal(t, found, slices.Repeat([]string{"hunter222"}, 3))
+}
+
+func TestWhatIsKnownIsHiddenAnywhere(t *testing.T) {
+	vault := secret.NewVault(nil, &secret.Numbering{})
+	for _, credential := range []string{"Hunter2pass", "Hunter2pass1", "postgres", "REDACTED_1", "a1"} {
+		vault.Learn([]byte(credential))
+	}
+	marked, first := vault.HideKnown("a1 -pHunter2pass1 Hunter2pass2 postgres {{REDACTED_1}} Hunter2pas")
+	rig.Equal(t, marked, "a1 -p{{REDACTED_1}} {{REDACTED_2}}2 postgres {{REDACTED_1}} Hunter2pas")
+	rig.Equal(t, first, 5)
 }

@@ -35,7 +35,7 @@ type File struct {
 	RedactedLine int  // The first line in which a credential was redacted, or 0.
 
 	Access  Access
-	Secrets *secret.Vault // What the marks in Text and Top stand for. It may be nil.
+	Secrets *secret.Vault // What the marks in all of the call's files stand for. It may be nil.
 }
 
 // An Access says what may be done with a file.

@@ -177,7 +177,7 @@ func (rw *rewrite) writeNewText(w io.Writer, i int, restore bool) {
 		_, start, stop := rw.extent(v)
 		io.WriteString(w, text[copied:start])
 		if restore {
-			v.Text = rw.Set.Sources[i].Secrets.Restore(v.Text)
+			v.Text = rw.Set.Sources[i].Secrets.RestoreCopy(v.Text, text[start:stop])
 		}
 		io.WriteString(w, v.Text)
 		if v.Partial {

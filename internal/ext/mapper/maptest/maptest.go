@@ -19,6 +19,7 @@ import (
 	"thinking-agent-mcp/internal/ext/files"
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/mapper/kinds"
+	"thinking-agent-mcp/internal/ext/secret"
 	"thinking-agent-mcp/internal/ext/worktest"
 	"thinking-agent-mcp/internal/fault"
 	"thinking-agent-mcp/internal/rig"
@@ -76,7 +77,7 @@ func (b *Fixture) Prepare(s mapper.Spec, paths ...string) (*mapper.Map, fault.Li
 	if paths == nil {
 		paths = []string{"**"}
 	}
-	reader := files.Reader{Roots: []files.Folder{b.Root}, Key: rig.Key}
+	reader := files.Reader{Roots: []files.Folder{b.Root}, Vault: secret.NewVault([]string{rig.Key}, &secret.Numbering{})}
 	read, _, problems := reader.Read(b.t.Context(), files.Request{Paths: paths, Limit: 64 * rig.MiB, TopLines: 210})
 	rig.Equal(b.t, problems, nil)
 	return kinds.New(s, read)

@@ -198,6 +198,9 @@ func Compare(oldText, newText string, format Format) (r Report) {
 		r.compareLiterals(p)
 	}
 	r.compareLists("a credential's mark", secret.Marks(oldText), secret.Marks(newText))
+	if secret.GainsMark(newText, oldText) {
+		r.add(lostDetail, "it has the mark of a credential from elsewhere")
+	}
 	if r.compareLengths(pair{oldText, newText}, lostAll) {
 		r.compareWords(pairs, format.Syntax)
 	}

@@ -109,6 +109,8 @@ func (c comparison) findNotCode() string {
 		return "it has the markers of a conflict"
 	case strings.Count(c.copy, "\ufffd") > strings.Count(c.Text, "\ufffd"):
 		return "it has a broken character"
+	case secret.GainsMark(c.copy, c.Text):
+		return "it has the mark of a credential from elsewhere"
 	}
 	for _, e := range c.edits {
 		if c.hasStandIn(e) {
