@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the server inside real MCP hosts, with the entries in docs/clients.md.
 
-    npm install --global @openai/codex opencode-ai
-    scripts/hosts.py BINARY [codex] [opencode]
+    npm install --global @openai/codex opencode-ai @anthropic-ai/claude-code
+    scripts/hosts.py BINARY [codex] [opencode] [claude]
 
 Each host gets an empty home folder, and a network that has only loopback. A
 script plays both its model and the worker, so no key is needed. Where a host
@@ -20,6 +20,7 @@ import json
 import math
 import os
 import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -37,6 +38,7 @@ JSON = dict[str, Any]  # The hosts' wire formats are open-ended.
 Call = tuple[str, JSON]
 
 MANUAL = Path(__file__).resolve().parent.parent / "docs/clients.md"
+HOSTS = ["codex", "opencode", "claude"]
 TOOLS = ["chat_agent", "chat_agent_batch", "chat_agent_map", "chat_agent_wait"]
 KNOWN_TO_CODEX = "gpt-5.5"
 JOBS = ["reasoning", "draft", "search", "classify", "summarize", "translate", "edit", "files"]
@@ -94,13 +96,15 @@ class Model:
         return replies
 
     def play(self) -> Generator[Call, str, None]:
-        found = [tool for tool in TOOLS if any(name.endswith(tool) for name in self.offered)]
-        self.verdicts.append((found == TOOLS, f"the model is offered {', '.join(found)}"))
-
         replies = yield from self.follow("chat_agent_batch", {"tasks": [{"input_text": "echo one"}, {"input_text": "echo two", "save_to": "two.txt"}]})
         saved = self.drafts / "two.txt"
         first = replies[-1].get("results", [{}])[0].get("content")
         self.verdicts.append((first == "one" and saved.exists() and saved.read_text() == "two", "a plan runs, and saves an answer"))
+
+        replies = yield from self.follow("chat_agent", {"input_text": "step", "brief": True})
+        for _ in range(2):
+            replies = yield from self.follow("chat_agent", {"input_text": "step", "brief": True, "needs": [replies[-1].get("working")]})
+        self.verdicts.append((replies[-1].get("content") == "3", "a chain of three steps goes on by its handles"))
 
         replies = yield from self.follow("chat_agent_map", {"files": ["mail.csv"], "input_text": "What is it?", "labels": ["spam", "other"],
                                                             "returns": "table", "save_to": "sorted.csv", "review": 200})
@@ -128,6 +132,10 @@ class Model:
         replies = yield from self.follow("chat_agent", {"input_text": "long"})
         text = "".join(reply.get("content", "") for reply in replies)
         self.verdicts.append((text == LONG, f"{len(text.encode())} of {len(LONG.encode())} bytes reach the model, in {len(replies)} pages"))
+
+        # Last, since Claude Code may begin its first turn before its servers have started.
+        found = [tool for tool in TOOLS if any(name.endswith(tool) for name in self.offered)]
+        self.verdicts.append((found == TOOLS, f"the model is offered {', '.join(found)}"))
         self.finished = True
 
 
@@ -139,6 +147,9 @@ def worker(body: JSON) -> list[JSON]:
     prompt = body["messages"][-1]["content"]
     if prompt == "slow":
         time.sleep(SLOW)
+    if "step by step" in prompt:
+        before = max(map(int, re.findall(r"ANSWER: (\d+)", prompt)), default=0)
+        return chunks({"content": f"One more.\nANSWER: {before + 1}"}, "stop")
     if "mail.csv" in prompt:
         tokens = [{"token": f"{n}: {label(row)}\n", "logprob": math.log(confidence(row) / 100)} for n, row in re.findall(r"(?m)^(\d+)\| (.*)", prompt)]
         return [{"choices": [{"delta": {"content": token["token"]}, "logprobs": {"content": [token]}}]} for token in tokens] + chunks({}, "stop")
@@ -172,6 +183,32 @@ def responses_turn(model: Model, body: JSON) -> list[JSON]:
     return [{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": {"id": "r"}}]
 
 
+def messages_turn(model: Model, body: JSON) -> list[JSON]:
+    """One turn in the Messages API, which Claude Code speaks."""
+    block: JSON = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": "Done."}
+    if body.get("tools"):
+        model.offered = [tool["name"] for tool in body["tools"]]
+        parts = [part for message in body["messages"] if isinstance(message["content"], list) for part in message["content"]]
+        results = [part["content"] for part in parts if part["type"] == "tool_result"]
+        texts = [result if isinstance(result, str) else result[0]["text"] for result in results]
+        if call := model.next_call(texts[-1] if texts else None):
+            block = {"type": "tool_use", "id": f"call{len(results)}", "name": "mcp__thinking-agent__" + call[0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    return [{"type": "message_start", "message": {"id": f"m{time.monotonic_ns()}", "role": "assistant", "model": body["model"], "content": [], "usage": usage}},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": "end_turn" if "text" in block else "tool_use"}, "usage": usage},
+            {"type": "message_stop"}]
+
+
+def encode(event: JSON) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 def serve(model: Model) -> str:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
@@ -181,12 +218,14 @@ def serve(model: Model) -> str:
                     self.send_error(503, "Overloaded")
                     return
                 events = worker(body)
+            elif self.path.startswith("/v1/messages"):
+                events = messages_turn(model, body)
             else:
                 events = responses_turn(model, body) if self.path.endswith("/responses") else chat_turn(model, body)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            self.wfile.write("".join(f"data: {json.dumps(event)}\n\n" for event in events).encode())
+            self.wfile.write("".join(map(encode, events)).encode())
 
         def log_message(self, format: str, *args: Any) -> None:
             pass
@@ -243,6 +282,14 @@ class Stage:
         off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         return ["opencode", "run", "Go."], {f"OPENCODE_DISABLE_{name}": "1" for name in off}
 
+    def claude(self) -> tuple[list[str], dict[str, str]]:
+        add = re.sub(r"_WAIT=\d+", f"_WAIT={TIMEOUT * 0.75} -e SILICONFLOW_BASE_URL={self.origin}/worker", self.entry("Claude Code"))
+        add = add.replace("~/drafts", shlex.quote(str(self.folder / "drafts")))
+        self.write("home/.claude.json", json.dumps({"projects": {str(self.folder / "project"): {"hasTrustDialogAccepted": True}}}))
+        env = {"ANTHROPIC_BASE_URL": self.origin, "ANTHROPIC_API_KEY": "none", "MCP_TOOL_TIMEOUT": str(TIMEOUT * 1000),
+               "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        return ["sh", "-ec", add + "claude --print Go. --allowedTools mcp__thinking-agent"], env
+
 
 def check(host: str, binary: Path, deferred: bool) -> Iterator[tuple[bool, str]]:
     with tempfile.TemporaryDirectory() as name:
@@ -251,7 +298,7 @@ def check(host: str, binary: Path, deferred: bool) -> Iterator[tuple[bool, str]]
         model.drafts.mkdir(parents=True)
         stage = Stage(binary, folder, serve(model))
         stage.write("project/mail.csv", "\n".join(["id,subject", *ROWS]))
-        command, env = stage.codex(deferred) if host == "codex" else stage.opencode()
+        command, env = {"codex": lambda: stage.codex(deferred), "opencode": stage.opencode, "claude": stage.claude}[host]()
         env |= {"HOME": str(folder / "home"), "PATH": os.environ["PATH"], "DO_NOT_TRACK": "1"}
 
         def run(*words: str) -> str:
@@ -259,7 +306,7 @@ def check(host: str, binary: Path, deferred: bool) -> Iterator[tuple[bool, str]]
                                   stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
             return done.stdout.strip()
 
-        print(host, run(host, "--version").split()[-1], "with its tools deferred" * deferred, flush=True)
+        print(host, re.findall(r"\d[\d.]+", run(host, "--version"))[-1], "with its tools deferred" * deferred, flush=True)
         said = run(*command)
         if deferred:
             line = "".join(re.findall(r"(?m)^- mcp__thinking_agent: (.*)", model.prompt))
@@ -283,11 +330,11 @@ def confine() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("hosts", nargs="*", default=["codex", "opencode"])
+    parser.add_argument("hosts", nargs="*", default=HOSTS)
     args = parser.parse_args()
     for host in args.hosts:
-        if host not in ("codex", "opencode") or not shutil.which(host):
-            parser.error(f"{host} must be codex or opencode, and be on the PATH")
+        if host not in HOSTS or not shutil.which(host):
+            parser.error(f"{host} must be one of {', '.join(HOSTS)}, and be on the PATH")
     confine()
     failures = 0
     runs = [(host, False) for host in args.hosts]
