@@ -43,7 +43,7 @@ import (
 
 const (
 	programName = "thinking-agent-mcp"
-	version     = "4.0.0"
+	version     = "4.1.0"
 )
 
 // A process is all that the program takes from its surroundings, so that a

@@ -5,7 +5,7 @@
 //	go run ./lab review [-upper-bound] [-examples OLD.csv] [-audit N] DATA.csv KEY.csv
 //
 // It starts the real server and knows it only through MCP, so client.go is
-// also an example of a client. docs/measurements.md is the manual.
+// also an example of a client. docs/lab.md is the manual.
 package main
 
 import (

@@ -96,6 +96,9 @@ class Model:
         return replies
 
     def play(self) -> Generator[Call, str, None]:
+        found = [tool for tool in TOOLS if any(name.endswith(tool) for name in self.offered)]
+        self.verdicts.append((found == TOOLS, f"the model is offered {', '.join(found)}"))
+
         replies = yield from self.follow("chat_agent_batch", {"tasks": [{"input_text": "echo one"}, {"input_text": "echo two", "save_to": "two.txt"}]})
         saved = self.drafts / "two.txt"
         first = replies[-1].get("results", [{}])[0].get("content")
@@ -132,10 +135,6 @@ class Model:
         replies = yield from self.follow("chat_agent", {"input_text": "long"})
         text = "".join(reply.get("content", "") for reply in replies)
         self.verdicts.append((text == LONG, f"{len(text.encode())} of {len(LONG.encode())} bytes reach the model, in {len(replies)} pages"))
-
-        # Last, since Claude Code may begin its first turn before its servers have started.
-        found = [tool for tool in TOOLS if any(name.endswith(tool) for name in self.offered)]
-        self.verdicts.append((found == TOOLS, f"the model is offered {', '.join(found)}"))
         self.finished = True
 
 
@@ -188,7 +187,7 @@ def messages_turn(model: Model, body: JSON) -> list[JSON]:
     block: JSON = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": "Done."}
     if body.get("tools"):
-        model.offered = [tool["name"] for tool in body["tools"]]
+        model.offered = re.findall(r"mcp__thinking-agent__\w+", json.dumps(body))  # Its tool search lists them in a message.
         parts = [part for message in body["messages"] if isinstance(message["content"], list) for part in message["content"]]
         results = [part["content"] for part in parts if part["type"] == "tool_result"]
         texts = [result if isinstance(result, str) else result[0]["text"] for result in results]

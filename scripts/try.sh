@@ -60,11 +60,11 @@ download() {
 	return 1
 }
 
-# reason is a whole MCP client: in the stateless revision, that is one line out and one line back.
+# reason MORE_ARGUMENTS is a whole MCP client: in the stateless revision, that is one line out and one line back.
 reason() {
 	task='A cinema has 15 rows of 22 seats. 87 seats are empty. A ticket costs 4 dollars. How many dollars were taken?'
 	meta='"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}'
-	call='"name":"chat_agent","arguments":{"input_text":"'$task'","brief":true,"temperature":0}'
+	call='"name":"chat_agent","arguments":{"input_text":"'$task'",'$1'"temperature":0}'
 	request='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{'$call,$meta'}}'
 	printf '→ %s\n' "$request"
 
@@ -78,7 +78,7 @@ reason() {
 	})
 	printf '← %s\n' "$reply"
 	case $reply in
-	*'\"success\":true'*) say "The conclusion is in \"content\", and should be 972. The steps to it stay behind the handle \"working\"." ;;
+	*'\"success\":true'*) say "The conclusion is in \"content\", and should be 972." ;;
 	*) fail "the call failed." ;;
 	esac
 }
@@ -86,11 +86,16 @@ reason() {
 run_job() {
 	say
 	say "1. A step of reasoning, as an MCP client asks for it:"
-	reason
-	say
-	say "2. One question about each of five tickets, from the command line:"
-	"$scratch/thinking-agent-mcp" map "What is each customer's problem?" -files docs/examples/tickets.csv:1-6 \
-		-columns message -labels "faulty product,shipping,payment,login" -returns table
+	if [ -d internal/ext ]; then
+		reason '"brief":true,'
+		say "The steps to it stay behind the handle \"working\"."
+		say
+		say "2. One question about each of five tickets, from the command line:"
+		"$scratch/thinking-agent-mcp" map "What is each customer's problem?" -files docs/examples/tickets.csv:1-6 \
+			-columns message -labels "faulty product,shipping,payment,login" -returns table
+	else # This copy has only the core.
+		reason ''
+	fi
 	say
 	say "Next, run \"go install .\", and add the server to your client: docs/clients.md."
 	say "docs/recipes.md has more to try, and docs/learn-mcp.md explains the lines of step 1."

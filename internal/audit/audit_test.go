@@ -285,3 +285,26 @@ func TestTheManualNamesOnlyFunctionsThatExist(t *testing.T) {
 		}
 	}
 }
+
+// It holds in a vendored copy too, where these tests also run.
+func TestEveryLinkInTheManualResolves(t *testing.T) {
+	pages, _ := filepath.Glob(top + "/*.md")
+	more, _ := filepath.Glob(top + "/docs/*.md")
+	for _, page := range append(pages, more...) {
+		for _, link := range regexp.MustCompile(`\]\(([^:#)]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(rig.ReadFile(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors(rig.ReadFile(t, target)), link[2]) {
+				t.Errorf("%s has the dead link %s", page, link[0])
+			}
+		}
+	}
+}
+
+// anchors returns the names that GitHub gives to a page's headings.
+func anchors(page string) (names []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\pL\d _-]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}

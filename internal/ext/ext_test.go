@@ -117,10 +117,10 @@ func TestEveryCauseHasARemedy(t *testing.T) {
 	}
 }
 
-// Each call in the README and the recipes is run. One that has files is a map, unless it writes tests.
+// Each call in the README and the recipes is run. One that has files is a map.
 func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
-	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 17} {
+	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 17, "docs/patches.md": 1} {
 		t.Run(page, func(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
@@ -129,23 +129,26 @@ func TestTheCallsInTheDocsWork(t *testing.T) {
 			for _, block := range strings.Split(rig.ReadFile(t, "../../"+page), "```json\n")[1:] {
 				text, _, _ := strings.Cut(block, "```")
 				call, _ := wire.Decode[rig.Args]([]byte(text))
-				if call["input_text"] == nil && call["files"] == nil {
+				if call["input_text"] == nil && call["files"] == nil && call["tasks"] == nil {
 					continue
 				}
 				found++
 				if call["needs"] != nil {
 					call["needs"] = working
 				}
-				if call["files"] != nil && !strings.HasPrefix(fmt.Sprint(call["save_to"]), "test_") {
+				switch {
+				case call["tasks"] != nil:
+					c.Begin("chat_agent_batch", call)
+				case call["files"] != nil:
 					c.Begin("chat_agent_map", call)
-				} else {
+				default:
 					c.Begin("chat_agent", call)
 				}
 				got := c.Outcome()
 				working = got.Working
 				rig.Equal(t, got.Error, "", text)
 				rig.Equal(t, got.Missed, nil, text)
-				rig.True(t, got.Saved != nil || got.Content != "", text)
+				rig.True(t, got.Saved != nil || got.Content != "" || got.Results != nil, text)
 				rig.Lacks(t, got.Text, "Ignored")
 			}
 			rig.Equal(t, found, calls)

@@ -2,7 +2,7 @@
 // writes them. Opened as a Table, they can be counted, corrected and audited. It asks no worker.
 //
 // A saved table has the user's cells, any fields, then label and confidence, and
-// source. A name that was taken has a suffix, as in label_2. docs/maps.md has the format.
+// source. A name that was taken has a suffix, as in label_2. docs/tables.md has the format.
 package table
 
 import (
