@@ -21,8 +21,8 @@ const (
 	maxEntry      = 128 << 20 // The longest answer, if all of it were escaped.
 )
 
-// A Store keeps named journals from one call to the next, on the disk or in memory.
-type Store interface {
+// A JournalStore keeps named journals from one call to the next, on the disk or in memory.
+type JournalStore interface {
 	Open(name string) []io.ReadCloser // Its parts, the oldest first.
 	Append(name string, text []byte)
 	Delete(name string)
@@ -30,7 +30,7 @@ type Store interface {
 
 // A Journal holds the verdicts on one question.
 type Journal struct {
-	store Store
+	store JournalStore
 	names []string // It reads them all, and writes to the last.
 
 	earlierTokens int // What earlier calls spent on it.
@@ -48,7 +48,7 @@ type entry struct {
 	Finding
 }
 
-// An identity is all that makes two calls the same.
+// An identity is all that makes two calls the same. Journals are named by it, so its members must stay as they are.
 type identity struct {
 	Worker      string   `json:"worker"`
 	Files       []string `json:"files"`
@@ -75,7 +75,7 @@ func (id identity) name() string {
 
 // OpenJournal returns the journal of calls that put this map's question about the same paths to
 // the same worker, and takes over the verdicts in it.
-func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Journal {
+func (m *Map) OpenJournal(store JournalStore, provider chat.Config, paths []string) *Journal {
 	s := m.Spec
 	id := identity{
 		Worker:      provider.Model + " " + string(wire.Encode(provider.Extra)),
@@ -92,7 +92,7 @@ func (m *Map) OpenJournal(store Store, provider chat.Config, paths []string) *Jo
 		Where:       s.Records.Where,
 		Sample:      s.Records.Sample,
 		Match:       s.Records.Match,
-		Examples:    m.Digest,
+		Examples:    m.QuestionDigest,
 	}
 	withoutProvider := id.name() // Release 1.2.0 named its journals so.
 	id.Provider = provider.URL()

@@ -38,10 +38,10 @@ type Pass struct {
 
 // A Piece is records that are waiting to be asked about, or are being.
 type Piece struct {
-	IDs      records.Piece
-	Pass     int  // 0 for the first, and then each of Map.Checks.
-	IsRetry  bool // This is their second chance.
-	Halvings int  // See Map.Halvings.
+	IDs     records.Piece
+	Pass    int  // 0 for the first, and then each of Map.Checks.
+	IsRetry bool // This is their second chance.
+	Trims   int  // See Map.Trims.
 }
 
 // A Verdict is what the worker made of one record, or of all the records of a piece.
@@ -51,7 +51,8 @@ type Verdict struct {
 	Finding
 }
 
-// A Finding is the part of a verdict that the journal keeps. The loop does not look into it.
+// A Finding is the part of a verdict that the journal keeps. Its members are the journal's format,
+// so it has those of every kind, but the loop does not look into it.
 type Finding struct {
 	Label       string   `json:"label,omitzero"`
 	Probability *float32 `json:"chance,omitzero"`   // Of the label.

@@ -3,7 +3,7 @@
 //
 //	files → records → pieces → replies → verdicts → result
 //
-// The kinds are in the packages below this one. None of them touches the disk or the network.
+// The kinds are in the packages below this one. They touch no file, and reach the worker only through the loop.
 package mapper
 
 import (
@@ -52,16 +52,16 @@ type Map struct {
 	PerRecord bool   // Each record gets a verdict, which holds wherever the record moves. Otherwise a piece gets one.
 	KeepsCut  bool   // The start of a reply is of use, even if the rest never comes.
 	Checks    []Pass // The passes after the first.
-	Halvings  int    // How often the kind can halve what it adds to a prompt, if the worker's context is full.
+	Trims     int    // How often the kind can halve what it adds to a prompt, if the worker's context is full.
 
 	// ReplyTokens, if not nil, returns the most that a reply about some records should need.
 	ReplyTokens func(records.Piece) int
 
-	Memory     int         // The bytes that the kind will need.
-	Paths      []string    // The files that it will save, if that is not just Spec.SaveTo.
-	Digest     string      // It stands for all that shapes the question, and is not in Spec.
-	SendLess   string      // How the caller can make the map smaller.
-	Unreadable fault.Cause // The cause if no reply can be read. It may be left empty.
+	Memory         int         // The bytes that the kind will need.
+	Paths          []string    // The files that it will save, if that is not just Spec.SaveTo.
+	QuestionDigest string      // It stands for all that shapes the question, and is not in Spec.
+	SendLess       string      // How the caller can make the map smaller.
+	Unreadable     fault.Cause // The cause if no reply can be read. It may be left empty.
 
 	reused   int // How many verdicts came from a journal.
 	progress atomic.Pointer[Progress]

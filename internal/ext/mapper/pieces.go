@@ -11,15 +11,15 @@ import (
 
 // What the kinds have in common that give one verdict to a whole piece.
 
-// Pieces holds the verdicts of such a kind, which embeds it.
-type Pieces struct {
+// PieceVerdicts holds the verdicts of such a kind, which embeds it.
+type PieceVerdicts struct {
 	Spec     Spec
 	Set      *records.Set
 	Verdicts []Verdict // In the order of their arrival, until they are sorted.
 }
 
-// NewPieces collects the records of some files, or returns every reason that it cannot.
-func NewPieces(spec Spec, files []textfile.File) (p Pieces, problems fault.List) {
+// NewPieceVerdicts collects the records of some files, or returns every reason that it cannot.
+func NewPieceVerdicts(spec Spec, files []textfile.File) (p PieceVerdicts, problems fault.List) {
 	if spec.PieceSize < records.MinPiece {
 		problems.Add("piece_size must be %d or more, except with labels or fields", records.MinPiece)
 		return p, problems
@@ -33,18 +33,18 @@ func NewPieces(spec Spec, files []textfile.File) (p Pieces, problems fault.List)
 }
 
 // Map returns the map of a kind that embeds p. Two records may share a piece if they follow each other, and mayShare.
-func (p *Pieces) Map(kind Kind, mayShare func(a, b records.Record) bool) *Map {
+func (p *PieceVerdicts) Map(kind Kind, mayShare func(a, b records.Record) bool) *Map {
 	return &Map{Kind: kind, Spec: p.Spec, Set: p.Set, Packing: records.Packing{MayShare: mayShare, Consecutive: true}}
 }
 
 // Resume takes over all the verdicts.
-func (p *Pieces) Resume(earlier iter.Seq[Verdict]) int {
+func (p *PieceVerdicts) Resume(earlier iter.Seq[Verdict]) int {
 	p.Verdicts = slices.Collect(earlier)
 	return len(p.Verdicts)
 }
 
 // Pending returns the records that no whole verdict covers.
-func (p *Pieces) Pending() (ids records.Piece) {
+func (p *PieceVerdicts) Pending() (ids records.Piece) {
 	p.Sort()
 	if len(p.Verdicts) == 0 {
 		ids = make(records.Piece, 0, len(p.Set.Records))
@@ -66,20 +66,20 @@ func (p *Pieces) Pending() (ids records.Piece) {
 }
 
 // Store adds a verdict.
-func (p *Pieces) Store(v Verdict) { p.Verdicts = append(p.Verdicts, v) }
+func (p *PieceVerdicts) Store(v Verdict) { p.Verdicts = append(p.Verdicts, v) }
 
 // Sort puts the verdicts in the files' order.
-func (p *Pieces) Sort() {
+func (p *PieceVerdicts) Sort() {
 	slices.SortFunc(p.Verdicts, func(a, b Verdict) int { return int(a.First - b.First) })
 }
 
 // Place names the lines of a verdict's records.
-func (p *Pieces) Place(v Verdict) string {
+func (p *PieceVerdicts) Place(v Verdict) string {
 	return p.Set.Range(p.Set.Records[v.First], p.Set.Records[v.First+v.Count-1])
 }
 
 // Result sorts the verdicts, and returns a result that names the records which have none.
-func (p *Pieces) Result(e Ending) Result {
+func (p *PieceVerdicts) Result(e Ending) Result {
 	r := Result{Outcome: e.Outcome}
 	r.Missed = Ranges(p.Set, p.Pending())
 	return r

@@ -12,8 +12,8 @@ import (
 // shrink queues a piece again in a form that the worker may be able to hold, and has
 // later pieces asked so too. It reports whether there was such a form.
 func (r *run) shrink(p Piece, o work.Outcome, maxTokens int) bool {
-	if o.ContextFull() && len(p.IDs) == 1 && p.Halvings < r.m.Halvings {
-		p.Halvings++
+	if o.ContextFull() && len(p.IDs) == 1 && p.Trims < r.m.Trims {
+		p.Trims++
 		r.queue(p, p.IDs)
 		return true
 	}

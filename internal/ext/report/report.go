@@ -1,4 +1,4 @@
-// Package report has what a call tells its caller, beside the members that every result has.
+// Package report has what a call tells its caller, beside the members that every result has, and its content.
 // Maps and saved tables fill it in, the tools encode it, and package display shows it to a person.
 package report
 

@@ -15,12 +15,12 @@ import (
 type form struct {
 	sign   []byte // What it always starts with.
 	inWord bool   // The sign need not start a word.
-	find   finder
+	find   matcher
 }
 
-// A finder is given text that starts with a sign. It returns where the
+// A matcher is given text that starts with a sign. It returns where the
 // credential is, if there is one, and how much it read.
-type finder func(text []byte) (start, end, read int)
+type matcher func(text []byte) (start, end, read int)
 
 func (f *form) startsAt(text []byte, i int) bool {
 	return bytes.HasPrefix(text[i:], f.sign) && (f.inWord || startsWord(text, i))
@@ -40,7 +40,7 @@ var allForms = sync.OnceValues(func() (all []form, pairs *[256][256]uint8) {
 			pairs[spelling[len(name)-2]][spelling[len(name)-1]] |= endsName
 		}
 	}
-	add := func(signs string, inWord bool, find finder) {
+	add := func(signs string, inWord bool, find matcher) {
 		for _, sign := range strings.Fields(signs) {
 			all = append(all, form{[]byte(sign), inWord, find})
 			pairs[sign[0]][sign[1]] |= startsSign
@@ -91,9 +91,9 @@ var allForms = sync.OnceValues(func() (all []form, pairs *[256][256]uint8) {
 	return all, pairs
 })
 
-// matching returns a finder for a pattern. The credential is the pattern's group, if it has one, and must pass a test.
+// matching returns a matcher for a pattern. The credential is the pattern's group, if it has one, and must pass a test.
 // A pattern that fails must not have read far past the next sign, or the work would not be linear.
-func matching(pattern string, test func(credential []byte) bool) finder {
+func matching(pattern string, test func(credential []byte) bool) matcher {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + pattern) })
 	return func(text []byte) (start, end, read int) {
 		at := compiled().FindSubmatchIndex(text)

@@ -80,7 +80,7 @@ var leads = sync.OnceValue(func() (p struct{ quoted, bare, tag, flag, nextName *
 	return p
 })
 
-// findNamed is a finder for the text after a name. before ends in that name.
+// findNamed is a matcher for the text after a name. before ends in that name.
 func (f Finder) findNamed(before, text []byte) (start, end, read int) {
 	const longestLead = 200
 	lead := text[:min(len(text), longestLead)]

@@ -73,7 +73,7 @@ func (f Finder) findAsWritten(text []byte) (found []Span) {
 	cellEnd := csv.CellEnds(string(text), f.Delimiter)
 	forms, pairs := allForms()
 	readTo := make([]int, len(forms)+1) // No form reads the same text twice, so the work stays linear.
-	try := func(form, at, limit int, find finder) {
+	try := func(form, at, limit int, find matcher) {
 		start, end, read := find(text[at:min(limit, at+MaxSize)])
 		readTo[form] = at + read
 		if start < end {

@@ -204,7 +204,7 @@ func (x *examples) near(text string, n int, request ...string) (found []example)
 
 // show returns the part of a prompt with the examples for a piece, or nil if there are none.
 func (x *examples) show(p mapper.Piece) []string {
-	if x == nil || x.perRecord>>p.Halvings == 0 { // In a map without examples, x is nil.
+	if x == nil || x.perRecord>>p.Trims == 0 { // In a map without examples, x is nil.
 		return nil
 	}
 	var texts, lines []string
@@ -213,7 +213,7 @@ func (x *examples) show(p mapper.Piece) []string {
 		texts = append(texts, text)
 	}
 	for _, text := range texts {
-		for _, e := range x.near(text, x.perRecord>>p.Halvings, texts...) {
+		for _, e := range x.near(text, x.perRecord>>p.Trims, texts...) {
 			if line := string(wire.Encode(e.Text)) + " => " + e.Label; !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}

@@ -61,7 +61,7 @@ func openExamples(spec mapper.Spec, files *records.Files, p table.Purpose) (*exa
 		case spec.Labels == nil && wordsForNothing.Has(row.Label):
 			fix := fmt.Sprintf("if so, add “%s=%s” to where, and if not, give labels", e.labelColumn, row.Label)
 			return nil, e.refuse(row, "a word that may mark open rows", fix)
-		case !labels.Has(row.Label) && isTooLong(row.Label):
+		case !labels.Has(row.Label) && isUnfitName(row.Label):
 			return nil, e.refuse(row, "a text that is too long for a label", "shorten it, or give another label_column")
 		}
 		row.Label = labels.Add(row.Label)

@@ -54,8 +54,8 @@ func New(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
 	}
 	m.Spec.Labels = j.labels
 	if j.examples != nil {
-		m.Digest = j.examples.digest
-		m.Halvings = bits.Len(uint(j.examples.perRecord))
+		m.QuestionDigest = j.examples.digest
+		m.Trims = bits.Len(uint(j.examples.perRecord))
 		m.Memory += j.examples.memory()
 	}
 	return m, nil
@@ -198,7 +198,7 @@ func (j *judge) Parse(p mapper.Piece, reply chat.Reply) (r mapper.Reading) {
 			r.Verdicts = append(r.Verdicts, mapper.Verdict{First: p.IDs[i], Count: 1, Finding: finding})
 		}
 	}
-	if p.Halvings > 0 {
+	if p.Trims > 0 {
 		r.Note = "Some records went with fewer examples, as the worker's context was full."
 	}
 	return r

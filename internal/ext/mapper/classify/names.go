@@ -44,11 +44,11 @@ func checkNames(s mapper.Spec) (problems fault.List) {
 
 // areFitNames reports whether there are least to most names, all of them short and among the distinct ones.
 func areFitNames(names []string, distinct, least, most int) bool {
-	return distinct == len(names) && least <= distinct && distinct <= most && !slices.ContainsFunc(names, isTooLong)
+	return distinct == len(names) && least <= distinct && distinct <= most && !slices.ContainsFunc(names, isUnfitName)
 }
 
-// isTooLong reports whether a text is too long to be a label or the name of a field.
-func isTooLong(name string) bool { return len(name) > maxName || strings.Contains(name, "\n") }
+// isUnfitName reports whether a text is too long for a label or the name of a field, or has several lines.
+func isUnfitName(name string) bool { return len(name) > maxName || strings.Contains(name, "\n") }
 
 // countDistinct returns how many of some fields a reply could tell apart.
 func countDistinct(fields []string) int {

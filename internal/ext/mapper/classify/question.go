@@ -222,7 +222,7 @@ func numberedMembers(reply chat.Reply) (all []wire.Element) {
 	return all
 }
 
-// loneMember reads a reply about one record that lacks its Number: the last object in it, or else all its text.
+// loneMember reads a reply about one record that lacks its number: the last object in it, or else all its text.
 func loneMember(reply chat.Reply) []wire.Element {
 	for _, at := range slices.Backward(schema.Values(reply.Text)) {
 		if reply.Text[at[0]] == '{' {

@@ -20,14 +20,14 @@ const maxLines = 2_000_000
 
 // An editor is what a rewrite and a patch have in common. Each adds its own words, check and writer.
 type editor struct {
-	mapper.Pieces
+	mapper.PieceVerdicts
 }
 
 // newEditor collects the records of some files, and refuses those that would be saved in a damaged form.
 func newEditor(spec mapper.Spec, files []textfile.File) (e editor, problems fault.List) {
 	spec.Records.Limit = maxLines
 	spec.Records.Fragments = true
-	e.Pieces, problems = mapper.NewPieces(spec, files)
+	e.PieceVerdicts, problems = mapper.NewPieceVerdicts(spec, files)
 	if problems != nil {
 		return e, problems
 	}

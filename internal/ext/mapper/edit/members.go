@@ -78,7 +78,7 @@ func (s *splitter) depthOf(line records.Record) int {
 
 // divide yields a record that is in a class or, if it is a class itself, its head, its members and its end.
 func (s *splitter) divide(r records.Record, class string, nesting int, yield func(records.Record) bool) bool {
-	head, isClass := s.findHead(r)
+	head, isClass := s.findClassLine(r)
 	if !isClass || nesting == maxNesting || s.files.Match() != nil && s.files.Match().MatchString(s.files.Text(head)) {
 		if s.ownerOf(r) != class {
 			s.owners = append(s.owners, owner{r, class})
@@ -111,8 +111,8 @@ func (s *splitter) divide(r records.Record, class string, nesting int, yield fun
 	return true
 }
 
-// findHead returns the line with which a record opens a class, and whether it has one.
-func (s *splitter) findHead(r records.Record) (head records.Record, found bool) {
+// findClassLine returns the line with which a record opens a class, and whether it has one.
+func (s *splitter) findClassLine(r records.Record) (head records.Record, found bool) {
 	for line := range s.files.Lines(r) {
 		text := s.files.Text(line)
 		if s.depthOf(line) == s.depthOf(r) && !check.IsPreface(text) && classHead().MatchString(text) {

@@ -25,7 +25,7 @@ import (
 type patch struct {
 	editor
 	splitter *splitter
-	files    []filePatch // Once it has been reviewed.
+	files    []filePatch // Set by findEdits.
 }
 
 // NewPatch returns a map of "patch".

@@ -51,8 +51,8 @@ func mend(lines, old []string) []string {
 	return lines
 }
 
-// without marks the old lines that do not start with a prefix. A reply that has such a line has copied it as it was.
-func without(prefix string, lines []string) map[string]bool {
+// linesWithout marks the old lines that do not start with a prefix. A reply that has such a line has copied it as it was.
+func linesWithout(prefix string, lines []string) map[string]bool {
 	found := map[string]bool{}
 	for _, line := range lines {
 		found[line] = !strings.HasPrefix(line, prefix)
@@ -62,7 +62,7 @@ func without(prefix string, lines []string) map[string]bool {
 
 // restoreTabs indents lines with tabs again. The first step in the indentation of either text shows how wide a tab was.
 func restoreTabs(lines, old []string) {
-	isCopy := without("\t", old)
+	isCopy := linesWithout("\t", old)
 	tabs := firstStep(old, "\t", nil)
 	spaces := firstStep(lines, "  ", isCopy)
 	if tabs == 0 || spaces/tabs < 1 {
@@ -105,7 +105,7 @@ func restoreIndentation(lines, old []string) {
 		lines[0] = lost + lines[0]
 		return
 	}
-	isCopy := without(lost, old) // Such as the lines of a long string.
+	isCopy := linesWithout(lost, old) // Such as the lines of a long string.
 	for i, line := range lines {
 		if line != "" && !isCopy[line] {
 			lines[i] = lost + line

@@ -1,5 +1,5 @@
 // Package kinds has the table of the kinds of map. It chooses one by the argument returns,
-// and refuses the arguments which that kind would ignore.
+// and refuses the arguments that belong to another.
 package kinds
 
 import (

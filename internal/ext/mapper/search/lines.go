@@ -28,13 +28,13 @@ import (
 
 // search is the kind that has the worker name the records that match.
 type search struct {
-	mapper.Pieces
+	mapper.PieceVerdicts
 }
 
 // NewLines returns a map of "lines".
 func NewLines(spec mapper.Spec, files []textfile.File) (*mapper.Map, fault.List) {
 	spec.Records.Limit = maxRecords
-	pieces, problems := mapper.NewPieces(spec, files)
+	pieces, problems := mapper.NewPieceVerdicts(spec, files)
 	if problems != nil {
 		return nil, problems
 	}
@@ -129,7 +129,7 @@ func (s *search) copyLines(w io.Writer, record records.Record) {
 
 // Finish joins the lines of all the pieces.
 func (s *search) Finish(_ context.Context, e mapper.Ending) mapper.Result {
-	r := result(&s.Pieces, e)
+	r := result(&s.PieceVerdicts, e)
 	r.Content = report.OneFile(s.Spec.SaveTo, func(w io.Writer, _ bool) {
 		for _, v := range s.Verdicts {
 			io.WriteString(w, v.Text)

@@ -1,4 +1,5 @@
 // Package check checks that a rewrite has kept its frame, without knowing the language of either text.
+// It also grades a patch's copy of some code, and for that recognises imports and declarations.
 //
 // The words change, and the frame around them does not: it loses nothing, and gains nothing. What the frame
 // is goes by the kind of file. The words must keep their placeholders, their links and a plausible length.
