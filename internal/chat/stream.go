@@ -227,7 +227,8 @@ func (s *stream) addChunk(data []byte) bool {
 			s.fail(choice.Error)
 		}
 	}
-	if !wire.Absent(c.Error) || c.BaseResp.Code != 0 || len(c.Choices) == 0 && wire.Absent(c.Usage) && !wire.Absent(c.Code) {
+	isBareCode := len(c.Choices) == 0 && wire.Absent(c.Usage) && !wire.Absent(c.Code)
+	if !wire.Absent(c.Error) || c.BaseResp.Code != 0 || isBareCode {
 		s.fail(data)
 	}
 	return true

@@ -153,7 +153,8 @@ func (w walk) ignoresCase(dir match) bool {
 		top = filepath.Dir(top)
 	}
 	config, err := Folder{top, top}.read(w.ctx, ".git/config", []span{whole}, maxIgnoreFile, nil)
-	isSet := err == nil && regexp.MustCompile(`(?im)^\s*ignorecase\s*(= *"?(true|yes|on|1)\b|$)`).MatchString(config[0].Text)
+	setting := regexp.MustCompile(`(?im)^\s*ignorecase\s*(= *"?(true|yes|on|1)\b|$)`)
+	isSet := err == nil && setting.MatchString(config[0].Text)
 	return isSet || w.root.has(filepath.Join(dir.rel, ".GITIGNORE"))
 }
 

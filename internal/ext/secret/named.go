@@ -89,9 +89,11 @@ func (f Finder) findNamed(before, text []byte) (start, end, read int) {
 	if bytes.ContainsAny(before, "?&") { // Only in a URL's query, as generators use it too.
 		separators += "&"
 	}
-	if start = len(leads().quoted.Find(lead)); start > 0 {
+	if at := leads().quoted.FindIndex(lead); at != nil {
+		start = at[1]
 		end = start + valueSize(text[start:], "")
-	} else if start = len(leads().bare.Find(lead)); start > 0 {
+	} else if at := leads().bare.FindIndex(lead); at != nil {
+		start = at[1]
 		end = start + valueSize(text[start:], separators)
 		if f.IsProgram && isExpression(before, text[:start], text[start:end], text[end:]) {
 			return 0, 0, start
@@ -139,7 +141,8 @@ func isInsideWord(text []byte) bool {
 // A string of many lines does not show on each of them, so a value that is written as in a settings file is kept back.
 func isExpression(before, lead, value, after []byte) bool {
 	isOpen := func(quote rune) bool { return bytes.Count(before, []byte{byte(quote)})%2 == 1 }
-	isText := strings.ContainsFunc("\"'`", isOpen) || bytes.Contains(before, []byte("//")) || bytes.Contains(before, []byte("#"))
+	isText := strings.ContainsFunc("\"'`", isOpen) ||
+		bytes.Contains(before, []byte("//")) || bytes.Contains(before, []byte("#"))
 	isSetting := string(lead) == "=" && len(bytes.TrimLeft(after[:min(len(after), 1)], "\r\n")) == 0
 	return !isText && (bytes.ContainsAny(value, "([") || !isSetting && !isScrambled(value))
 }

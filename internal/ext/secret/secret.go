@@ -49,7 +49,8 @@ type Finder struct {
 	IsProgram bool     // The file is in a language whose literals have quotes.
 }
 
-const programs = ".go .py .js .jsx .mjs .cjs .ts .tsx .java .kt .scala .cs .c .h .cc .cpp .hpp .rs .rb .php .swift .dart"
+const programs = ".go .py .js .jsx .mjs .cjs .ts .tsx .java .kt .scala " +
+	".cs .c .h .cc .cpp .hpp .rs .rb .php .swift .dart"
 
 // IsProgram reports whether a file's name is that of a program, for Finder.
 func IsProgram(name string) bool {

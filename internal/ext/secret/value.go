@@ -43,7 +43,8 @@ func isSecret(value []byte) bool {
 func isScrambled(text []byte) bool {
 	changes := 0
 	for i := 1; i < len(text); i++ {
-		before, now := classOf(text[i-1]), classOf(text[i])
+		before := classOf(text[i-1])
+		now := classOf(text[i])
 		isCapitalized := before == 'A' && now == 'a' && i+1 < len(text) && classOf(text[i+1]) == 'a'
 		if before != now && before != '_' && now != '_' && !isCapitalized {
 			changes++

@@ -44,6 +44,7 @@ func serve(ctx context.Context, p rig.Process) (status int) {
 		}}
 	}
 	service := extension.Start(tool.Host{
+		Secrets:  settings.NewSecrets(rig.Key, nil),
 		TaskArgs: taskArgs, Defaults: rig.Defaults, Provider: provider.NewCaller().Config(),
 		Log: slog.New(slog.DiscardHandler), NewTool: newTool, EncodeResult: encode,
 	})
