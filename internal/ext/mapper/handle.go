@@ -67,6 +67,9 @@ func (r *run) handleReply(p Piece, o work.Outcome) {
 	}
 	r.countReadable(reading, o)
 	if reading.Damaged && !p.IsRetry && !o.Unfinished() {
+		if r.isTrusted(o) {
+			r.rejected = append(r.rejected, reading.Verdicts...)
+		}
 		r.retryDamaged(p, reading)
 		return
 	}
@@ -83,6 +86,11 @@ func (r *run) handleReply(p Piece, o work.Outcome) {
 	}
 }
 
+// isTrusted reports whether a reply may serve a later result. Any other goes only into this one, with its note.
+func (r *run) isTrusted(o work.Outcome) bool {
+	return !o.PromptTruncated && (r.m.PerRecord || slices.Contains(plainEnds, o.Finish))
+}
+
 // keep stores the verdicts of a reply, and returns the records of p that have none.
 func (r *run) keep(p Piece, verdicts []Verdict, o work.Outcome) (left records.Piece) {
 	if verdicts == nil {
@@ -94,8 +102,7 @@ func (r *run) keep(p Piece, verdicts []Verdict, o work.Outcome) (left records.Pi
 	if o.Unfinished() && r.m.KeepsCut {
 		r.outcome.Finish = o.Finish
 	}
-	// What is doubted goes into this result, with its note, but into no later one.
-	if !o.PromptTruncated && (r.m.PerRecord || slices.Contains(plainEnds, o.Finish)) {
+	if r.isTrusted(o) {
 		r.journal.add(r.m, verdicts, r.runner.Spent())
 	}
 	if !r.m.PerRecord {
@@ -131,7 +138,6 @@ func (r *run) errUnreadable() *fault.Error {
 // retryDamaged asks for a damaged text again, in halves if it has a good place to cut.
 func (r *run) retryDamaged(p Piece, reading Reading) {
 	p.IsRetry = true
-	r.rejected = append(r.rejected, reading.Verdicts...)
 	mayStartHalf := func(id int32) bool { return r.m.Set.Records[id].Boundary <= reading.WorstCut }
 	if slices.ContainsFunc(p.IDs[1:], mayStartHalf) {
 		r.queueHalves(p)
