@@ -103,7 +103,7 @@ func (s *Step) show(needs []Need) (material, leftOut []string) {
 	if !slices.ContainsFunc(needs, func(need Need) bool { return need.Task == s.Problem }) {
 		addTask("The problem, as it stood before the steps that followed", s.Problem)
 	}
-	repeated := shortestTasks(needs)
+	repeated := s.shortestTasks(needs)
 	for i, need := range needs {
 		title := "task"
 		if need.ID != "" {
@@ -123,12 +123,17 @@ func (s *Step) show(needs []Need) (material, leftOut []string) {
 }
 
 // shortestTasks returns as many of the needs' tasks as maxRepeated allows.
-func shortestTasks(needs []Need) map[*Task]bool {
+func (s *Step) shortestTasks(needs []Need) map[*Task]bool {
 	byLength := slices.Clone(needs)
 	slices.SortStableFunc(byLength, func(a, b Need) int { return len(a.Task.Input) - len(b.Task.Input) })
 	chosen := map[*Task]bool{}
+	counted := map[string]bool{s.Task.Context: true, s.Problem.Context: true}
 	size := 0
 	for _, need := range byLength {
+		if !counted[need.Task.Context] {
+			counted[need.Task.Context] = true
+			size += len(need.Task.Context)
+		}
 		size += len(need.Task.Input)
 		chosen[need.Task] = size <= maxRepeated
 	}
