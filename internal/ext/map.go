@@ -94,7 +94,7 @@ func (h *mapHandler) workerArgs() args.Set {
 		args.String(&h.examples, "examples", "A CSV of labelled rows. Its labels are the default."),
 		args.String(&h.combine, "combine", "An instruction that merges the answers."),
 		listArg(&h.imports, "imports", "Whole lines for a patch to add to each file that it changes.", parseID),
-		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout, or a patch delete much."),
+		boolArg(&h.keepShape, "keep_shape", "false lets text change its layout, or a patch delete much or respace."),
 		unbounded(args.Int(&h.pieceSize, "piece_size", 1, tool.MaxPrompt, "Bytes in a request.")).Default(defaultPieceSize),
 		unbounded(args.Int(&h.perRequest, "per_request", 1, 50, "Records in a request: 5, or with examples 1. Up to 50.")),
 	)

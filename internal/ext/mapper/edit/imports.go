@@ -16,14 +16,16 @@ import (
 
 // preamble matches a line that must stay above a file's imports.
 var preamble = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(package |namespace [\w.\\]+;|<\?php|declare ?\(|#!|//!|@file:|["']use \w+["']|` +
+	return regexp.MustCompile(`^(package |namespace [\w.\\]+;|<\?php|declare ?\(|#!|//!|/// <ref|@file:|["']use \w+["']|` +
 		`#pragma once|#ifndef \w+_H\w*\s*$|#define \w+_H\w*\s*$|[rRuU]?("""|'''))`)
 })
 
 // A head is the top of a file, down to its first declaration.
 type head struct {
 	imports []string // Whole statements, which may have several lines.
-	end     int      // How many lines lie above the place for another.
+	lines   []string // The first line of each statement and comment.
+	start   int      // How many lines lie above its imports.
+	end     int      // And how many lie above the place for another.
 }
 
 func findHead(lines []string) (h head) {
@@ -35,6 +37,9 @@ func findHead(lines []string) (h head) {
 		case line == "":
 			paragraph = end
 		case check.IsImport(line):
+			if h.imports == nil {
+				h.start = i
+			}
 			h.imports = append(h.imports, strings.Join(lines[i:end], ""))
 			h.end = end
 		case preamble().MatchString(line) && h.imports == nil:
@@ -42,10 +47,12 @@ func findHead(lines []string) (h head) {
 		case !check.IsPreface(line):
 			end = len(lines)
 		}
+		h.lines = append(h.lines, line)
 		i = end
 	}
 	if h.imports == nil {
 		h.end = max(h.end, paragraph)
+		h.start = h.end
 	}
 	return h
 }
@@ -63,49 +70,66 @@ func statementEnd(lines []string, i int) int {
 		return i + 1
 	}
 	depth := 0
-	for n, line := range lines[i:] {
-		depth += strings.Count(line, "(") + strings.Count(line, "{") - strings.Count(line, ")") - strings.Count(line, "}")
-		if depth <= 0 && !strings.HasSuffix(strings.TrimSpace(line), `\`) {
-			return i + n + 1
+	for end := i + 1; end <= len(lines); end++ {
+		depth += check.OpenBrackets(lines[end-1])
+		goesOn := strings.HasSuffix(strings.TrimSpace(lines[end-1]), `\`) ||
+			end < len(lines) && fromClause().MatchString(lines[end])
+		if depth <= 0 && !goesOn {
+			return end
 		}
 	}
 	return i + 1
 }
 
-var importWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w./@*\\-]+|::`) })
+var (
+	fromClause = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*from ['"]`) })
+	importWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w./@*\\-]+|::`) })
+	// qualified matches a part of a statement that imports something under another name, or only as a type.
+	qualified = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)[\w.*]+ as \w+|\btype \w+|(^\t|^import )[\w.]+ "[^"]*"`)
+	})
+)
 
 // covers reports whether a statement imports all that a line would, as "from a import b, c" does for "from a import c".
 func covers(statement, line string) bool {
+	if strings.HasPrefix(statement, "import type ") && !strings.HasPrefix(line, "import type ") {
+		return false
+	}
+	for _, part := range qualified().FindAllString(statement, -1) {
+		if !strings.Contains(line, strings.TrimSpace(part)) {
+			statement = strings.Replace(statement, part, " ", 1)
+		}
+	}
 	has := append(importWord().FindAllString(statement, -1), "")
 	wanted := append(importWord().FindAllString(line, -1), "")
 	if has[0] != wanted[0] {
 		return false
 	}
 	for i := 0; i+1 < len(has) && len(wanted) > 1; i++ {
-		isOther := (has[i+1] == "as" || has[i+1] == "::") && has[i+1] != wanted[1] // It is renamed, or only a prefix.
-		if has[i] == wanted[0] && !isOther {
+		isOnlyPrefix := has[i+1] == "::" && wanted[1] != "::"
+		if has[i] == wanted[0] && !isOnlyPrefix {
 			wanted = wanted[1:]
 		}
 	}
 	return len(wanted) == 1
 }
 
-// withImports returns the text of a file with those of some imports that it lacks.
-func withImports(text string, imports []string) string {
+// withImport returns the text of a file with an import, unless it has that already.
+func withImport(text, line string) string {
 	lines := slices.Collect(strings.Lines(text))
 	h := findHead(lines)
-	ending := cmp.Or(textfile.LineEnding(text), "\n")
-	added := ""
-	for _, line := range imports {
-		isCovered := slices.ContainsFunc(h.imports, func(statement string) bool { return covers(statement, line) })
-		if !isCovered && !strings.Contains("\n"+added+text, "\n"+line+ending) {
-			added += line + ending
-		}
+	place := h.end
+	if strings.HasPrefix(line, "from __future__ ") { // Python takes it only before all others.
+		place = h.start
 	}
-	above := strings.Join(lines[:h.end], "")
+	above := strings.Join(lines[:place], "")
 	below := text[len(above):]
+	ending := cmp.Or(textfile.LineEnding(text), "\n")
+	added := line + ending
+	isCovered := slices.ContainsFunc(h.imports, func(statement string) bool { return covers(statement, line) })
 	switch {
-	case added == "":
+	case isCovered || slices.Contains(h.lines, line) || strings.Contains(below, "\n"+added):
+		return text
 	case above != "" && !strings.HasSuffix(above, "\n"):
 		added = ending + added
 	case h.imports == nil && strings.TrimSpace(csv.FirstLine(below)) != "":

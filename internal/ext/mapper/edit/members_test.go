@@ -34,6 +34,14 @@ func TestWhereImportsGo(t *testing.T) {
 		"A.java":     {"import a.B;", "/*\n * Terms.\n */\npackage p;\r\n\r\n", "import a.B;\n\n", "class A { needle }\n"},
 		"block.go":   {`import "os"`, "package p\n\nimport (\n\t\"io\"\n)\n", "import \"os\"\n", "\nvar needle int\n"},
 		"has.go":     {`import "os"`, "package p\n\nimport (\n\t\"os\"\n)\n", "", "\nvar needle int\n"},
+		"alias.go":   {`import "io"`, "package p\n\nimport (\n\tx \"io\"\n)\n", "import \"io\"\n", "\nvar needle int\n"},
+		"type.ts":    {"import { E } from 'e'", "import type { E } from 'e'\n", "import { E } from 'e'\n", "\nneedle()\n"},
+		"inline.ts":  {"import { E } from 'e'", "import { A, type E } from 'e'\n", "import { E } from 'e'\n", "\nneedle()\n"},
+		"wrapped.ts": {"import x from 'x'", "import { a }\n  from 'a'\n", "import x from 'x'\n", "\nneedle()\n"},
+		"types.ts":   {"import x from 'x'", "/// <reference types='a' />\n", "import x from 'x'\n\n", "needle()\n"},
+		"quoted.py":  {"import re", "\"\"\"Use:\nimport re\n\"\"\"\nimport os\n", "import re\n", "\nneedle()\n"},
+		"remark.py":  {"import re", "from a import (  # b)\n    b,\n)\n", "import re\n", "\nneedle()\n"},
+		"future.py":  {"from __future__ import annotations", "# Terms.\n", "from __future__ import annotations\n", "import os\n\nneedle()\n"},
 		"crlf.ts":    {"import x from 'x'", "import {\r\n  y,\r\n} from 'y'\r\n", "import x from 'x'\r\n", "\r\nneedle()\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

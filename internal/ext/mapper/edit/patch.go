@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 
 	"thinking-agent-mcp/internal/chat"
@@ -13,7 +14,6 @@ import (
 	"thinking-agent-mcp/internal/ext/mapper"
 	"thinking-agent-mcp/internal/ext/mapper/edit/check"
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
-	"thinking-agent-mcp/internal/ext/records"
 	"thinking-agent-mcp/internal/ext/textfile"
 	"thinking-agent-mcp/internal/ext/work"
 	"thinking-agent-mcp/internal/fault"
@@ -151,43 +151,36 @@ func (p *patch) Finish(_ context.Context, e mapper.Ending) mapper.Result {
 	}
 
 	unchanged := p.findEdits()
-	if p.Set.Match() == nil { // Then most records are meant to stay.
-		unchanged = nil
-	}
 	p.listUnsure(&r, slices.Concat(doubts, refusals, unchanged)) // What is in the patch matters most.
 	r.Changed = summarize(p.files)
 	r.Content = p.content()
-	if p.files == nil && r.Err == nil && taken != nil {
-		r.Note("The worker changed nothing. Give one example of before and after in input_text.")
+	if p.files == nil && r.Err == nil && taken != nil && refusals == nil {
+		r.Note("Nothing was changed. Give one example of before and after in input_text, " +
+			"and keep_shape: false if only white space is to change.")
 	}
 	return r
 }
 
-// markUnchanged marks those records of a verdict that none of its edits touches.
-func (p *patch) markUnchanged(isUnchanged []bool, v mapper.Verdict, edits []diff.Edit) {
-	for id := v.First; id < v.First+v.Count; id++ {
-		r := p.Set.Records[id]
-		start := int(r.Line) - 1
-		end := start + 1 + strings.Count(p.Set.Text(r), "\n")
-		for len(edits) > 0 && edits[0].End <= start && !edits[0].Touches(start, end) {
-			edits = edits[1:]
-		}
-		isUnchanged[id] = len(edits) == 0 || !edits[0].Touches(start, end)
+// findUnchanged names those records of a verdict that have a match which none of its edits touches.
+func (p *patch) findUnchanged(v mapper.Verdict, edits []diff.Edit) (entries []string) {
+	isTouched := func(start, end int) bool {
+		i := sort.Search(len(edits), func(i int) bool { return edits[i].End > start || edits[i].Touches(start, end) })
+		return i < len(edits) && edits[i].Touches(start, end)
 	}
-}
-
-// nameUnchanged names the records that came back as they were. The fragments of a long one count together.
-func (p *patch) nameUnchanged(isUnchanged []bool) (entries []string) {
-	all := p.Set.Records
-	for first := 0; first < len(all); {
-		end := first + 1
-		for end < len(all) && all[end].Boundary != records.BetweenRecords {
-			end++
+	for _, r := range p.Set.Records[v.First : v.First+v.Count] {
+		code := check.Code{Text: p.Set.Text(r), Match: p.Set.Match()}
+		above := int(r.Line) - 1
+		for start, end := range code.Matches {
+			if isTouched(above+start, above+end) {
+				continue
+			}
+			what := "unchanged"
+			if isTouched(above, above+1+strings.Count(code.Text, "\n")) {
+				what = fmt.Sprintf("line %d has a match, but is unchanged", above+start+1)
+			}
+			entries = append(entries, p.Set.Range(r, r)+": "+what)
+			break
 		}
-		if !slices.Contains(isUnchanged[first:end], false) {
-			entries = append(entries, p.Set.Range(all[first], all[end-1])+": unchanged")
-		}
-		first = end
 	}
 	return entries
 }

@@ -249,3 +249,24 @@ func TestAListOfStepsIsNotOneBlock(t *testing.T) {
 	_, _, after := patchOf(t, rig.Says("1. Change it:\n   ```\n   pin()\n   ```\n2. Run:\n   ```\n   pytest\n   ```"), files, nil)
 	rig.Equal(t, after, files)
 }
+
+func TestAMethodWhoseDecoratorChangesGetsItsIndentationBack(t *testing.T) {
+	const plain, decorated = "    def f(needle):\n        one()", "    @needle\n    def f(needle):\n        one()"
+	for _, tc := range []struct{ old, reply, want string }{
+		{decorated, "def f(pin):\n    one()", plain},
+		{decorated, "def f(pin):\n        one()", plain},
+		{plain, "@pin\ndef f(pin):\n    one()", decorated},
+		{plain, "@pin\n    def f(pin):\n        one()", decorated},
+	} {
+		files := map[string]string{"a.py": "class A:\n" + tc.old + "\n"}
+		_, _, after := patchOf(t, rig.Says("```\n"+tc.reply+"\n```"), files, rig.Args{"match": "needle"})
+		rig.Equal(t, after["a.py"], "class A:\n"+blunt(tc.want)+"\n", tc.reply)
+	}
+}
+
+func TestAChangeThatIsHalfDoneIsNamed(t *testing.T) {
+	files := map[string]string{"a.go": "func a() {\n\tneedle(1)\n\thay()\n\tneedle(2)\n}\n"}
+	shy := func(text string) string { return strings.Replace(text, "needle", "pin", 1) }
+	got, _, _ := patchOf(t, worktest.Editor(shy), files, rig.Args{"match": "needle"})
+	rig.Equal(t, got.Unsure, []string{"a.go:1-5: line 4 has a match, but is unchanged"})
+}

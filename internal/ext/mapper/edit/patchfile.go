@@ -44,13 +44,12 @@ func (p *patch) editsOf(v mapper.Verdict) []diff.Edit {
 	return edits
 }
 
-// findEdits finds the edits of each file that has any, and names the records that have none.
+// findEdits finds the edits of each file that has any, and names the matches that have none.
 // The verdicts must be in order.
 func (p *patch) findEdits() (unchanged []string) {
-	isUnchanged := make([]bool, len(p.Set.Records))
 	for _, v := range p.Verdicts {
 		edits := p.editsOf(v)
-		p.markUnchanged(isUnchanged, v, edits)
+		unchanged = append(unchanged, p.findUnchanged(v, edits)...)
 		if edits == nil {
 			continue
 		}
@@ -64,7 +63,7 @@ func (p *patch) findEdits() (unchanged []string) {
 	for i := 0; i < len(p.files) && p.Spec.Imports != nil; i++ {
 		p.files[i].addImports(p.Spec.Imports)
 	}
-	return p.nameUnchanged(isUnchanged)
+	return unchanged
 }
 
 // text returns all of the file, as it is on the disk but for the marks of its credentials.
@@ -80,7 +79,9 @@ func (f filePatch) text() string {
 func (f *filePatch) addImports(imports []string) {
 	oldLines := slices.Collect(strings.Lines(f.text()))
 	edited, hasBOM := strings.CutPrefix(strings.Join(diff.Apply(oldLines, f.edits), ""), textfile.BOM)
-	edited = withImports(edited, imports)
+	for _, line := range imports {
+		edited = withImport(edited, line)
+	}
 	if hasBOM {
 		edited = textfile.BOM + edited
 	}

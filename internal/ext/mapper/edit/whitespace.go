@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"thinking-agent-mcp/internal/ext/csv"
+	"thinking-agent-mcp/internal/ext/mapper/edit/check"
 	"thinking-agent-mcp/internal/ext/mapper/edit/diff"
 	"thinking-agent-mcp/internal/ext/textfile"
 )
@@ -51,7 +52,7 @@ func mend(lines, old []string) []string {
 	return lines
 }
 
-// linesWithout marks the old lines that do not start with a prefix. A reply that has such a line has copied it as it was.
+// linesWithout marks the old lines that lack a prefix. A reply that has such a line has copied it as it was.
 func linesWithout(prefix string, lines []string) map[string]bool {
 	found := map[string]bool{}
 	for _, line := range lines {
@@ -95,13 +96,7 @@ func restoreIndentation(lines, old []string) {
 	if !isShorter || lost == "" || !slices.ContainsFunc(lines, isFlush) {
 		return
 	}
-	// The second line shows whether only the first was trimmed. If it is the old first line, another was put above that.
-	second := secondLine(lines)
-	oldSecond := secondLine(old)
-	if strings.TrimSpace(second) == strings.TrimSpace(old[0]) {
-		oldSecond = old[0]
-	}
-	if isFlush(lines[0]) && oldSecond != "" && len(textfile.Indentation(second)) >= len(textfile.Indentation(oldSecond)) {
+	if isFlush(lines[0]) && secondKeepsItsPlace(lines, old) {
 		lines[0] = lost + lines[0]
 		return
 	}
@@ -111,6 +106,21 @@ func restoreIndentation(lines, old []string) {
 			lines[i] = lost + line
 		}
 	}
+}
+
+// secondKeepsItsPlace reports whether a reply's second line is as deep as it was, so that only the first was trimmed.
+// The reply may have dropped the lines above a declaration, or put a new one there.
+func secondKeepsItsPlace(lines, old []string) bool {
+	hasPreface := check.IsPreface(lines[0])
+	for !hasPreface && len(old) > 1 && check.IsPreface(old[0]) {
+		old = old[1:]
+	}
+	second := secondLine(lines)
+	oldSecond := secondLine(old)
+	if strings.TrimSpace(second) == strings.TrimSpace(old[0]) || hasPreface && !check.IsPreface(old[0]) {
+		oldSecond = old[0]
+	}
+	return oldSecond != "" && strings.HasPrefix(second, textfile.Indentation(oldSecond))
 }
 
 // secondLine returns the first line after the first that is not blank, or "".

@@ -52,12 +52,29 @@ func StartsDeclaration(line string, level int) bool {
 	return depth <= level && !Closes(line) && (depth == level || !directive().MatchString(line))
 }
 
-// keepsBraces reports whether two texts leave as many braces open. Strings and comments are found only roughly,
-// so it is enough if they do so either with those or without them.
-func keepsBraces(oldText, newText string) bool {
-	open := func(text string) int { return strings.Count(text, "{") - strings.Count(text, "}") }
-	return open(oldText) == open(newText) ||
-		open(quoted().ReplaceAllString(oldText, "")) == open(quoted().ReplaceAllString(newText, ""))
+// bracketPairs has each kind of bracket.
+var bracketPairs = []string{"{}", "()", "[]"}
+
+func countOpen(text, pair string) int {
+	return strings.Count(text, pair[:1]) - strings.Count(text, pair[1:])
+}
+
+// OpenBrackets returns how many more brackets some code opens than it closes, outside its strings and comments.
+func OpenBrackets(code string) (open int) {
+	code = quoted().ReplaceAllString(code, "")
+	for _, pair := range bracketPairs {
+		open += countOpen(code, pair)
+	}
+	return open
+}
+
+// keepsBrackets reports whether two texts leave as many brackets of each kind open. Strings and comments are found
+// only roughly, so it is enough if they do so either with those or without them.
+func keepsBrackets(oldText, newText string) bool {
+	return !slices.ContainsFunc(bracketPairs, func(pair string) bool {
+		openInCode := func(text string) int { return countOpen(quoted().ReplaceAllString(text, ""), pair) }
+		return countOpen(oldText, pair) != countOpen(newText, pair) && openInCode(oldText) != openInCode(newText)
+	})
 }
 
 // A codeLine is a line of code that is not blank.

@@ -68,19 +68,28 @@ func (code Code) Judge(copy string) (grade Grade, why string) {
 	return Sound, ""
 }
 
-// matchedLines marks each line of which a match has a part.
-func (code Code) matchedLines() []bool {
-	text := strings.ReplaceAll(code.Text, "\r\n", "\n")
-	matched := make([]bool, strings.Count(text, "\n")+1)
+// Matches yields the first line of each match, counted from 0, and the line after its last.
+func (code Code) Matches(yield func(start, end int) bool) {
 	if code.Match == nil {
-		return matched
+		return
 	}
+	text := strings.ReplaceAll(code.Text, "\r\n", "\n")
 	var line, counted int
 	for _, at := range code.Match.FindAllStringIndex(text, -1) {
 		line += strings.Count(text[counted:at[0]], "\n")
 		counted = at[0]
-		for n := range 1 + strings.Count(strings.TrimSuffix(text[at[0]:at[1]], "\n"), "\n") {
-			matched[line+n] = true
+		if !yield(line, line+1+strings.Count(strings.TrimSuffix(text[at[0]:at[1]], "\n"), "\n")) {
+			return
+		}
+	}
+}
+
+// matchedLines marks each line of which a match has a part.
+func (code Code) matchedLines() []bool {
+	matched := make([]bool, strings.Count(code.Text, "\n")+1)
+	for start, end := range code.Matches {
+		for line := start; line < end; line++ {
+			matched[line] = true
 		}
 	}
 	return matched
@@ -162,8 +171,8 @@ func (c comparison) findDamage() string {
 		return "it is shorter, and keeps none of its lines"
 	case c.isDoubled():
 		return "it has the old version beside the new"
-	case !keepsBraces(c.Text, c.copy):
-		return "its braces no longer pair"
+	case !keepsBrackets(c.Text, c.copy):
+		return "its brackets no longer pair"
 	case len(c.after) >= len(c.before) && all(c.after, isFlush) && !all(c.before, isFlush):
 		return "its indentation is lost"
 	}
@@ -239,7 +248,8 @@ func (c comparison) findDoubt() string {
 	var doubts []string
 	for _, e := range c.edits {
 		isExpected := c.isAtMatch(e) && all(c.before[e.Start:e.End], c.hasMatch) && e.Lost() <= maxLost
-		if c.Match != nil && !isExpected {
+		onlyCloses := e.Start == e.End && len(e.New) == 1 && Closes(e.New[0]) // What it closes is judged on its own.
+		if c.Match != nil && !isExpected && !onlyCloses {
 			doubts = append(doubts, c.describe(e))
 		}
 	}
