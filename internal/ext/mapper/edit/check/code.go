@@ -22,7 +22,7 @@ var (
 		return regexp.MustCompile(`^#(if|el|endif|region|endregion|pragma)`)
 	})
 	quoted = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\x60[^\x60]*\x60|//.*|# .*`)
+		return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\x60[^\x60]*\x60|//.*|# .*|(?m:^[ \t]*/?\*+ .*)`)
 	})
 )
 

@@ -64,3 +64,8 @@ func TestWhatParses(t *testing.T) {
 	rig.True(t, check.FormatOf("a.json", "", nil).Parses(`{"a":1}`))
 	rig.True(t, !check.FormatOf("a.json", "", nil).Parses(`{"a":1,}`))
 }
+
+func TestABracketInACommentNeedNotPair(t *testing.T) {
+	grade, why := check.Code{Text: "/**\n * One (or two.\n */\nint n;"}.Judge("/**\n * One (or two).\n */\nint n;")
+	rig.Equal(t, grade, check.Sound, why)
+}
