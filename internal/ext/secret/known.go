@@ -3,6 +3,7 @@ package secret
 // Hiding a credential that was recognised in one place wherever else it stands, as it may with no name before it.
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ func startBit(start uint64) (index uint16, bit uint8) {
 // Learn notes a credential for HideKnown. One that could be an ordinary word, as "postgres" is, is left out.
 func (v *Vault) Learn(credential []byte) {
 	const longestWord = 11
+	credential = bytes.TrimSuffix(credential, []byte(".")) // It may have ended a sentence.
 	if len(credential) <= longestWord && !isSecret(credential) || HasMark(string(credential)) {
 		return
 	}

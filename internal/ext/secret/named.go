@@ -6,15 +6,16 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
 )
 
 const (
-	startsCJK = 0xe0     // From this first byte on, a character is a dash, a curly quote or of a script without spaces.
-	quotes    = "\"'`\\" // Inside a string, a backslash comes before each.
-	lowerCase = 0x20     // The bit that a capital letter lacks.
+	startsCJK = 0xe0 // From this first byte on, a character is a dash, a curly quote or of a script without spaces.
+	quotes    = "\"'`"
+	lowerCase = 0x20 // The bit that a capital letter lacks.
 )
 
 // names are the ends of the names, in lower case and without _ or -.
@@ -57,24 +58,30 @@ func isWordPass(text []byte) bool {
 }
 
 // The ways in which a value follows its name. Each pattern starts at the name's end, and ends at the value's start.
-var leads = sync.OnceValue(func() (p struct{ quoted, bare, tag, flag, nextName *regexp.Regexp }) {
+var leads = sync.OnceValue(func() (p struct{ quoted, wrapped, bare, tag, flag, nextName, control *regexp.Regexp }) {
 	const (
 		space     = `[ \t]{0,40}`
+		gap       = `\s{0,40}` // It may have a line's end.
 		quote     = `(?:\\{0,3}["'\x60])`
 		nameEnd   = `^[\\"'\x60\]*)]{0,5}` + space
-		nextValue = `,?\s{0,40}` + quote + `?(?:value|default)` + quote + `?` + space + `[:=]`
-		sign      = `(?::=|=>|=|:\*\* |:-|:|` + nextValue + `)` + space
+		nextValue = `,?` + gap + quote + `?(?:value|default)` + quote + `?` + space + `[:=]`
+		yaml      = `: +(?:[|>][+-]?\r?\n|&\w+ )` // A block, or an anchor.
+		sign      = `(?::=|=>|=|:\*\* |:-|` + yaml + `|:|` + nextValue + `)` + space
 		withType  = `[: \[][\w&'\[\].<>|?! ]{0,40}=`
 		operator  = `(?:[,(]|[=!]==?|\|\||\?[?:]|or|` + withType + `)` + space
 		opening   = `[bru@]?(?:` + quote + `{3}|` + quote + `)`
 		// A variable's default, or the scheme of an Authorization header.
-		prefix = `(?:\$\{[\w.]+:[-=]?|(?i:bearer|basic|token|bot|apikey) )?`
+		prefix = `(?:\$\{[\w.]+:[-=]?|\[?(?i:bearer|basic|token|bot|apikey|oauth|ssws) )?`
 	)
-	p.quoted = regexp.MustCompile(nameEnd + `(?:` + sign + `\[?|` + operator + `)` + opening + prefix)
+	p.quoted = regexp.MustCompile(nameEnd + `(?:` + sign + `\[?|` + operator + `|= \(?` + gap + `|=` + gap + `)` +
+		opening + prefix)
+	p.wrapped = regexp.MustCompile(nameEnd + `(?:` + sign + `|` + operator + `)[\w.:\[\]]{1,40}\((?:\w+=)?` + opening)
 	p.bare = regexp.MustCompile(nameEnd + sign + prefix)
-	p.tag = regexp.MustCompile(`^>\s{0,40}(?:<!\[CDATA\[)?([^\s<]+?)(?:\]\]>)?\s{0,40}</`)
-	// A space is enough after these names: a flag, and those of a Dockerfile and of SQL.
-	p.flag = regexp.MustCompile(`(?:(?:^|\s)--?[\w.-]+|\bENV \w+|\bPASSWORD)$`)
+	p.tag = regexp.MustCompile(`^(?:["']| \w+=[^<>]*|</name>` + gap + `<value)?>` + gap +
+		`(?:<!\[CDATA\[)?([^\s<]+?)(?:\]\]>)?` + gap + `</`)
+	p.control = regexp.MustCompile(`^\\([nrt]|u00[01]|x[01])`)
+	// A space is enough after these names: a flag, and those of a Dockerfile, of C and of SQL.
+	p.flag = regexp.MustCompile(`(?:(?:^|\s)--?[\w.-]+|(?:\bENV|#define) \w+|\bPASSWORD)$`)
 	// A separator does not belong to a value if a space or another name follows it.
 	p.nextName = regexp.MustCompile(`^[,;&|](\s|$|["']?[\w.-]{1,40}["']?[=:])`)
 	return p
@@ -89,20 +96,26 @@ func (f Finder) findNamed(before, text []byte) (start, end, read int) {
 	if bytes.ContainsAny(before, "?&") { // Only in a URL's query, as generators use it too.
 		separators += "&"
 	}
-	if at := leads().quoted.FindIndex(lead); at != nil {
+	if at := leads().tag.FindSubmatchIndex(lead); at != nil {
+		start = at[2]
+		end = at[3]
+	} else if at := leads().quoted.FindIndex(lead); at != nil {
 		start = at[1]
 		end = start + valueSize(text[start:], "")
+	} else if at := leads().wrapped.FindIndex(lead); at != nil {
+		start = at[1]
+		end = start + valueSize(text[start:], "")
+		if !isScrambled(text[start:end]) { // A call is more often given a name than a secret.
+			return 0, 0, start
+		}
 	} else if at := leads().bare.FindIndex(lead); at != nil {
 		start = at[1]
 		end = start + valueSize(text[start:], separators)
 		if f.IsProgram && isExpression(before, text[:start], text[start:end], text[end:]) {
 			return 0, 0, start
 		}
-	} else if at := leads().tag.FindSubmatchIndex(lead); at != nil {
-		start = at[2]
-		end = at[3]
 	} else if bytes.HasPrefix(text, []byte(" ")) && !bytes.HasPrefix(text, []byte(" -")) && leads().flag.Match(before) {
-		start = len(lead) - len(bytes.TrimLeft(lead, " "+quotes))
+		start = len(lead) - len(bytes.TrimLeft(lead, ` \`+quotes))
 		end = start + valueSize(text[start:], separators)
 	}
 	switch value := text[start:end]; {
@@ -118,30 +131,35 @@ func (f Finder) findNamed(before, text []byte) (start, end, read int) {
 func valueSize(text []byte, separators string) (size int) {
 	for ; size < len(text); size++ {
 		b := text[size]
-		closes := strings.IndexByte(quotes, b) >= 0 && !isInsideWord(text[size:])
 		separates := strings.IndexByte(separators, b) >= 0 && leads().nextName.Match(text[size:])
-		if b <= ' ' || b >= startsCJK || closes || separates || bytes.HasPrefix(text[size:], []byte("</")) {
+		if b <= ' ' || b >= startsCJK || closesValue(text[size:]) || separates || bytes.HasPrefix(text[size:], []byte("</")) {
 			break
+		}
+		if bytes.HasPrefix(text[size:], []byte(`\\`)) { // The second escapes nothing.
+			size++
 		}
 	}
 	if separators == "" {
-		return size
+		return len(bytes.TrimRight(text[:size], `\`))
 	}
-	return len(bytes.TrimRight(text[:size], ")]},"))
+	return len(bytes.TrimRight(text[:size], `\)]},`))
 }
 
-// isInsideWord reports whether a letter or a digit follows the quote that text starts with,
-// which then closes nothing. An escape such as \n does end a word.
-func isInsideWord(text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte(`\`))
-	return len(text) > 1 && !isAlphanumeric(rune(text[0])) && isAlphanumeric(rune(text[1]))
+// closesValue reports whether text starts with an escape such as \n, or with a quote that no letter or digit follows.
+func closesValue(text []byte) bool {
+	rest, isEscape := bytes.CutPrefix(text, []byte(`\`))
+	if isEscape && leads().control.Match(text) {
+		return true
+	}
+	isQuote := len(rest) > 0 && strings.IndexByte(quotes, rest[0]) >= 0
+	return isQuote && (len(rest) == 1 || !isAlphanumeric(rune(rest[1])))
 }
 
 // isExpression reports whether a value without quotes is a part of a program, and not of a string or a comment in it.
 // A string of many lines does not show on each of them, so a value that is written as in a settings file is kept back.
 func isExpression(before, lead, value, after []byte) bool {
-	isOpen := func(quote rune) bool { return bytes.Count(before, []byte{byte(quote)})%2 == 1 }
-	isText := strings.ContainsFunc("\"'`", isOpen) ||
+	isOpen := func(quote rune) bool { return bytes.Count(slices.Concat(before, lead), []byte{byte(quote)})%2 == 1 }
+	isText := strings.ContainsFunc(quotes, isOpen) ||
 		bytes.Contains(before, []byte("//")) || bytes.Contains(before, []byte("#"))
 	isSetting := string(lead) == "=" && len(bytes.TrimLeft(after[:min(len(after), 1)], "\r\n")) == 0
 	return !isText && (bytes.ContainsAny(value, "([") || !isSetting && !isScrambled(value))

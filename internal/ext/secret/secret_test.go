@@ -72,6 +72,14 @@ func TestWhatIsHidden(t *testing.T) {
 		"on the next line":         "- name: DB_PASSWORD\r\n  value: «Hunter2pass»\r\n",
 		"after a flag":             "mysql --password «Hunter2pass» -h db\nENV dbPass «Hunter2pass»",
 		"as generators make them":  "PASSWORD = '«$k{Tq(Lw!zR»' secret_key_base: «qWzRtKpLmNxVbD» token=«hvs.q7Zr2Kx9Lw4T»",
+		"with a backslash":         `{"password":"«Xk»\u0026«9mQ2vL7p»","token":"«Zz9»\\«tQ2vL7p»"}`,
+		"in a call":                `secret = []byte("«Xk9mQ2vL7p»") token: str = Field(default="«Xk9mQ2vL7p»")`,
+		"a default in a call":      `'password' => env('DB_PASSWORD', '«Hunter2pass»'), token = get("oauth2_name")`,
+		"below its name":           "TOKEN = (\n  '«Hunter2pass»'\n)\npassword: |-\n  «Hunter2pass»\nsecret: &a «Hunter2pass»",
+		"in other XML":             `<a name="db.password">«Hunter2pass»</a><Password T="x">«Hunter2pass»</Password>`,
+		"in a pair of tags":        "<name>fs.password</name>\n<value>«Hunter2pass»</value>",
+		"in C, and in Go's log":    `#define WIFI_PASS "«Hunter2pass»" map[Authorization:[Bearer «Hunter2pass»]]`,
+		"not a path":               `private_key: certs/server1.pem secret=C:\keys\a1`,
 		"not a reference":          `token = cfg.oauth2_token; password = f"{user.pass1}x" secret=$SECRET_2 private_key: /etc/ssl/key2.pem`,
 		"not another pass":         "--- PASS: TestSha256/long bypass=abcd12345 --password --verbose2 PublicKeyToken=b77a5c561934e089",
 		"not a port":               "https://a.example:8443?mail=a@b.example",
@@ -116,7 +124,7 @@ func TestWhichFilesAreSecret(t *testing.T) {
 
 // Ten times the size should take ten times as long.
 func BenchmarkNearMisses(b *testing.B) {
-	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/", "token=", "token=a,", "token=a1(", ":", "AQ.", "ABSK", "sk-ws-", "token     :", "\x1b[", "token=a'", begin + `\n"a`, "token=$", "token>a", "token \""} {
+	for _, unit := range []string{"sk-", "eyJ-", "://a:", "ghp_", "_access_key", begin, begin + " a\n", "\\xhf_", "{{REDACTED_", "hooks.slack.com/", "token=", "token=a,", "token=a1(", ":", "AQ.", "ABSK", "sk-ws-", "token     :", "\x1b[", "token=a'", begin + `\n"a`, "token=$", "token>a", "token a=", `token=a("`, `token=\`, "token \""} {
 		for _, size := range []int{400_000, 4_000_000} {
 			text := []byte(strings.Repeat(unit, size/len(unit)))
 			b.Run(fmt.Sprintf("%.16q/%d", unit, size), func(b *testing.B) {
@@ -139,7 +147,7 @@ func TestNoCredentialReachesBeyondItsCell(t *testing.T) {
 
 func TestInAProgramANameIsNoSecret(t *testing.T) {
 	const text = "token = oauth2_token\nf(password=password2)\n" +
-		"dsn = 'db password=hunter222'\n# token: hunter222\nDB_PASSWORD=hunter222\n"
+		"{'token': oauth2_token}\ndsn = 'db password=hunter222'\n# token: hunter222\nDB_PASSWORD=hunter222\n"
 	var found []string
 	for _, s := range (secret.Finder{IsProgram: secret.IsProgram("a.PY")}).Find([]byte(text)) {
 		found = append(found, text[s.Start:s.End])
@@ -149,7 +157,7 @@ func TestInAProgramANameIsNoSecret(t *testing.T) {
 
 func TestWhatIsKnownIsHiddenAnywhere(t *testing.T) {
 	vault := secret.NewVault(nil, &secret.Numbering{})
-	for _, credential := range []string{"Hunter2pass", "Hunter2pass1", "postgres", "REDACTED_1", "a1"} {
+	for _, credential := range []string{"Hunter2pass.", "Hunter2pass1", "postgres", "REDACTED_1", "a1"} {
 		vault.Learn([]byte(credential))
 	}
 	marked, first := vault.HideKnown("a1 -pHunter2pass1 Hunter2pass2 postgres {{REDACTED_1}} Hunter2pas")

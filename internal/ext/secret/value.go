@@ -25,7 +25,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		member   = `[+&*!@$]?[A-Za-z_$][\w$]*((\??\.|->|::)[A-Za-z_$]|[(\[]($|[\w$.,()\[\]+-]*$))`
 		variable = `\$([A-Z_\d]+|[a-z_][A-Za-z_]*\d*)\b|[$%#]?[{(<\[]|%[sqvx]|.*\$\{\w|.*\{[a-z_][\w.]*\}`
-		place    = `[~.]{0,2}/|https?://`
+		place    = `([~.]{0,2}|[A-Z]:)[/\\]|https?://|[\w-]+/[\w./-]+\.\w{2,4}$`
 	)
 	return regexp.MustCompile(`^(` + member + `|` + variable + `|` + place + `)`)
 })
