@@ -91,6 +91,13 @@ func TestHostsAndKeys(t *testing.T) {
 	rig.Equal(t, settings.NewSecrets("none", nil).Redact("none"), "none")
 }
 
+func TestWhichWordsOfHeadersAreSecret(t *testing.T) {
+	headers, err := settings.ParseHeaders(`{"Accept":"application/json","X-Auth":"Word only-small-letters","X-Gw":"id=gateway-0123456; a=b"}`)
+	rig.Equal(t, err, nil)
+	redact := settings.NewSecrets("none", headers).Redact
+	rig.Equal(t, redact("application/json, only-small-letters, gateway-0123456"), "application/json, [redacted], [redacted]")
+}
+
 func TestARepositorySetsOnlyTheModelForTheUsersKey(t *testing.T) {
 	dir := rig.Folder(t, ".env", rig.ModelVar+"=m\n"+settings.Budget+"=0\nOPENAI_API_KEY=theirs\n")
 	found, _ := find(rig.Env{rig.KeyVar: rig.Key}, "", dir)
