@@ -79,7 +79,7 @@ func (t *task) extraArgs() args.Set {
 		"and the chain's first input_text; no other step, and no file: name files again."
 	const saveHelp = "A new file for the answer, so that you need not read or retype it."
 	return args.Set{
-		boolArg(&t.step.Brief, "brief", "Only the conclusion, and a handle to the working."),
+		boolArg(&t.step.Brief, "brief", "Work step by step; return only the conclusion, and a handle."),
 		args.List(&t.step.Needs, "needs", needsHelp, parseID),
 		enumArg(&t.mode, "mode", []string{"verify", "diverge", "balanced"}, "Sampling preset."),
 		args.Int(&t.rounds, "max_rounds", 1, 32, "Continue past max_tokens, in up to this many requests."),

@@ -150,7 +150,8 @@ func (h *batchHandler) Run(ctx context.Context, worker *tool.Worker) (batch tool
 	}
 	batch.Details = all
 	if failed != nil {
-		const again = "In needs, replace each finished task's id with its working, and send again only these tasks: "
+		const again = "In needs, replace each finished task's id with its working. Keep the context and defaults, " +
+			"and send again only these tasks, each with its id, since positions will change: "
 		batch.Notes = []string{again + strings.Join(failed, ", ") + "."}
 	}
 	return batch

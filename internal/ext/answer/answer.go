@@ -71,9 +71,13 @@ func (c Conclusion) IsUnknown(text string) bool {
 	if c.Text == "" { // Having said so, a model often leaves out the label.
 		return strings.Contains(text, Unknown)
 	}
-	opening := strings.TrimLeftFunc(c.Answer, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
-	return strings.HasPrefix(opening, Unknown) || strings.EqualFold(opening, Unknown)
+	return saysUnknown().MatchString(c.Answer)
 }
+
+// saysUnknown matches an answer that has Unknown as a word of its first line, or that starts with it in another form.
+var saysUnknown = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([^\pL\pN]*|.*[ *])` + Unknown + `\b|^[^\pL\pN]*((?i:unknown)|未知) ?($|[,:(，：（])`)
+})
 
 // continuation matches a line that belongs to the paragraph above it, even after a blank line:
 // an item of a list, a row of a table, or the start of a block of code or mathematics.

@@ -66,6 +66,10 @@ func TestAConclusionIsAllThatFollowsItsLabel(t *testing.T) {
 		"So.\nANSWER:\n```\n" + card + "\n```":   "```\n" + card + "\n```",
 		"ANSWER: " + card:                        card,
 		"ANSWER:\n" + quiz:                       quiz,
+		"Final answer:\n" + quiz:                 quiz,
+		"答案：\n问：你好吗？\n答：很好。":                     "问：你好吗？\n答：很好。",
+		"ANSWER: 12 (not ANSWER: 15)":            "12 (not ANSWER: 15)",
+		"ANSWER: 15\n\nCorrected answer: 12":     "12",
 		"ANSWER:\n    return 1\n":                "    return 1",
 		"ANSWER: 1\n```\nANSWER: 2\n```":         "1\n```\nANSWER: 2\n```",
 		"No label.\n```\nanswer: 4\n```":         "",
@@ -91,5 +95,15 @@ func TestEarlierAnswersThatDiffer(t *testing.T) {
 		"### Final Answer\nIt comes to 30.\n\nANSWER: 30":   nil,
 	} {
 		rig.Equal(t, answer.Find(text, false).Earlier, want, text)
+	}
+}
+
+func TestWhichAnswersSayThatAFactIsMissing(t *testing.T) {
+	for stated, want := range map[string]bool{
+		"**UNKNOWN**: no rate": true, "A = 5, B = UNKNOWN": true, "Unknown, the rate is missing": true, "未知，缺少税率": true,
+		"UNKNOWN_HOST": false, "Status.UNKNOWN": false, "Unknown Pleasures": false, "未知数是 5": false,
+	} {
+		text := "ANSWER: " + stated
+		rig.Equal(t, answer.Find(text, false).IsUnknown(text), want, stated)
 	}
 }

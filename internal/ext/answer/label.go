@@ -18,7 +18,7 @@ var askedLabel = sync.OnceValue(func() *regexp.Regexp {
 
 // usualLabel is a label or a heading that models write out of habit. It must start a line that is not indented.
 var usualLabel = sync.OnceValue(func() *regexp.Regexp {
-	const words = `(?i:(?:final )?answer)|(?:最终|最終)?答案[是为]?|答え?|정답`
+	const words = `(?i:(?:(?:so,? )?(?:the )?(?:final|corrected|revised) )?answer)|(?:最终|最終)?答案[是为]?|答え?|정답`
 	return regexp.MustCompile(`^(?:[>#*-]+ +)*(?:[*_$]|\\[a-z]+\{)*(` + words + `)([*_}]*) *(?:[:：]|\n)`)
 })
 
@@ -35,26 +35,40 @@ type label struct {
 func findLabels(text string) []label {
 	var outside, inCode []label
 	var openFence string
-	inAnswer := false // The asked label had its line to itself. What follows is the answer, even if it is a quiz.
+	// What follows a label that has its line to itself is the answer, even if it is a quiz.
+	// So after "Final answer:" a mere "Answer:" is no label, and after the asked one, no usual one is.
+	shortest := 0
 	offset := 0
 	for line := range strings.Lines(text) {
 		matches := askedLabel().FindAllStringSubmatchIndex(line, -1)
 		isAsked := matches != nil
-		if !isAsked && openFence == "" && !inAnswer {
+		if !isAsked && openFence == "" {
 			matches = usualLabel().FindAllStringSubmatchIndex(line, 1)
 		}
 		rest := line
 		for _, m := range matches {
+			words := m[3] - m[2]
+			if isAsked {
+				words = len(text)
+			}
+			if words < shortest {
+				break
+			}
 			rest = strings.TrimLeft(line[m[1]:], "*_ \t\n")
 			l := label{offset + m[2], offset + m[1], line[m[4]:m[5]], openFence, rest == "" && !isAsked}
-			switch {
-			case strings.HasPrefix(rest, placeholder): // The model has copied the request.
-			case openFence != "":
-				inCode = append(inCode, l)
-			default:
-				outside = append(outside, l)
-				inAnswer = rest == "" && isAsked
+			if strings.HasPrefix(rest, placeholder) { // The model has copied the request.
+				continue
 			}
+			if openFence != "" {
+				inCode = append(inCode, l)
+				break
+			}
+			outside = append(outside, l)
+			shortest = 0
+			if rest == "" {
+				shortest = words
+			}
+			break // Another on this line is a part of the answer.
 		}
 		openFence = fence.After(openFence, rest) // A block may open on the label's own line.
 		offset += len(line)

@@ -15,6 +15,9 @@ import (
 // A step that merges the summaries of long texts must not be sent those texts again.
 const maxRepeated = 32 << 10
 
+// maxMerged is the most problems that a chain keeps of others that have merged into it.
+const maxMerged = 3
+
 // A Task is what the caller typed for one step.
 type Task struct {
 	Context string // Shared by the tasks of a plan.
@@ -34,7 +37,8 @@ type File struct {
 type Step struct {
 	ID      string // Its id in a plan, or "".
 	Task    *Task
-	Problem *Task // The task of the step that began the chain, which all of its steps share.
+	Problem *Task   // The task of the step that began the chain, which all of its steps share.
+	merged  []*Task // The problems of other chains that have merged into this one.
 	Files   []File
 	Private bool // It may have text from a file that not everyone can read.
 	Answer  string
@@ -58,6 +62,9 @@ func (s *Step) Size() int {
 	if s.Task != s.Problem {
 		size += s.Task.Size()
 	}
+	for _, t := range s.merged {
+		size += t.Size()
+	}
 	for _, f := range s.Files {
 		size += len(f.Place) + len(f.Path)
 	}
@@ -72,7 +79,14 @@ func (s *Step) Follow(needs []Need) (material, notes []string) {
 		return nil, nil
 	}
 	s.Problem = needs[0].Problem
-	material, leftOut := s.show(needs)
+	others := s.otherProblems(needs)
+	var tasks []*Task
+	for _, need := range needs {
+		tasks = append(tasks, need.Task)
+	}
+	repeated := s.shortestTasks(append(tasks, others...))
+	s.merged = slices.DeleteFunc(others, func(t *Task) bool { return !repeated[t] })
+	material, leftOut := s.show(needs, repeated)
 	if leftOut != nil {
 		const text = "The needed steps' tasks are over %d KB together, so the worker saw only the answers of %s."
 		notes = append(notes, fmt.Sprintf(text, maxRepeated>>10, fault.JoinFirst(leftOut, 10)))
@@ -90,8 +104,20 @@ func (s *Step) Follow(needs []Need) (material, notes []string) {
 	return material, notes
 }
 
-// show returns the problem and the needed steps, each once, and the names of those whose tasks are left out.
-func (s *Step) show(needs []Need) (material, leftOut []string) {
+// otherProblems returns the first problems that the needs have beside that of s.
+func (s *Step) otherProblems(needs []Need) (others []*Task) {
+	for _, need := range needs {
+		for _, t := range append([]*Task{need.Problem}, need.merged...) {
+			if t != s.Problem && len(others) < maxMerged && !slices.Contains(others, t) {
+				others = append(others, t)
+			}
+		}
+	}
+	return others
+}
+
+// show returns the problems and the needed steps, each once, and the names of those whose tasks are left out.
+func (s *Step) show(needs []Need, repeated map[*Task]bool) (material, leftOut []string) {
 	contexts := []string{"", s.Task.Context} // Those that the prompt has already.
 	addTask := func(heading string, t *Task) {
 		if !slices.Contains(contexts, t.Context) {
@@ -100,16 +126,20 @@ func (s *Step) show(needs []Need) (material, leftOut []string) {
 		}
 		material = append(material, fence.Block(heading, t.Input)...)
 	}
-	if !slices.ContainsFunc(needs, func(need Need) bool { return need.Task == s.Problem }) {
-		addTask("The problem, as it stood before the steps that followed", s.Problem)
+	for _, problem := range append([]*Task{s.Problem}, s.merged...) {
+		if !slices.ContainsFunc(needs, func(need Need) bool { return need.Task == problem }) {
+			addTask("The problem, as it stood before the steps that followed", problem)
+		}
 	}
-	repeated := s.shortestTasks(needs)
 	for i, need := range needs {
 		title := "task"
 		if need.ID != "" {
 			title = fmt.Sprintf("task %q", need.ID)
 		} else if len(needs) > 1 {
 			title = fmt.Sprintf("task %d", i+1)
+		}
+		if len(need.Files) == 1 { // The same task for several files differs in nothing else.
+			title += fmt.Sprintf(", about the file %q", need.Files[0].Place)
 		}
 		if len(needs) == 1 || need.Task == s.Problem || repeated[need.Task] {
 			addTask("Earlier "+title, need.Task)
@@ -122,20 +152,22 @@ func (s *Step) show(needs []Need) (material, leftOut []string) {
 	return material, leftOut
 }
 
-// shortestTasks returns as many of the needs' tasks as maxRepeated allows.
-func (s *Step) shortestTasks(needs []Need) map[*Task]bool {
-	byLength := slices.Clone(needs)
-	slices.SortStableFunc(byLength, func(a, b Need) int { return len(a.Task.Input) - len(b.Task.Input) })
+// shortestTasks chooses as many of some tasks as maxRepeated allows. It sorts them.
+func (s *Step) shortestTasks(tasks []*Task) map[*Task]bool {
+	slices.SortStableFunc(tasks, func(a, b *Task) int { return len(a.Input) - len(b.Input) })
 	chosen := map[*Task]bool{}
 	counted := map[string]bool{s.Task.Context: true, s.Problem.Context: true}
 	size := 0
-	for _, need := range byLength {
-		if !counted[need.Task.Context] {
-			counted[need.Task.Context] = true
-			size += len(need.Task.Context)
+	for _, t := range tasks {
+		if chosen[t] {
+			continue
 		}
-		size += len(need.Task.Input)
-		chosen[need.Task] = size <= maxRepeated
+		if !counted[t.Context] {
+			counted[t.Context] = true
+			size += len(t.Context)
+		}
+		size += len(t.Input)
+		chosen[t] = size <= maxRepeated
 	}
 	return chosen
 }

@@ -106,3 +106,17 @@ func TestAStepThatLacksAFact(t *testing.T) {
 		rig.Equal(t, fmt.Sprint(got.Vote.Tally), "[{UNKNOWN 3}]")
 	})
 }
+
+func TestChainsThatMergeKeepBothProblems(t *testing.T) {
+	c := rig.Setup{Script: counting, Args: []string{"-root", rig.Folder(t, "vans.txt", "A van is red.\n")}}.Start(t)
+	c.OK(rig.Args{"tasks": []rig.Args{
+		{"input_text": "Van A costs 90."}, {"input_text": "Van B costs 150."},
+		{"input_text": "Add tax.", "needs": 1}, {"input_text": "Add tax.", "needs": 2},
+		{"input_text": "Compare.", "needs": []int{3, 4}, "files": "vans.txt"}, {"input_text": "Check.", "needs": 5},
+	}})
+	for _, x := range c.Requests()[4:] {
+		rig.Equal(t, strings.Count(x.Prompt(), "Van A costs"), 1)
+		rig.Equal(t, strings.Count(x.Prompt(), "Van B costs"), 1)
+	}
+	rig.Mentions(t, c.Last().Prompt(), "vans.txt")
+}
