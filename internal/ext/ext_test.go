@@ -102,6 +102,8 @@ func obliging(x *rig.Exchange) {
 		worktest.Editor(strings.NewReplacer("print", "log.warning").Replace)(x)
 	case worktest.Shown(x) != nil:
 		worktest.Worker(func(x *rig.Exchange) string { return fmt.Sprint(worktest.Shown(x)[0].N) })(x)
+	case worktest.Piece(x) == "":
+		rig.Says("Some text.")(x)
 	default:
 		worktest.Worker(func(x *rig.Exchange) string { return strings.ReplaceAll(worktest.Piece(x), "our ", "OUR ") })(x)
 	}
@@ -120,7 +122,7 @@ func TestEveryCauseHasARemedy(t *testing.T) {
 // Each call in the README and the recipes is run. One that has files is a map.
 func TestTheCallsInTheDocsWork(t *testing.T) {
 	examples, _ := filepath.Abs("../../docs/examples")
-	for page, calls := range map[string]int{"README.md": 4, "README.zh-CN.md": 4, "docs/recipes.md": 17, "docs/patches.md": 1} {
+	for page, calls := range map[string]int{"README.md": 5, "README.zh-CN.md": 5, "docs/recipes.md": 17, "docs/patches.md": 1} {
 		t.Run(page, func(t *testing.T) {
 			out := rig.Folder(t)
 			c := rig.Setup{Script: obliging, Args: []string{"-root", examples, "-root", out, "-out", out}}.Start(t)
