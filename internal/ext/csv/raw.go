@@ -27,12 +27,9 @@ func StaysOpen(line, delimiter string, wasOpen bool) bool {
 }
 
 // CellEnds returns a function that tells where the cell which holds text[at] ends. It must be asked about places in
-// rising order, and reads each byte once. If the delimiter is "", all of text is one cell.
+// rising order, and reads each byte once.
 func CellEnds(text, delimiter string) func(at int) int {
 	end := -1
-	if delimiter == "" {
-		end = len(text)
-	}
 	return func(at int) int {
 		for end < at {
 			_, rest := cutCell(text[end+1:], delimiter)

@@ -87,10 +87,16 @@ var leads = sync.OnceValue(func() (p struct{ quoted, wrapped, bare, tag, flag, n
 	return p
 })
 
+// sentence matches two plain words, as they follow the name in "the token was refused". No value follows those.
+var sentence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^,? [a-z]+ [a-z]+[ ,=\r\n]`) })
+
 // findNamed is a matcher for the text after a name. before ends in that name.
 func (f Finder) findNamed(before, text []byte) (start, end, read int) {
 	const longestLead = 200
 	lead := text[:min(len(text), longestLead)]
+	if sentence().Match(lead) { // Most names in prose and logs end here, at a small part of what the leads cost.
+		return 0, 0, 0
+	}
 	before = before[bytes.LastIndexByte(before, '\n')+1:]
 	separators := ",;|"
 	if bytes.ContainsAny(before, "?&") { // Only in a URL's query, as generators use it too.

@@ -71,7 +71,10 @@ func (f Finder) Find(text []byte) []Span {
 }
 
 func (f Finder) findAsWritten(text []byte) (found []Span) {
-	cellEnd := csv.CellEnds(string(text), f.Delimiter)
+	cellEnd := func(int) int { return len(text) }
+	if f.Delimiter != "" {
+		cellEnd = csv.CellEnds(string(text), f.Delimiter)
+	}
 	forms, pairs := allForms()
 	readTo := make([]int, len(forms)+1) // No form reads the same text twice, so the work stays linear.
 	try := func(form, at, limit int, find matcher) {
@@ -83,6 +86,9 @@ func (f Finder) findAsWritten(text []byte) (found []Span) {
 	}
 	for at := 0; at+2 < len(text); at++ {
 		pair := pairs[text[at]][text[at+1]]
+		if pair == 0 {
+			continue
+		}
 		for i := 0; pair&startsSign != 0 && i < len(forms); i++ {
 			if forms[i].sign[0] != text[at] || at < readTo[i] || !forms[i].startsAt(text, at) {
 				continue
