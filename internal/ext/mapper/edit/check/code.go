@@ -94,7 +94,8 @@ func codeLines(text string) (lines []codeLine, keys []string) {
 	for line := range strings.Lines(text) {
 		line = csv.FirstLine(line)
 		key := strings.Trim(line, " \t")
-		if strings.ContainsAny(key, "\t ") && !strings.ContainsAny(key, "\"'`") {
+		isUneven := strings.Contains(key, "\t") || strings.Contains(key, "  ")
+		if isUneven && !strings.ContainsAny(key, "\"'`") {
 			key = strings.Join(strings.FieldsFunc(key, func(r rune) bool { return r == ' ' || r == '\t' }), " ")
 		}
 		if key != "" {
