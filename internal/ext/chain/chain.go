@@ -18,6 +18,10 @@ const maxRepeated = 32 << 10
 // maxMerged is the most problems that a chain keeps of others that have merged into it.
 const maxMerged = 3
 
+// problemHeading says in full that a problem's facts may be out of date. Under a bare "The problem",
+// a small worker often went back to the first figures, and passed over the latest answer.
+const problemHeading = "The first task. Other tasks have followed it, and its facts hold unless they were changed"
+
 // A Task is what the caller typed for one step.
 type Task struct {
 	Context string // Shared by the tasks of a plan.
@@ -128,8 +132,12 @@ func (s *Step) show(needs []Need, repeated map[*Task]bool) (material, leftOut []
 	}
 	for _, problem := range append([]*Task{s.Problem}, s.merged...) {
 		if !slices.ContainsFunc(needs, func(need Need) bool { return need.Task == problem }) {
-			addTask("The problem, as it stood before the steps that followed", problem)
+			addTask(problemHeading, problem)
 		}
+	}
+	when := "Earlier "
+	if len(needs) == 1 && needs[0].Task != s.Problem {
+		when = "The latest "
 	}
 	for i, need := range needs {
 		title := "task"
@@ -142,7 +150,7 @@ func (s *Step) show(needs []Need, repeated map[*Task]bool) (material, leftOut []
 			title += fmt.Sprintf(", about the file %q", need.Files[0].Place)
 		}
 		if len(needs) == 1 || need.Task == s.Problem || repeated[need.Task] {
-			addTask("Earlier "+title, need.Task)
+			addTask(when+title, need.Task)
 			material = append(material, fence.Block("Its answer", need.Answer)...)
 		} else {
 			leftOut = append(leftOut, need.Name)
