@@ -79,6 +79,7 @@ func (p *patch) Prompt(piece mapper.Piece) work.Task {
 		"Change nothing else, and add nothing before or after it."
 	if piece.IsRetry { // At temperature 0, the same prompt would get the same reply.
 		request += " Keep every other line, with its comments, and shorten nothing."
+		request += " Start your reply with three backticks." // A small model often leaves out the block.
 	}
 	first := p.Set.Records[piece.IDs[0]]
 	heading := fmt.Sprintf("A part of the file %q", p.Set.Name(first))

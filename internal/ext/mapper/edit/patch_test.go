@@ -115,6 +115,21 @@ func TestOnlyTheDeclarationsThatMatchAreSent(t *testing.T) {
 	c.Fails(rig.Args{"files": "*.go", "returns": "text", "match": "a"}, "validation/fix_input", "match goes only")
 }
 
+func TestAWorkerThatLeftOutTheBlockIsToldHowToStartIt(t *testing.T) {
+	files := map[string]string{"a.go": code(2, 1)}
+	literal := worktest.Worker(func(x *rig.Exchange) string {
+		text := blunt(worktest.Piece(x))
+		if strings.Contains(x.Prompt(), "three backticks") {
+			return "```\n" + text + "\n```"
+		}
+		return text
+	})
+	got, c, after := patchOf(t, literal, files, rig.Args{"match": "needle"})
+	rig.Equal(t, got.Missed, nil)
+	rig.Equal(t, after["a.go"], blunt(files["a.go"]))
+	rig.Equal(t, len(c.Requests()), 2)
+}
+
 func TestRangesArePatchedInTheirPlaces(t *testing.T) {
 	files := map[string]string{"a.go": rig.BOM + code(9, 2, 3, 7)}
 	_, _, after := patchOf(t, worktest.Editor(blunt), files, rig.Args{"files": []string{"a.go:23", "a.go:27-31"}})
